@@ -1,0 +1,98 @@
+package testkit
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+)
+
+// RedisRelease is the release of Redis that tests compare with.
+const RedisRelease = "8.8"
+
+// TB is the part of testing.TB that this package uses.
+type TB interface {
+	Helper()
+	Cleanup(func())
+	Fatal(args ...any)
+	Skip(args ...any)
+}
+
+// FindRedis returns the path of the redis-server on PATH, if it is of RedisRelease.
+func FindRedis() (string, error) {
+	path, err := exec.LookPath("redis-server")
+	if err != nil {
+		return "", fmt.Errorf("no Redis %s to compare with: %w", RedisRelease, err)
+	}
+	version, err := exec.Command(path, "--version").Output()
+	if err != nil {
+		return "", fmt.Errorf("%s --version: %w", path, err)
+	}
+	if !strings.HasPrefix(string(version), "Redis server v="+RedisRelease+".") {
+		return "", fmt.Errorf("no Redis %s to compare with: %s is %s", RedisRelease, path, strings.TrimSpace(string(version)))
+	}
+	return path, nil
+}
+
+// RunRedis runs a real Redis until the test ends. Where there is none it skips
+// the test, or fails it if the environment has CI=true.
+func RunRedis(t TB, flags ...string) *Process {
+	t.Helper()
+	path, err := FindRedis()
+	if err != nil {
+		if os.Getenv("CI") == "true" {
+			t.Fatal(err)
+		}
+		t.Skip(err)
+	}
+	return Run(t, Program{Path: path, Flags: flags})
+}
+
+// Run runs a server until the test ends.
+func Run(t TB, program Program) *Process {
+	t.Helper()
+	process, err := Start(program)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(process.Kill)
+	return process
+}
+
+// Conn is a Client that fails its test when the connection fails.
+type Conn struct {
+	*Client
+	t TB
+}
+
+// Connect opens a connection that lasts until the test ends.
+func Connect(t TB, addr string) Conn {
+	t.Helper()
+	client, err := Dial(addr)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { client.Close() })
+	return Conn{client, t}
+}
+
+// Ask sends a command and returns its reply, which may be an error reply.
+func (c Conn) Ask(args ...string) Reply {
+	c.t.Helper()
+	return c.check(args, c.Do)
+}
+
+// Must is Ask for commands that must succeed: an error reply fails the test.
+func (c Conn) Must(args ...string) Reply {
+	c.t.Helper()
+	return c.check(args, c.Call)
+}
+
+func (c Conn) check(args []string, send func(...string) (Reply, error)) Reply {
+	c.t.Helper()
+	reply, err := send(args...)
+	if err != nil {
+		c.t.Fatal(fmt.Sprintf("%.100q: %v", args, err))
+	}
+	return reply
+}
