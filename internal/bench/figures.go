@@ -1,0 +1,87 @@
+//go:build linux
+
+package main
+
+import (
+	"math"
+	"slices"
+)
+
+// metric is one thing measured in a turn.
+type metric int
+
+const (
+	requestsPerSecond metric = iota
+	cpuNanosPerRequest
+	p99Micros
+	p999Micros
+	bytesPerKey
+	serverBusy    // share of its core
+	generatorBusy // share of its core
+	sendLagMicros // p99 of how late the generator sent, at a fixed rate
+	metricCount
+)
+
+// figures holds a value for each metric.
+type figures [metricCount]float64
+
+// medians takes each metric's median over one or more rounds.
+func medians(rounds []figures) figures {
+	var result figures
+	for m := range metricCount {
+		values := make([]float64, len(rounds))
+		for i, round := range rounds {
+			values[i] = round[m]
+		}
+		slices.Sort(values)
+		result[m] = (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+	}
+	return result
+}
+
+// goal is a target for a number derived from both sides' figures.
+type goal struct {
+	label   string
+	value   func(ours, yardstick figures) float64
+	target  float64
+	atLeast bool // otherwise at most
+}
+
+func (g goal) metBy(value float64) bool {
+	switch {
+	case value <= 0 || math.IsInf(value, 0): // a turn too short to register
+		return false
+	case g.atLeast:
+		return value >= g.target
+	default:
+		return value <= g.target
+	}
+}
+
+func ratioOf(m metric) func(ours, yardstick figures) float64 {
+	return func(ours, yardstick figures) float64 { return ours[m] / yardstick[m] }
+}
+
+func cpuRatio(atMost float64) goal {
+	return goal{label: "CPU per request, ours / yardstick", value: ratioOf(cpuNanosPerRequest), target: atMost}
+}
+
+func p99Ratio(atMost float64) goal {
+	return goal{label: "p99, ours / yardstick", value: ratioOf(p99Micros), target: atMost}
+}
+
+func p999Ratio(atMost float64) goal {
+	return goal{label: "p99.9, ours / yardstick", value: ratioOf(p999Micros), target: atMost}
+}
+
+func speedup(atLeast float64) goal {
+	value := func(ours, yardstick figures) float64 {
+		return yardstick[cpuNanosPerRequest] / ours[cpuNanosPerRequest]
+	}
+	return goal{label: "requests per CPU second, ours / yardstick", value: value, target: atLeast, atLeast: true}
+}
+
+func residentBytes(atMost float64) goal {
+	value := func(ours, _ figures) float64 { return ours[bytesPerKey] }
+	return goal{label: "resident bytes per key, ours", value: value, target: atMost}
+}

@@ -1,0 +1,117 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/cellserver/cellserver/internal/testkit"
+)
+
+const serverPackage = "github.com/cellserver/cellserver/cmd/cellserver"
+
+func main() {
+	if err := run(os.Args[1:]); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(args []string) error {
+	// A signal takes effect between turns, so that temporary files are removed.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	o, err := parseOptions(args)
+	if err != nil {
+		return err
+	}
+	chosen, err := o.chosenScenarios()
+	if err != nil {
+		return err
+	}
+	if o.redis == "" {
+		if o.redis, err = testkit.FindRedis(); err != nil {
+			return err
+		}
+	}
+	if o.cellserver == "" {
+		dir, err := os.MkdirTemp("", "cellserver-bench-")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(dir)
+		o.cellserver = filepath.Join(dir, "cellserver")
+		if output, err := exec.Command("go", "build", "-o", o.cellserver, serverPackage).CombinedOutput(); err != nil {
+			return fmt.Errorf("go build: %w\n%s", err, output)
+		}
+	}
+	return benchmark(ctx, o, chosen)
+}
+
+func benchmark(ctx context.Context, o options, chosen []scenario) error {
+	machine, machineErr := describeMachine()
+	ours, oursErr := versionOf(o.cellserver)
+	theirs, theirsErr := versionOf(o.redis)
+	cores, coresErr := claimCores()
+	if err := errors.Join(machineErr, oursErr, theirsErr, coresErr); err != nil {
+		return err
+	}
+	var results []result
+	for _, s := range chosen {
+		r, err := compare(ctx, o, s, cores.server)
+		if err != nil {
+			return fmt.Errorf("%s: %w", s.name, err)
+		}
+		results = append(results, r)
+	}
+	fmt.Printf("- Machine: %s\n- Ours: %s\n- Yardstick: %s\n", machine, ours, theirs)
+	fmt.Printf("- Method: server on core %d, load on core %d, %d connections, %d keys of 21 bytes, median of %d turns of up to %v\n",
+		cores.server, cores.generator, o.connections, o.keys, o.rounds, o.duration)
+	writeFigures(os.Stdout, results)
+	writeGoals(os.Stdout, results)
+	return nil
+}
+
+func versionOf(binary string) (string, error) {
+	output, err := exec.Command(binary, "--version").Output()
+	if err != nil {
+		return "", fmt.Errorf("%s --version: %w", binary, err)
+	}
+	return strings.TrimSpace(string(output)), nil
+}
+
+// compare alternates the two sides, so that a change in the machine's speed falls on both.
+func compare(ctx context.Context, o options, s scenario, core int) (result, error) {
+	program := func(path string) testkit.Program {
+		return testkit.Program{Path: path, Flags: s.flags, Prefix: []string{"taskset", "-c", strconv.Itoa(core)}}
+	}
+	sides := [2]turn{
+		{o, program(o.cellserver), s.ours, s.pace},
+		{o, program(o.redis), s.yardstick, s.pace},
+	}
+	var rounds [2][]figures
+	for round := range o.rounds {
+		for i, side := range sides {
+			f, err := side.run()
+			if ctx.Err() != nil {
+				return result{}, context.Cause(ctx)
+			}
+			if err != nil {
+				return result{}, err
+			}
+			fmt.Fprintf(os.Stderr, "%s, round %d, %s: %.0f ns of CPU per request, p99 %.0f µs\n",
+				s.name, round+1, filepath.Base(side.program.Path), f[cpuNanosPerRequest], f[p99Micros])
+			rounds[i] = append(rounds[i], f)
+		}
+	}
+	return result{s, medians(rounds[0]), medians(rounds[1])}, nil
+}

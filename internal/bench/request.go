@@ -1,0 +1,60 @@
+//go:build linux
+
+package main
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+	"strings"
+
+	"github.com/cellserver/cellserver/internal/testkit"
+)
+
+const (
+	// keyWord stands for the key, once, in a request's command.
+	keyWord = "{key}"
+	// A key is keyPrefix and then its number in eight digits, 21 bytes in all.
+	keyPrefix = "benchmark:id:"
+)
+
+// request is a command to repeat with different keys, and the reply that each must get.
+type request struct {
+	command []string
+	reply   replyPattern
+}
+
+func newRequest(command string, reply replyPattern) request {
+	return request{strings.Fields(command), reply}
+}
+
+func (r request) String() string {
+	return strings.ReplaceAll(strings.Join(r.command, " "), keyWord, "key")
+}
+
+// template is an encoded request, with the place where a key's digits go.
+type template struct {
+	encoded  []byte
+	digitsAt int
+}
+
+func (r request) template() template {
+	const firstKey = keyPrefix + "00000000"
+	command := slices.Clone(r.command)
+	command[slices.Index(command, keyWord)] = firstKey
+	encoded := testkit.AppendCommand(nil, command...)
+	return template{encoded, bytes.Index(encoded, []byte(firstKey)) + len(keyPrefix)}
+}
+
+// appendTo appends the request for a key whose number has at most eight digits.
+func (t template) appendTo(buf []byte, key int) []byte {
+	var digits uint64
+	for range 8 {
+		digits = digits<<8 | uint64('0'+key%10)
+		key /= 10
+	}
+	at := len(buf) + t.digitsAt
+	buf = append(buf, t.encoded...)
+	binary.LittleEndian.PutUint64(buf[at:], digits)
+	return buf
+}

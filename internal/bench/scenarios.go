@@ -1,0 +1,62 @@
+//go:build linux
+
+package main
+
+// scenario compares our server with a yardstick, at the same pace.
+type scenario struct {
+	name      string
+	pace      pace
+	flags     []string // for both servers, after those that turn persistence off
+	ours      workload // runs on cellserver
+	yardstick workload // runs on Redis
+	goals     []goal
+}
+
+// workload is what one side of a scenario sends.
+type workload struct {
+	setup    []string // a command to send first, if any
+	fill     request  // sent once for each key
+	measured request
+	// newKeys gives each measured request a key never sent before, not a random one of those filled.
+	newKeys bool
+	// oneValue says that the keys are items in a single value, so memory per key has no meaning.
+	oneValue bool
+}
+
+func scenarios(rate int) []scenario {
+	var (
+		// Both keep a key for ten minutes or more. The burst is so large that every call is
+		// allowed, and so writes; the pattern fails the run on a refusal.
+		throttle = repeat(newRequest("CL.THROTTLE {key} 999999 1 600", "*5\r\n:0\r\n:1000000\r\n:#\r\n:-1\r\n:#\r\n"))
+		set      = repeat(newRequest("SET {key} value PX 600000", "+OK\r\n"))
+
+		get  = workload{fill: set.fill, measured: newRequest("GET {key}", "$5\r\nvalue\r\n")}
+		incr = repeat(newRequest("INCR {key}", ":#\r\n"))
+
+		// Each takes its slower case: adds set bits, and lookups find their item, testing every bit.
+		reserve     = []string{"BF.RESERVE", "filter", "0.001", "10000000"}
+		add         = newRequest("BF.ADD filter {key}", ":?\r\n")
+		exists      = newRequest("BF.EXISTS filter {key}", ":1\r\n")
+		bloomAdd    = workload{setup: reserve, fill: add, measured: add, newKeys: true, oneValue: true}
+		bloomExists = workload{setup: reserve, fill: add, measured: exists, oneValue: true}
+
+		pipelined  = pace{pipeline: 32}
+		oneAtATime = pace{pipeline: 1}
+		fixedRate  = pace{rate: rate}
+	)
+	return []scenario{
+		{name: "throttle-pipelined", pace: pipelined, ours: throttle, yardstick: set, goals: []goal{cpuRatio(0.8), residentBytes(58)}},
+		{name: "throttle-single", pace: oneAtATime, ours: throttle, yardstick: set, goals: []goal{speedup(1)}},
+		{name: "throttle-fixed-rate", pace: fixedRate, ours: throttle, yardstick: set, goals: []goal{p99Ratio(1), p999Ratio(1)}},
+		{name: "get", pace: pipelined, ours: get, yardstick: get, goals: []goal{speedup(1.3)}},
+		{name: "set", pace: pipelined, ours: set, yardstick: set, goals: []goal{speedup(1.3)}},
+		{name: "incr", pace: pipelined, ours: incr, yardstick: incr, goals: []goal{speedup(1.3)}},
+		{name: "bloom-add", pace: pipelined, ours: bloomAdd, yardstick: set, goals: []goal{speedup(1.5)}},
+		{name: "bloom-exists", pace: pipelined, ours: bloomExists, yardstick: set, goals: []goal{speedup(1.5)}},
+	}
+}
+
+// repeat is the workload of a request that creates its own keys.
+func repeat(r request) workload {
+	return workload{fill: r, measured: r}
+}

@@ -1,0 +1,144 @@
+//go:build linux
+
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/netip"
+	"os"
+	"time"
+
+	"github.com/cellserver/cellserver/internal/testkit"
+)
+
+const (
+	// maxRequests bounds a measurement. With the default keys, it leaves a filter under its capacity.
+	maxRequests = 8_000_000
+	// maxKeys leaves room in eight digits for the new keys of a warm-up and a measurement.
+	maxKeys = 50_000_000
+	// prepareLimit bounds the fill and the warm-up, each.
+	prepareLimit    = 2 * time.Minute
+	preparePipeline = 32
+)
+
+// turn is one side of a scenario, measured once on a new server.
+type turn struct {
+	options
+	program testkit.Program
+	work    workload
+	pace    pace
+}
+
+func (t turn) run() (figures, error) {
+	server, err := testkit.Start(t.program)
+	if err != nil {
+		return figures{}, err
+	}
+	f, err := t.measure(server)
+	server.Kill()
+	if err != nil {
+		return figures{}, fmt.Errorf("%w\n%s printed:\n%s", err, t.program.Path, server.Output())
+	}
+	return f, nil
+}
+
+func (t turn) measure(server *testkit.Process) (figures, error) {
+	empty, err := readUsage(server.PID())
+	if err != nil {
+		return figures{}, err
+	}
+	if err := setUp(server, t.work.setup); err != nil {
+		return figures{}, err
+	}
+	g, err := newGenerator(netip.MustParseAddrPort(server.Addr), t.connections)
+	if err != nil {
+		return figures{}, err
+	}
+	defer g.close()
+
+	fillKeys, measuredKeys := t.work.keyOrder(t.keys)
+	if err := prepare(g, t.work.fill, fillKeys, t.keys); err != nil {
+		return figures{}, err
+	}
+	// The warm-up lets a table finish the growth that the fill began.
+	if err := prepare(g, t.work.measured, measuredKeys, t.keys/4); err != nil {
+		return figures{}, err
+	}
+
+	before, err := readUsages(server)
+	if err != nil {
+		return figures{}, err
+	}
+	seen, err := g.run(load{t.work.measured, measuredKeys, t.pace, maxRequests, t.duration})
+	if err != nil {
+		return figures{}, err
+	}
+	after, err := readUsages(server)
+	if err != nil {
+		return figures{}, err
+	}
+	f := figuresOf(seen, after.server.cpu-before.server.cpu, after.generator.cpu-before.generator.cpu)
+	f[bytesPerKey] = float64(after.server.resident-empty.resident) / float64(t.keys)
+	return f, nil
+}
+
+func setUp(server *testkit.Process, command []string) error {
+	if command == nil {
+		return nil
+	}
+	client, err := testkit.Dial(server.Addr)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	_, err = client.Call(command...)
+	return err
+}
+
+// keyOrder returns the key numbers for the fill and for what follows. They are the same in every turn.
+func (w workload) keyOrder(keys int) (fill, measured func() int) {
+	last := -1
+	fill = func() int {
+		last++
+		return last
+	}
+	if w.newKeys {
+		return fill, fill
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	return fill, func() int { return random.IntN(keys) }
+}
+
+// prepare is bounded by count, so that a faster server is no warmer than a slower one.
+func prepare(g *generator, r request, nextKey func() int, count int) error {
+	seen, err := g.run(load{r, nextKey, pace{pipeline: preparePipeline}, count, prepareLimit})
+	if err == nil && seen.requests < count {
+		err = fmt.Errorf("%s: only %d of %d requests in %v", r, seen.requests, count, prepareLimit)
+	}
+	return err
+}
+
+type usages struct {
+	server, generator usage
+}
+
+func readUsages(server *testkit.Process) (usages, error) {
+	theirs, serverErr := readUsage(server.PID())
+	own, ownErr := readUsage(os.Getpid())
+	return usages{theirs, own}, errors.Join(serverErr, ownErr)
+}
+
+func figuresOf(seen *outcome, serverCPU, generatorCPU time.Duration) figures {
+	micros := func(d time.Duration) float64 { return float64(d) / float64(time.Microsecond) }
+	return figures{
+		requestsPerSecond:  float64(seen.requests) / seen.elapsed.Seconds(),
+		cpuNanosPerRequest: float64(serverCPU) / float64(seen.requests),
+		p99Micros:          micros(seen.latency.quantile(0.99)),
+		p999Micros:         micros(seen.latency.quantile(0.999)),
+		serverBusy:         float64(serverCPU) / float64(seen.elapsed),
+		generatorBusy:      float64(generatorCPU) / float64(seen.elapsed),
+		sendLagMicros:      micros(seen.sendLag.quantile(0.99)),
+	}
+}
