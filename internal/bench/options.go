@@ -27,7 +27,7 @@ func parseOptions(args []string) (options, error) {
 	flags.IntVar(&o.keys, "keys", 1_000_000, "keys in the server")
 	flags.IntVar(&o.connections, "connections", 50, "connections to the server")
 	flags.IntVar(&o.rate, "rate", 40_000, "requests per second in fixed-rate scenarios")
-	flags.DurationVar(&o.duration, "duration", 1500*time.Millisecond, "how long a turn measures")
+	flags.DurationVar(&o.duration, "duration", time.Second, "how long a turn measures")
 	flags.StringVar(&o.cellserver, "cellserver", "", "measure this `binary` instead of building ./cmd/cellserver")
 	flags.StringVar(&o.redis, "redis", "", "compare with this `binary`, such as valkey-server, instead of the Redis 8.8 on PATH")
 	if err := flags.Parse(args); err != nil {
