@@ -27,7 +27,7 @@ func FuzzParseIntAcceptsOnlyWhatIsPrinted(f *testing.F) {
 func TestBothFloatsRefuse(t *testing.T) {
 	for _, text := range []string{
 		"", " 1", "1 ", "1\x00", ".", "-", "--1", "1e", "1e+", "e1", "1_0", "1p3", "1e1.5", "0x", "0x.", "0x1g",
-		"nan", "-NaN", "infinit", "1e4933", "1e-4951", "0x1p16384", "1e99999999999999999999", "1e-99999999999999999999",
+		"nan", "-NaN", "infin", "1e4933", "1e-4951", "0x1p16384", "1e99999999999999999999", "1e-99999999999999999999",
 	} {
 		if f, ok := ParseFloat([]byte(text)); ok {
 			t.Errorf("ParseFloat(%q) = %v", text, f)
