@@ -1,0 +1,104 @@
+// Package gcra is the arithmetic of the generic cell rate algorithm, as pure
+// functions. A limiter's whole state is one moment: when it is full again.
+// All times are in nanoseconds, and moments count from 1970.
+package gcra
+
+import (
+	"errors"
+	"math"
+	"math/bits"
+	"time"
+)
+
+var (
+	// ErrZeroRate means that the count or the period is 0, or that the rate is
+	// over one request a nanosecond.
+	ErrZeroRate = errors.New("gcra: zero rate")
+	// ErrOverflow means that the limit, the time between requests or the state
+	// to be stored does not fit in 64 bits.
+	ErrOverflow = errors.New("gcra: out of range")
+)
+
+// Never is the RetryAfter of a request that is allowed, or that can never fit.
+const Never time.Duration = -1
+
+// A Rule lets Count requests pass every Period seconds, and MaxBurst+1 at once.
+// These are the arguments of CL.THROTTLE.
+type Rule struct {
+	MaxBurst, Count, Period int64
+}
+
+// A Decision answers one request.
+type Decision struct {
+	Limited   bool
+	Limit     int64
+	Remaining int64
+	// RetryAfter is how long until the same request would pass, or Never.
+	RetryAfter time.Duration
+	// ResetAfter is how long until the limiter is full again. After an allowed
+	// request, the state to store is now + ResetAfter.
+	ResetAfter time.Duration
+}
+
+// Throttle decides a request that costs quantity, on a limiter whose state is
+// fullAt, or 0 if it has none. A negative quantity gives tokens back.
+// Neither fullAt nor now may be negative.
+func Throttle(fullAt, now int64, rule Rule, quantity int64) (Decision, error) {
+	interval, err := rule.interval()
+	if err != nil {
+		return Decision{}, err
+	}
+	if rule.MaxBurst == math.MaxInt64 {
+		return Decision{}, ErrOverflow
+	}
+	limit := rule.MaxBurst + 1
+	owed := max(fullAt-now, 0)
+	decision := Decision{Limited: true, Limit: limit, RetryAfter: Never, ResetAfter: time.Duration(owed)}
+	if interval < 0 || limit < 0 {
+		return decision, nil
+	}
+
+	window := product(interval, limit)
+	wanted := product(interval, quantity).plus(owed)
+	if wanted.negative() {
+		wanted = wide{}
+	}
+	excess := wanted.minus(window)
+	switch {
+	case excess.negative() || excess == wide{}:
+		if !wanted.plus(now).fits() {
+			return Decision{}, ErrOverflow
+		}
+		owed = int64(wanted.low)
+		decision.Limited, decision.ResetAfter = false, time.Duration(owed)
+	case quantity <= limit:
+		// The cost is within the window, so the excess is at most what is owed.
+		decision.RetryAfter = time.Duration(excess.low)
+	}
+	spent := (uint64(owed) + uint64(interval) - 1) / uint64(interval)
+	decision.Remaining = max(limit-int64(spent), 0)
+	return decision, nil
+}
+
+// interval is the time that one token takes to come back. A rule that lets
+// nothing through, because its rate is negative, has the interval -1.
+func (r Rule) interval() (int64, error) {
+	count := magnitude(r.Count)
+	if count == 0 {
+		return 0, ErrZeroRate
+	}
+	high, low := bits.Mul64(magnitude(r.Period), uint64(time.Second))
+	interval := uint64(math.MaxUint64)
+	if high < count {
+		interval, _ = bits.Div64(high, low, count)
+	}
+	switch {
+	case interval == 0:
+		return 0, ErrZeroRate
+	case (r.Count < 0) != (r.Period < 0):
+		return -1, nil
+	case interval > math.MaxInt64:
+		return 0, ErrOverflow
+	}
+	return int64(interval), nil
+}
