@@ -1,0 +1,114 @@
+package table
+
+import "slices"
+
+// The index is an extendible hash: a directory of segments that split and merge
+// one at a time, so no request waits for more than one segment's keys to move.
+
+// A link repeats its segment's depth, which saves each lookup a cache miss.
+type link struct {
+	segment *segment
+	depth   uint8
+}
+
+func (t *Table) segmentAt(pos uint32) *segment { return t.directory[uint64(pos)<<t.depth>>32].segment }
+
+// homeOf returns the segment and the bucket at which the search for pos starts.
+func (t *Table) homeOf(pos uint32) (*segment, int) {
+	l := t.directory[uint64(pos)<<t.depth>>32]
+	return l.segment, home(pos, l.depth)
+}
+
+func (t *Table) index(hash uint64, r ref) {
+	pos := position(hash)
+	for t.segmentAt(pos).count >= splitAbove {
+		t.split(pos)
+	}
+	t.segmentAt(pos).add(hash, r)
+}
+
+func (t *Table) unindex(hash uint64, r ref) {
+	pos := position(hash)
+	t.segmentAt(pos).remove(hash, r)
+	for t.segmentAt(pos).count < mergeBelow && t.merge(pos) {
+	}
+}
+
+func (t *Table) split(pos uint32) {
+	old := t.segmentAt(pos)
+	if old.depth == t.depth {
+		t.resizeDirectory(t.depth + 1)
+	}
+	var room [splitAbove]ref
+	refs := old.drain(room[:0])
+	old.depth++
+	t.install(old, pos)
+	t.install(&segment{depth: old.depth}, siblingPosition(pos, old.depth))
+	t.memory += segmentBytes
+	if old.depth == t.depth {
+		t.deepest += 2
+	}
+	t.reindex(refs)
+}
+
+// merge joins the segment at pos with its sibling if the two are small enough.
+func (t *Table) merge(pos uint32) bool {
+	kept := t.segmentAt(pos)
+	if kept.depth == 0 {
+		return false
+	}
+	sibling := t.segmentAt(siblingPosition(pos, kept.depth))
+	if sibling.depth != kept.depth || kept.count+sibling.count >= mergeBelow {
+		return false
+	}
+	var room [mergeBelow]ref
+	refs := sibling.drain(kept.drain(room[:0]))
+	if kept.depth == t.depth {
+		t.deepest -= 2
+	}
+	kept.depth--
+	t.install(kept, pos)
+	t.memory -= segmentBytes
+	if t.deepest == 0 {
+		t.resizeDirectory(t.depth - 1)
+	}
+	t.reindex(refs)
+	return true
+}
+
+func siblingPosition(pos uint32, depth uint8) uint32 { return pos ^ 1<<(32-depth) }
+
+// install points every directory entry in the segment's range at it.
+func (t *Table) install(s *segment, pos uint32) {
+	span := 1 << (t.depth - s.depth)
+	first := int(uint64(pos)<<s.depth>>32) * span
+	for i := range span {
+		t.directory[first+i] = link{s, s.depth}
+	}
+}
+
+func (t *Table) resizeDirectory(depth uint8) {
+	resized := make([]link, 1<<depth)
+	t.deepest = 0
+	for i := range resized {
+		resized[i] = t.directory[i<<t.depth>>depth]
+		if resized[i].depth == depth {
+			t.deepest++
+		}
+	}
+	t.directory, t.depth = resized, depth
+}
+
+func (t *Table) reindex(refs []ref) {
+	// The index keeps no hashes, so every key is read again: fetch a run of
+	// them side by side rather than wait for each.
+	for run := range slices.Chunk(refs, 32) {
+		for _, r := range run {
+			prefetchBytes(t.at(r).data)
+		}
+		for _, r := range run {
+			hash := t.hashOf(t.at(r))
+			t.segmentAt(position(hash)).add(hash, r)
+		}
+	}
+}

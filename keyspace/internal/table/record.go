@@ -1,0 +1,143 @@
+package table
+
+import (
+	"encoding/binary"
+	"time"
+
+	"github.com/cellserver/cellserver/internal/value"
+)
+
+// A record is these fields, padded to a multiple of sizeStep:
+//
+//	flags       1 byte
+//	key length  1 byte, 0 if the key is in the box
+//	time        8 bytes, if timed: a limiter's state, or else the expiry
+//	box         4 bytes, if boxed: an index into Table.boxes
+//	key
+//	text        1 byte of length and the bytes, if the value is a short string
+const (
+	isLimiter = 1 << iota
+	isText
+	timed
+	boxed
+	keyInBox
+
+	headerSize    = 2
+	sizeStep      = 4
+	maxRecordSize = 256
+	maxInlineKey  = maxRecordSize - headerSize - 8 - 4
+)
+
+// MaxInlineText bounds the strings that can lie inside a record.
+const MaxInlineText = maxRecordSize
+
+// An Entry is what a key holds: a limiter, an object, or else a string.
+type Entry struct {
+	// FullAt is a limiter's state in nanoseconds since 1970, from which its
+	// expiry follows. It is 0 for anything else.
+	FullAt int64
+	// Expiry is in milliseconds since 1970, or 0 for none.
+	Expiry int64
+	Text   []byte
+	Object value.Object
+}
+
+// LimiterExpiry rounds a limiter's state up to a millisecond.
+func LimiterExpiry(fullAt int64) int64 { return (fullAt-1)/int64(time.Millisecond) + 1 }
+
+// A Record locates a key. It is valid until the table next changes.
+type Record struct {
+	data []byte
+	ref  ref
+}
+
+// Found is false for the Record of a missing key.
+func (r Record) Found() bool { return r.data != nil }
+
+func (r Record) has(flag byte) bool { return r.data[0]&flag != 0 }
+
+func (r Record) time() int64 { return int64(binary.LittleEndian.Uint64(r.data[headerSize:])) }
+
+func (r Record) setTime(when int64) { binary.LittleEndian.PutUint64(r.data[headerSize:], uint64(when)) }
+
+// FullAt returns Entry.FullAt.
+func (r Record) FullAt() int64 {
+	if r.has(isLimiter) {
+		return r.time()
+	}
+	return 0
+}
+
+// Expiry returns Entry.Expiry.
+func (r Record) Expiry() int64 {
+	switch {
+	case r.has(isLimiter):
+		return LimiterExpiry(r.time())
+	case r.has(timed):
+		return r.time()
+	}
+	return 0
+}
+
+func boxOffset(flags byte) int {
+	if flags&timed != 0 {
+		return headerSize + 8
+	}
+	return headerSize
+}
+
+func keyOffset(flags byte) int {
+	if flags&boxed != 0 {
+		return boxOffset(flags) + 4
+	}
+	return boxOffset(flags)
+}
+
+func (r Record) boxIndex() uint32 { return binary.LittleEndian.Uint32(r.data[boxOffset(r.data[0]):]) }
+
+func (r Record) setBoxIndex(i uint32) {
+	binary.LittleEndian.PutUint32(r.data[boxOffset(r.data[0]):], i)
+}
+
+func (r Record) inlineKey() []byte {
+	start := keyOffset(r.data[0])
+	return r.data[start : start+int(r.data[1])]
+}
+
+func (r Record) inlineText() []byte {
+	start := keyOffset(r.data[0]) + int(r.data[1]) + 1
+	end := start + int(r.data[start-1])
+	return r.data[start:end:end]
+}
+
+// encode lays out a record in buf, which has room for the largest. If it is
+// boxed, the box and its index are left to the caller.
+func encode(buf, key []byte, e *Entry) Record {
+	var flags byte
+	when := e.Expiry
+	if e.FullAt != 0 {
+		flags, when = isLimiter, e.FullAt
+	}
+	if when != 0 {
+		flags |= timed
+		Record{data: buf}.setTime(when)
+	}
+	if len(key) > maxInlineKey {
+		flags, key = flags|boxed|keyInBox, nil
+	}
+	switch {
+	case e.FullAt != 0:
+	case e.Object == nil && keyOffset(flags)+len(key)+1+len(e.Text) <= maxRecordSize:
+		flags |= isText
+	default:
+		flags |= boxed
+	}
+	buf[0], buf[1] = flags, byte(len(key))
+	size := keyOffset(flags)
+	size += copy(buf[size:], key)
+	if flags&isText != 0 {
+		buf[size] = byte(len(e.Text))
+		size += 1 + copy(buf[size+1:], e.Text)
+	}
+	return Record{data: buf[:(size+sizeStep-1)/sizeStep*sizeStep]}
+}

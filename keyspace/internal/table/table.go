@@ -1,0 +1,151 @@
+// Package table is the hash table of one database in one shard.
+//
+// Keys, limiters and short strings are packed into records in pointer-free
+// pages, and found through a pointer-free index. A Table is not safe for
+// concurrent use.
+package table
+
+import (
+	"bytes"
+	"hash/maphash"
+)
+
+const segmentBytes = 4096
+
+// A Table maps keys to entries. Methods that take a hash expect the key's
+// maphash under the table's seed.
+type Table struct {
+	directory []link
+	depth     uint8 // the directory has 1<<depth entries
+	seed      maphash.Seed
+	slabs     [sizeClasses]slab
+	boxes     []box
+
+	deepest  int // segments as deep as the directory; at 0 it can halve
+	count    int
+	expiring int
+	memory   int64
+	sweep    ref // the class being swept and its pages still to do; 0 pages means all
+	scratch  [maxRecordSize]byte
+}
+
+// New returns an empty table.
+func New(seed maphash.Seed) *Table {
+	return &Table{seed: seed, directory: []link{{segment: new(segment)}}, deepest: 1, memory: segmentBytes}
+}
+
+// Len counts the keys, expired or not.
+func (t *Table) Len() int { return t.count }
+
+// Expiring counts the keys that have an expiry.
+func (t *Table) Expiring() int { return t.expiring }
+
+// Memory is the number of bytes that the table and its objects hold.
+func (t *Table) Memory() int64 { return t.memory }
+
+// Find looks a key up, expired or not.
+func (t *Table) Find(hash uint64, key []byte) Record {
+	s, i := t.homeOf(position(hash))
+	for range bucketsPerSegment {
+		b := &s.buckets[i]
+		for slots := b.match(tagOf(hash)); slots != 0; slots &= slots - 1 {
+			if rec := t.at(b.refs[slots.first()]); bytes.Equal(t.Key(rec), key) {
+				return rec
+			}
+		}
+		if b.overflow == 0 {
+			break
+		}
+		i = nextBucket(i)
+	}
+	return Record{}
+}
+
+// Key returns rec's key, which is valid as long as rec.
+func (t *Table) Key(rec Record) []byte {
+	if rec.has(keyInBox) {
+		return t.boxes[rec.boxIndex()].key
+	}
+	return rec.inlineKey()
+}
+
+func (t *Table) hashOf(rec Record) uint64 { return maphash.Bytes(t.seed, t.Key(rec)) }
+
+// Entry returns what rec holds. Its Text is valid as long as rec, and may be
+// changed in place.
+func (t *Table) Entry(rec Record) Entry {
+	e := Entry{FullAt: rec.FullAt(), Expiry: rec.Expiry()}
+	switch {
+	case rec.has(isText):
+		e.Text = rec.inlineText()
+	case rec.has(boxed):
+		b := &t.boxes[rec.boxIndex()]
+		e.Text, e.Object = b.text, b.object
+	}
+	return e
+}
+
+// Put stores e under key in place of old, which is what Find gave for the key.
+// It copies the key and the text, either of which may be the table's own.
+func (t *Table) Put(hash uint64, key []byte, old Record, e *Entry) {
+	t.put(hash, key, old, e, false)
+}
+
+// Adopt is Put for a text that nobody else will use: a long one is not copied.
+func (t *Table) Adopt(hash uint64, key []byte, old Record, e *Entry) {
+	t.put(hash, key, old, e, true)
+}
+
+func (t *Table) put(hash uint64, key []byte, old Record, e *Entry, adopt bool) {
+	if e.FullAt != 0 && old.Found() && old.has(isLimiter) {
+		old.setTime(e.FullAt)
+		t.noteExpiry(old.ref, LimiterExpiry(e.FullAt))
+		return
+	}
+	encoded := encode(t.scratch[:], key, e)
+	if encoded.has(boxed) && !encoded.has(isText) && !adopt {
+		// Copy now: the text may lie in a record that is about to move.
+		copied := *e
+		copied.Text = bytes.Clone(e.Text)
+		e = &copied
+	}
+	place := old
+	switch {
+	case len(old.data) == len(encoded.data):
+		t.forget(old)
+	case old.Found():
+		t.remove(hash, old)
+		fallthrough
+	default:
+		place = t.allocate(len(encoded.data))
+		t.index(hash, place.ref)
+	}
+	if encoded.has(boxed) {
+		t.addBox(encoded, key, e)
+	}
+	t.write(place, encoded)
+	t.count++
+	if place.has(timed) {
+		t.expiring++
+	}
+}
+
+// Remove deletes rec's key.
+func (t *Table) Remove(rec Record) { t.remove(t.hashOf(rec), rec) }
+
+func (t *Table) remove(hash uint64, rec Record) {
+	t.unindex(hash, rec.ref)
+	t.forget(rec)
+	t.release(rec)
+}
+
+// forget takes a record out of the counts and frees its box.
+func (t *Table) forget(rec Record) {
+	t.count--
+	if rec.has(timed) {
+		t.expiring--
+	}
+	if rec.has(boxed) {
+		t.removeBox(rec.boxIndex())
+	}
+}

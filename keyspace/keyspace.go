@@ -1,0 +1,77 @@
+// Package keyspace holds the keys: shards, expiry, memory accounting, and the
+// one write path through which every change goes.
+//
+// All access is through a [Tx], which locks shards, fixes the time, and turns
+// each change into an effect: an ordinary Redis command that depends on no clock
+// or setting.
+package keyspace
+
+import (
+	"hash/maphash"
+	"math/rand/v2"
+	"sync"
+
+	"github.com/spaolacci/murmur3"
+
+	"github.com/cellserver/cellserver/internal/clock"
+	"github.com/cellserver/cellserver/keyspace/internal/table"
+)
+
+const shardCount = 64
+
+// Shards is a set of shards. Combine sets with |.
+type Shards uint64
+
+// AllShards is what a command needs that looks at a whole database.
+const AllShards = ^Shards(0)
+
+// A Keyspace is all the databases of one server.
+type Keyspace struct {
+	shards    [shardCount]shard
+	gate      gate
+	clock     *clock.Clock
+	shardSeed uint32
+	tableSeed maphash.Seed
+
+	// Changed only under the exclusive gate.
+	sink func(Effects)
+}
+
+// A shard fills whole cache lines, so that two cores on different shards share none.
+type shard struct {
+	sync.Mutex
+	now     int64          // the time of the last transaction here
+	changes int64          // writes, ever
+	tables  []*table.Table // by database; nil while it has no keys here
+	watches map[watchedKey][]*Watch
+	expired int64 // keys removed by expiry, ever
+}
+
+// New returns an empty keyspace.
+func New(databases int, clock *clock.Clock) *Keyspace {
+	ks := &Keyspace{clock: clock, shardSeed: rand.Uint32(), tableSeed: maphash.MakeSeed()}
+	ks.gate.init()
+	for i := range ks.shards {
+		ks.shards[i].tables = make([]*table.Table, databases)
+	}
+	return ks
+}
+
+// A Key is a name with its hashes, computed once. It aliases the name.
+type Key struct {
+	name  []byte
+	hash  uint64
+	shard uint8
+}
+
+// Key hashes a name.
+func (ks *Keyspace) Key(name []byte) Key {
+	return Key{
+		name:  name,
+		hash:  maphash.Bytes(ks.tableSeed, name),
+		shard: uint8(murmur3.Sum64WithSeed(name, ks.shardSeed) % shardCount),
+	}
+}
+
+// Shard is the set that a transaction must lock to use the key.
+func (k Key) Shard() Shards { return 1 << k.shard }

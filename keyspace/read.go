@@ -1,0 +1,80 @@
+package keyspace
+
+import (
+	"strconv"
+
+	"github.com/cellserver/cellserver/internal/value"
+	"github.com/cellserver/cellserver/keyspace/internal/table"
+)
+
+// A Value is what a key holds. The zero Value stands for a missing key.
+type Value struct {
+	// Text is a string's bytes. It must not be changed, and is valid only until
+	// the Tx is next used, though it may be an argument of that use.
+	Text []byte
+	// Object is nil for a string. Call [Tx.Edit] before changing it.
+	Object value.Object
+	// Expiry is in milliseconds since 1970, or NoExpiry.
+	Expiry int64
+	Exists bool
+}
+
+// Type is the reply of TYPE.
+func (v Value) Type() string {
+	switch {
+	case !v.Exists:
+		return "none"
+	case v.Object != nil:
+		return v.Object.Type()
+	}
+	return "string"
+}
+
+// Get returns a key's value. A limiter appears as a string.
+func (tx *Tx) Get(key Key) Value {
+	t, rec := tx.find(key)
+	if !rec.Found() {
+		return Value{}
+	}
+	return tx.value(t, rec)
+}
+
+// Limiter returns the state of a key that is stored as a packed limiter. If ok
+// is false the key may still hold a state as an ordinary string.
+func (tx *Tx) Limiter(key Key) (fullAt int64, ok bool) {
+	_, rec := tx.find(key)
+	if !rec.Found() {
+		return 0, true
+	}
+	fullAt = rec.FullAt()
+	return fullAt, fullAt != 0
+}
+
+func (tx *Tx) value(t *table.Table, rec table.Record) Value {
+	e := t.Entry(rec)
+	if e.FullAt != 0 {
+		e.Text = strconv.AppendInt(tx.digits[:0], e.FullAt, 10)
+	}
+	return Value{Text: e.Text, Object: e.Object, Expiry: e.Expiry, Exists: true}
+}
+
+// find looks a key up, and removes it if it has expired.
+func (tx *Tx) find(key Key) (*table.Table, table.Record) {
+	s := tx.shard(key.shard)
+	t := s.tables[tx.DB]
+	if t == nil {
+		return nil, table.Record{}
+	}
+	rec := t.Find(key.hash, key.name)
+	if rec.Found() && tx.hasExpired(rec) {
+		tx.noteExpired(s, key.name)
+		t.Remove(rec)
+		return t, table.Record{}
+	}
+	return t, rec
+}
+
+func (tx *Tx) hasExpired(rec table.Record) bool {
+	expiry := rec.Expiry()
+	return expiry != NoExpiry && expiry < tx.horizon
+}

@@ -1,0 +1,138 @@
+package keyspace
+
+import (
+	"math/bits"
+	"time"
+)
+
+// A Tx runs transactions, one after another, for one goroutine:
+//
+//	tx.Begin(key.Shard())
+//	... read and write ...
+//	tx.Commit()
+//	... more transactions ...
+//	tx.Release()
+//
+// The transactions up to a Release share one reading of the clock, and keep
+// exclusive ones waiting, so Release before any I/O.
+type Tx struct {
+	// DB is the database in use. It may change within a transaction.
+	DB int
+
+	ks      *Keyspace
+	mode    gateMode
+	locked  Shards
+	now     int64
+	horizon int64 // expiry times before this millisecond have passed
+	effects effectBuffer
+	digits  [20]byte // a limiter's state, when it is read as a string
+}
+
+// NewTx returns a Tx for database 0.
+func (ks *Keyspace) NewTx() *Tx { return &Tx{ks: ks} }
+
+// Begin locks shards, in index order so that transactions cannot deadlock.
+func (tx *Tx) Begin(shards Shards) {
+	tx.enter(shared)
+	tx.locked = shards
+	var latest int64
+	for rest := shards; rest != 0; rest &= rest - 1 {
+		s := tx.firstShard(rest)
+		s.Lock()
+		latest = max(latest, s.now)
+	}
+	if latest > tx.now {
+		// Someone read the clock after we did and got here first. A key must
+		// not see time run backwards.
+		tx.readClock()
+	}
+}
+
+// BeginExclusive waits until no other transaction runs, and begins one that
+// may use every key.
+func (tx *Tx) BeginExclusive() {
+	if tx.mode == exclusive {
+		tx.readClock()
+	}
+	tx.enter(exclusive)
+}
+
+func (tx *Tx) enter(mode gateMode) {
+	if tx.mode != mode {
+		tx.Release()
+		tx.ks.gate.enter(mode)
+		tx.mode = mode
+		tx.readClock()
+	}
+}
+
+// Commit hands the effects on as one unit and unlocks. Nothing is ever rolled
+// back: validate first, then write.
+func (tx *Tx) Commit() {
+	if tx.effects.Count > 0 {
+		tx.ks.sink(tx.effects.take())
+	}
+	for ; tx.locked != 0; tx.locked &= tx.locked - 1 {
+		s := tx.firstShard(tx.locked)
+		s.now = tx.now
+		s.Unlock()
+	}
+}
+
+// Release commits any open transaction and lets exclusive ones run.
+func (tx *Tx) Release() {
+	tx.Commit()
+	tx.ks.gate.leave(tx.mode)
+	tx.mode = outside
+}
+
+func (tx *Tx) firstShard(set Shards) *shard {
+	return &tx.ks.shards[bits.TrailingZeros64(uint64(set))%shardCount]
+}
+
+// shard returns a shard that the transaction must have locked.
+func (tx *Tx) shard(index uint8) *shard {
+	if tx.locked&(1<<index) == 0 && tx.mode != exclusive {
+		panic("keyspace: a key is used whose shard is not locked")
+	}
+	return &tx.ks.shards[index%shardCount]
+}
+
+func (tx *Tx) readClock() {
+	tx.now = tx.ks.clock.Now()
+	tx.horizon = tx.NowMillis()
+	if tx.ks.clock.Frozen() {
+		// As in Redis, a key outlives the millisecond of its expiry. On a
+		// stopped clock that millisecond would never end.
+		tx.horizon++
+	}
+}
+
+// Now is the transaction's time, in nanoseconds since 1970.
+func (tx *Tx) Now() int64 { return tx.now }
+
+// NowMillis is Now in the unit of expiry times.
+func (tx *Tx) NowMillis() int64 { return tx.now / int64(time.Millisecond) }
+
+// Prefetch starts to load the given keys' memory, so that the transactions
+// that follow do not wait for it one by one. Call it between transactions.
+func (tx *Tx) Prefetch(keys []Key) {
+	tx.enter(shared)
+	for pass := range 2 {
+		for i := range keys {
+			key := &keys[i]
+			s := &tx.ks.shards[key.shard%shardCount]
+			if !s.TryLock() {
+				continue
+			}
+			switch t := s.tables[tx.DB]; {
+			case t == nil:
+			case pass == 0:
+				t.PrefetchBucket(key.hash)
+			default:
+				t.PrefetchRecord(key.hash)
+			}
+			s.Unlock()
+		}
+	}
+}

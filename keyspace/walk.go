@@ -1,0 +1,115 @@
+package keyspace
+
+import (
+	"math/rand/v2"
+
+	"github.com/cellserver/cellserver/keyspace/internal/table"
+)
+
+// The methods in this file look at the whole database in use, and need AllShards.
+// A visit function must not use the Tx, or keep the name.
+
+// Scan visits about count keys from cursor on, and returns the next cursor: 0
+// at the end. A full pass visits each key that exists throughout exactly once.
+// Cursors stay below 2^38, so clients that hold them in a double are safe.
+func (tx *Tx) Scan(cursor uint64, count int64, visit func(name []byte, v Value)) uint64 {
+	pos := uint32(cursor)
+	for index := cursor >> 32; index < shardCount; index, pos = index+1, 0 {
+		t := tx.shard(uint8(index)).tables[tx.DB]
+		for more := t != nil && t.Len() > 0; more; more = pos != 0 {
+			if count <= 0 {
+				return index<<32 | uint64(pos)
+			}
+			pos = t.Scan(pos, func(rec table.Record) {
+				count--
+				if !tx.hasExpired(rec) {
+					visit(t.Key(rec), tx.value(t, rec))
+				}
+			})
+		}
+	}
+	return 0
+}
+
+// Keys visits every key.
+func (tx *Tx) Keys(visit func(name []byte)) {
+	for t := range tx.tables {
+		for rec := range t.All {
+			if !tx.hasExpired(rec) {
+				visit(t.Key(rec))
+			}
+		}
+	}
+}
+
+// RandomKey picks a key, each with the same chance. The name is valid until the
+// Tx is next used.
+func (tx *Tx) RandomKey() (name []byte, ok bool) {
+	for total := tx.Stats().Keys; total > 0; total-- {
+		n := rand.IntN(total)
+		for t := range tx.tables {
+			if n >= t.Len() {
+				n -= t.Len()
+				continue
+			}
+			rec := t.Nth(n)
+			if !tx.hasExpired(rec) {
+				return t.Key(rec), true
+			}
+			tx.find(tx.ks.Key(t.Key(rec))) // removes it
+			break
+		}
+	}
+	return nil, false
+}
+
+// Stats describe the database in use.
+type Stats struct {
+	// Keys and Expiring include keys that have expired and are not yet reclaimed.
+	Keys, Expiring int
+	// Memory is in bytes.
+	Memory int64
+}
+
+// Stats adds up the shards.
+func (tx *Tx) Stats() (stats Stats) {
+	for t := range tx.tables {
+		stats.Keys += t.Len()
+		stats.Expiring += t.Expiring()
+		stats.Memory += t.Memory()
+	}
+	return stats
+}
+
+// AverageTTL estimates, from a sample, how many milliseconds the keys that
+// expire have left.
+func (tx *Tx) AverageTTL() int64 {
+	const samplesPerShard = 4
+	var sum, count float64
+	for t := range tx.tables {
+		for range min(t.Len(), samplesPerShard) {
+			if left := t.Nth(rand.IntN(t.Len())).Expiry() - tx.NowMillis(); left > 0 {
+				sum, count = sum+float64(left), count+1
+			}
+		}
+	}
+	return int64(min(sum/max(count, 1), 1<<62))
+}
+
+// Totals counts the changes to keys, and the keys that expired, in all
+// databases since the start.
+func (tx *Tx) Totals() (changes, expired int64) {
+	for i := range uint8(shardCount) {
+		changes += tx.shard(i).changes
+		expired += tx.shard(i).expired
+	}
+	return changes, expired
+}
+
+func (tx *Tx) tables(visit func(*table.Table) bool) {
+	for i := range uint8(shardCount) {
+		if t := tx.shard(i).tables[tx.DB]; t != nil && !visit(t) {
+			return
+		}
+	}
+}

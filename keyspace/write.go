@@ -1,0 +1,213 @@
+package keyspace
+
+import (
+	"bytes"
+	"strconv"
+
+	"github.com/cellserver/cellserver/internal/number"
+	"github.com/cellserver/cellserver/internal/value"
+	"github.com/cellserver/cellserver/keyspace/internal/table"
+)
+
+// NoExpiry is the expiry of a key that has none.
+const NoExpiry = 0
+
+// The methods in this file change keys. Those that set a key's whole state emit
+// their own effect. The others say that the caller emits one, with [Tx.Emit].
+
+// SetString makes key a string, whatever it was. The text is copied. An expiry
+// that has passed deletes the key.
+func (tx *Tx) SetString(key Key, text []byte, expiry int64) {
+	if expiry != NoExpiry && tx.hasPassed(expiry) {
+		tx.Delete(key)
+		return
+	}
+	tx.emitSet(key, text, expiry)
+	e := table.Entry{Text: text, Expiry: expiry}
+	pack(&e)
+	tx.put(key, &e)
+}
+
+// pack turns a string that is a limiter's state, with the matching expiry, into
+// a limiter. Clients cannot tell, and a limiter that was loaded stays small.
+func pack(e *table.Entry) {
+	const stateDigits = 19
+	if len(e.Text) != stateDigits || e.Expiry == NoExpiry {
+		return
+	}
+	if fullAt, ok := number.ParseInt(e.Text); ok && fullAt > 0 && table.LimiterExpiry(fullAt) == e.Expiry {
+		e.FullAt, e.Text = fullAt, nil
+	}
+}
+
+// SetLimiter stores a limiter's state, which is in the future: to clients, a
+// string of that number, which expires at that time.
+func (tx *Tx) SetLimiter(key Key, fullAt int64) {
+	if tx.ks.sink != nil {
+		tx.emitSet(key, strconv.AppendInt(tx.digits[:0], fullAt, 10), table.LimiterExpiry(fullAt))
+	}
+	tx.put(key, &table.Entry{FullAt: fullAt})
+}
+
+// Delete removes a key and reports whether it existed.
+func (tx *Tx) Delete(key Key) bool {
+	t, rec := tx.find(key)
+	if !rec.Found() {
+		return false
+	}
+	tx.emitKey("DEL", key.name)
+	tx.noteChange(tx.shard(key.shard), key.name)
+	t.Remove(rec)
+	return true
+}
+
+// Expire sets the expiry of a key that exists. A time that has passed deletes it.
+func (tx *Tx) Expire(key Key, expiry int64) {
+	if tx.hasPassed(expiry) {
+		tx.Delete(key)
+		return
+	}
+	tx.setExpiry(key, expiry)
+	tx.emitExpiry(key, expiry)
+}
+
+// Persist removes the expiry of a key that exists.
+func (tx *Tx) Persist(key Key) {
+	tx.setExpiry(key, NoExpiry)
+	tx.emitKey("PERSIST", key.name)
+}
+
+func (tx *Tx) setExpiry(key Key, expiry int64) {
+	v := tx.Get(key)
+	v.Expiry = expiry
+	tx.adopt(key, v)
+}
+
+func (tx *Tx) hasPassed(expiry int64) bool { return expiry <= tx.NowMillis() }
+
+// SetObject makes key an object, whatever it was. The caller emits the effect.
+func (tx *Tx) SetObject(key Key, object value.Object, expiry int64) {
+	tx.put(key, &table.Entry{Object: object, Expiry: expiry})
+}
+
+// Edit runs change, which may alter the object that key holds but must not use
+// the Tx, and reports whether it did. The caller emits the effect.
+func (tx *Tx) Edit(key Key, change func() (changed bool)) bool {
+	t, rec := tx.find(key)
+	if !change() {
+		return false
+	}
+	t.Remeasure(rec)
+	tx.noteChange(tx.shard(key.shard), key.name)
+	return true
+}
+
+// EditString returns the bytes of a string for changing in place, valid until
+// the Tx is next used. The string is first created, or padded with zeros, to be
+// at least length bytes long. The caller emits the effect.
+func (tx *Tx) EditString(key Key, length int) []byte {
+	tx.ensureTable(tx.shard(key.shard))
+	t, rec := tx.find(key)
+	var v Value
+	if rec.Found() {
+		v = tx.value(t, rec)
+	}
+	if !v.Exists || len(v.Text) < length || rec.FullAt() != 0 {
+		text := ownedText(v.Text)
+		text = append(text, make([]byte, max(length-len(text), 0))...)
+		t.Adopt(key.hash, key.name, rec, &table.Entry{Text: text, Expiry: v.Expiry})
+		rec = t.Find(key.hash, key.name)
+	}
+	tx.noteChange(tx.shard(key.shard), key.name)
+	return t.Entry(rec).Text
+}
+
+// Move takes the value and expiry from a key that exists, and gives them to
+// another key in database db. The caller emits the effect.
+func (tx *Tx) Move(from, to Key, db int) {
+	t, rec := tx.find(from)
+	v := tx.value(t, rec)
+	v.Text = ownedText(v.Text)
+	tx.noteChange(tx.shard(from.shard), from.name)
+	t.Remove(rec)
+	tx.adoptIn(db, to, v)
+}
+
+// Copy is Move that leaves the source as it is. The caller emits the effect.
+func (tx *Tx) Copy(from, to Key, db int) {
+	v := tx.Get(from)
+	v.Text = bytes.Clone(v.Text)
+	if v.Object != nil {
+		v.Object = v.Object.Clone()
+	}
+	tx.adoptIn(db, to, v)
+}
+
+func (tx *Tx) adoptIn(db int, key Key, v Value) {
+	current := tx.DB
+	tx.DB = db
+	tx.adopt(key, v)
+	tx.DB = current
+}
+
+// ownedText copies a text that may lie in a record or in Tx.digits. A longer
+// one has an allocation of its own, which can change hands.
+func ownedText(text []byte) []byte {
+	if len(text) <= table.MaxInlineText {
+		return bytes.Clone(text)
+	}
+	return text
+}
+
+// adopt stores a value that no other key holds.
+func (tx *Tx) adopt(key Key, v Value) {
+	e := table.Entry{Text: v.Text, Object: v.Object, Expiry: v.Expiry}
+	pack(&e)
+	if len(e.Text) <= table.MaxInlineText {
+		tx.put(key, &e)
+		return
+	}
+	t, rec := tx.findForOverwrite(key)
+	t.Adopt(key.hash, key.name, rec, &e)
+}
+
+func (tx *Tx) put(key Key, e *table.Entry) {
+	t, rec := tx.findForOverwrite(key)
+	t.Put(key.hash, key.name, rec, e)
+}
+
+// findForOverwrite notes a change to key. It leaves an expired record in place
+// for the caller to replace, so no other record moves meanwhile.
+func (tx *Tx) findForOverwrite(key Key) (*table.Table, table.Record) {
+	s := tx.shard(key.shard)
+	tx.noteChange(s, key.name)
+	t := tx.ensureTable(s)
+	return t, t.Find(key.hash, key.name)
+}
+
+func (tx *Tx) ensureTable(s *shard) *table.Table {
+	if s.tables[tx.DB] == nil {
+		s.tables[tx.DB] = table.New(tx.ks.tableSeed)
+	}
+	return s.tables[tx.DB]
+}
+
+// Flush empties the database in use. It needs AllShards. The caller emits the effect.
+func (tx *Tx) Flush() {
+	for i := range uint8(shardCount) {
+		s := tx.shard(i)
+		if t := s.tables[tx.DB]; t != nil {
+			tx.breakWatchesIn(s, t)
+			s.changes += int64(t.Len())
+			s.tables[tx.DB] = nil
+		}
+	}
+}
+
+// noteChange does the bookkeeping that every change to a key needs.
+func (tx *Tx) noteChange(s *shard, name []byte) {
+	s.changes++
+	if len(s.watches) > 0 {
+		s.breakWatches(tx.DB, name)
+	}
+}
