@@ -1,0 +1,71 @@
+// Package celltest runs the real cellserver inside a Go test.
+//
+//	srv := celltest.Run(t)
+//	client := redis.NewClient(&redis.Options{Addr: srv.Addr()})
+//
+// A server listens on a free loopback port, keeps nothing on disk, and stops
+// when the test ends. Any number can run side by side.
+package celltest
+
+import (
+	"context"
+	"log/slog"
+	"net"
+	"testing"
+	"time"
+
+	"github.com/cellserver/cellserver/internal/config"
+	"github.com/cellserver/cellserver/internal/server"
+)
+
+// A Server is a running cellserver. Its methods are safe for concurrent use.
+type Server struct {
+	t      testing.TB
+	server *server.Server
+	addr   string
+}
+
+// Run starts a server. The flags are those of the command line, such as
+// "--requirepass", "secret"; --port and --bind have no effect. The server's
+// warnings go to the test's log.
+func Run(t testing.TB, flags ...string) *Server {
+	t.Helper()
+	settings, err := config.FromFlags(append([]string{"--save", "", "--appendonly", "no", "--loglevel", "warning"}, flags...))
+	if err != nil {
+		t.Fatalf("celltest: %v", err)
+	}
+	listener, err := net.Listen("tcp4", "127.0.0.1:0")
+	if err != nil {
+		t.Fatalf("celltest: %v", err)
+	}
+	settings.Bind, settings.Port = []string{"127.0.0.1"}, int64(listener.Addr().(*net.TCPAddr).Port)
+	store := config.NewStore(settings)
+	log := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: store}))
+
+	// Not t.Context: cleanups registered later may still use the server.
+	ctx, stop := context.WithCancel(context.Background())
+	running := server.Start(ctx, []net.Listener{listener}, store, log)
+	t.Cleanup(func() {
+		stop()
+		running.Wait()
+	})
+	return &Server{t: t, server: running, addr: listener.Addr().String()}
+}
+
+// Addr returns the host and port to connect to.
+func (s *Server) Addr() string { return s.addr }
+
+// Now returns the server's time.
+func (s *Server) Now() time.Time { return time.Unix(0, s.server.Clock.Now()) }
+
+// Freeze stops the server's clock, for limiters, expiry and TIME alike.
+func (s *Server) Freeze() { s.server.Clock.Freeze() }
+
+// FastForward moves the clock, whether it is frozen or running, and removes the
+// keys that expire on the way. A negative duration fails the test.
+func (s *Server) FastForward(d time.Duration) {
+	s.t.Helper()
+	if err := s.server.Engine.AdvanceClock(d); err != nil {
+		s.t.Errorf("celltest: FastForward(%v): %v", d, err)
+	}
+}

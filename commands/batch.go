@@ -1,0 +1,158 @@
+package commands
+
+import (
+	"bytes"
+	"runtime/debug"
+
+	"github.com/cellserver/cellserver/keyspace"
+)
+
+const (
+	// maxBatch requests are parsed, and their keys prefetched, before any runs.
+	maxBatch = 64
+	// Replies are sent when the input runs out, or when they reach sendAt bytes.
+	sendAt = 64 << 10
+
+	maxKeptReplyBuffer = 4 * sendAt
+	maxKeptArgs        = 4096
+)
+
+// A batch is the working memory of a session while it has input. Batches are
+// pooled, so an idle connection costs none of it.
+type batch struct {
+	call
+	requests []request
+	words    [][]byte // the arguments of all the requests
+	keys     []keyspace.Key
+}
+
+func newBatch(e *Engine) *batch { return &batch{call: call{engine: e, tx: e.keyspace.NewTx()}} }
+
+// Serve runs the complete requests in input, sends their replies, and returns
+// how many bytes they took. Pass the rest again when more has arrived. Once open
+// is false, close the connection after the replies have gone out.
+func (s *Session) Serve(input []byte) (consumed int, open bool) {
+	b := s.engine.batches.Get().(*batch)
+	b.session, b.tx.DB, b.out.RESP3 = s, s.db, s.resp3
+	defer b.endOnPanic()
+	for !s.closing {
+		size, err := b.parse(input[consumed:])
+		consumed += size
+		b.runRequests()
+		if err != nil && !s.closing {
+			b.fail(replyError("ERR " + err.Error()))
+			s.closing = true
+		}
+		if size == 0 || consumed == len(input) {
+			break
+		}
+	}
+	s.bytesIn += int64(consumed)
+	s.engine.stats.bytesIn.Add(int64(consumed))
+	b.send()
+	b.recycle()
+	return consumed, !s.closing
+}
+
+// parse fills the batch from input.
+func (b *batch) parse(input []byte) (consumed int, err error) {
+	s := b.session
+	limit := maxBatch
+	if s.parser.Unauthenticated = s.needsAuth(); s.parser.Unauthenticated {
+		limit = 1 // it may be AUTH, which lifts the limits on what follows
+	}
+	for len(b.requests) < limit {
+		start := len(b.words)
+		var size int
+		if b.words, size, err = s.parser.Parse(b.words, input[consumed:]); size == 0 {
+			break
+		}
+		consumed += size
+		if end := len(b.words); end > start {
+			b.add(b.words[start:end:end])
+		}
+	}
+	return consumed, err
+}
+
+func (b *batch) add(args [][]byte) {
+	var cmd *command
+	if n := len(b.requests); n > 0 && repeats(&b.requests[n-1], args) {
+		cmd = b.requests[n-1].cmd
+	} else {
+		cmd = b.engine.table.find(args)
+	}
+	b.requests = append(b.requests, request{cmd: cmd, args: args})
+	if cmd != nil && len(cmd.keys) > 0 && cmd.keys[0].first == 1 && !cmd.keys[0].counted && len(args) > 1 {
+		r := &b.requests[len(b.requests)-1]
+		r.first, r.hasFirst = b.engine.keyspace.Key(args[1]), true
+		b.keys = append(b.keys, r.first)
+	}
+}
+
+// repeats saves a pipeline of one command from looking it up each time.
+func repeats(previous *request, args [][]byte) bool {
+	return previous.hasFirst && bytes.Equal(previous.args[0], args[0])
+}
+
+func (b *batch) runRequests() {
+	s := b.session
+	if len(b.keys) > 1 {
+		b.tx.Prefetch(b.keys)
+	}
+	before := s.commands
+	for i := range b.requests {
+		if s.closing = s.closing || s.killed.Load(); s.closing {
+			break
+		}
+		b.request = b.requests[i]
+		b.dispatch()
+		if len(b.out.Buf) >= sendAt {
+			b.send()
+		}
+	}
+	b.tx.Release()
+	b.engine.stats.commands.Add(s.commands - before)
+	// A pooled batch must not keep a large request alive.
+	clear(b.requests)
+	clear(b.words)
+	clear(b.keys)
+	b.request, b.requests, b.words, b.keys = request{}, b.requests[:0], b.words[:0], b.keys[:0]
+}
+
+func (b *batch) send() {
+	b.tx.Release()
+	if len(b.out.Buf) == 0 {
+		return
+	}
+	s := b.session
+	s.bytesOut += int64(len(b.out.Buf))
+	b.engine.stats.bytesOut.Add(int64(len(b.out.Buf)))
+	b.saveSession()
+	s.conn.Send(b.out.Buf)
+	b.out.Buf = b.out.Buf[:0]
+}
+
+// saveSession copies back the state that lives in the call while a batch runs.
+func (c *call) saveSession() {
+	s := c.session
+	s.db, s.resp3 = c.tx.DB, c.out.RESP3
+	s.lastActive = max(s.lastActive, c.tx.Now())
+	s.showProfile()
+}
+
+func (b *batch) recycle() {
+	if cap(b.out.Buf) <= maxKeptReplyBuffer && cap(b.words) <= maxKeptArgs {
+		b.session = nil
+		b.engine.batches.Put(b)
+	}
+}
+
+// endOnPanic confines a bug to the connection that met it.
+func (b *batch) endOnPanic() {
+	if cause := recover(); cause != nil {
+		b.tx.Release()
+		b.engine.Log.Error("closing a connection after a panic",
+			"client", b.session.id, "panic", cause, "stack", string(debug.Stack()))
+	}
+}

@@ -1,0 +1,132 @@
+package commands
+
+import (
+	"math"
+
+	"github.com/cellserver/cellserver/internal/config"
+	"github.com/cellserver/cellserver/internal/number"
+	"github.com/cellserver/cellserver/internal/value"
+	"github.com/cellserver/cellserver/keyspace"
+	"github.com/cellserver/cellserver/resp"
+)
+
+// A request is a command with its arguments, args[0] being its name.
+type request struct {
+	cmd  *command // nil if unknown
+	args [][]byte
+	// first is args[1] as a key, if that is what it is.
+	first    keyspace.Key
+	hasFirst bool
+}
+
+// A call is what a handler works with. The arity has been checked, and the
+// shards of the row's keys are locked. The arguments are the connection's
+// buffer: copy what must outlive the call.
+type call struct {
+	request
+	tx      *keyspace.Tx
+	out     resp.Writer
+	session *Session
+	engine  *Engine
+}
+
+// key returns an argument as a key.
+func (c *call) key(i int) keyspace.Key {
+	if i == 1 && c.hasFirst {
+		return c.first
+	}
+	return c.engine.keyspace.Key(c.args[i])
+}
+
+func (c *call) settings() *config.Settings { return c.engine.Settings.Load() }
+
+// emitRequest makes the request its own effect. That is right if what it did
+// depends on nothing but its arguments and the keys.
+func (c *call) emitRequest() { c.tx.Emit(c.args...) }
+
+// getString returns a key that must be a string or missing.
+func (c *call) getString(key keyspace.Key) (keyspace.Value, error) {
+	v := c.tx.Get(key)
+	if v.Object != nil {
+		return keyspace.Value{}, errWrongType
+	}
+	return v, nil
+}
+
+// getObject returns a key that must be a T or missing.
+func getObject[T value.Object](c *call, key keyspace.Key) (object T, exists bool, err error) {
+	v := c.tx.Get(key)
+	object, exists = v.Object.(T)
+	if v.Exists && !exists {
+		err = errWrongType
+	}
+	return object, exists, err
+}
+
+func (c *call) ok() error {
+	c.out.Status("OK")
+	return nil
+}
+
+func (c *call) replyInt(n int64) error {
+	c.out.Int(n)
+	return nil
+}
+
+// replyFlag answers 1 or 0, in both protocols.
+func (c *call) replyFlag(set bool) error {
+	if set {
+		return c.replyInt(1)
+	}
+	return c.replyInt(0)
+}
+
+func (c *call) replyStrings(texts []string) error {
+	c.out.Array(len(texts))
+	for _, text := range texts {
+		c.out.BulkString(text)
+	}
+	return nil
+}
+
+func parseInt(arg []byte) (int64, error) {
+	n, ok := number.ParseInt(arg)
+	if !ok {
+		return 0, errNotInteger
+	}
+	return n, nil
+}
+
+// parseDB reads the number of a database.
+func (c *call) parseDB(arg []byte) (int, error) {
+	db, err := parseInt(arg)
+	switch {
+	case err != nil:
+		return 0, err
+	case db < math.MinInt32 || db > math.MaxInt32:
+		return 0, errorf("ERR value is out of range, value must between %d and %d", math.MinInt32, math.MaxInt32)
+	case db < 0 || db >= c.settings().Databases:
+		return 0, replyError("ERR DB index is out of range")
+	}
+	return int(db), nil
+}
+
+// is reports whether arg is the given lower-case word, in any letter case.
+func is(arg []byte, word string) bool {
+	if len(arg) != len(word) {
+		return false
+	}
+	for i, b := range arg {
+		if toLower(b) != word[i] {
+			return false
+		}
+	}
+	return true
+}
+
+func toLower(b byte) byte {
+	if b-'A' < 26 {
+		return b + 'a' - 'A'
+	}
+	return b
+}

@@ -1,0 +1,82 @@
+package commands
+
+import (
+	"bytes"
+
+	"github.com/cellserver/cellserver/internal/config"
+	"github.com/cellserver/cellserver/internal/glob"
+)
+
+func configCommands() []command {
+	const flags = admin | noScript | anyTime
+	return []command{
+		{name: "config", arity: -2, summary: "Reads and changes settings."},
+		{name: "config|get", arity: -3, flags: flags, run: configGet,
+			syntax: "parameter [parameter ...]", summary: "Returns the settings whose names match."},
+		{name: "config|set", arity: -4, flags: flags, run: configSet,
+			syntax: "parameter value [parameter value ...]", summary: "Changes settings, all or none."},
+		helpCommand("config", 0),
+	}
+}
+
+func configGet(c *call) error {
+	settings := c.settings()
+	var pairs []string
+	for _, row := range config.Table() {
+		for _, pattern := range c.args[2:] {
+			if !glob.MatchFold(pattern, []byte(row.Name)) {
+				continue
+			}
+			name := row.Name
+			if !bytes.ContainsAny(pattern, "*?[") {
+				name = string(pattern) // Redis answers an exact name as it was spelled
+			}
+			pairs = append(pairs, name, row.Get(settings))
+			break
+		}
+	}
+	c.out.Map(len(pairs) / 2)
+	for _, text := range pairs {
+		c.out.BulkString(text)
+	}
+	return nil
+}
+
+func configSet(c *call) error {
+	pairs := c.args[2:]
+	if len(pairs)%2 != 0 {
+		return errSyntax
+	}
+	failed := func(name, why string) error {
+		return errorf("ERR CONFIG SET failed (possibly related to argument '%s') - %s", name, why)
+	}
+	var rows []config.Setting
+	seen := map[string]bool{}
+	for i := 0; i < len(pairs); i += 2 {
+		name := quoted(pairs[i], maxQuoted)
+		row, known := config.Find(name)
+		switch {
+		case !known:
+			return errorf("ERR Unknown option or number of arguments for CONFIG SET - '%s'", name)
+		case row.Name == "dir":
+			return failed(name, "can't set protected config")
+		case !row.Live:
+			return failed(name, "can't set immutable config")
+		case seen[row.Name]:
+			return failed(name, "duplicate parameter")
+		}
+		rows, seen[row.Name] = append(rows, row), true
+	}
+	err := c.engine.Settings.Update(func(next *config.Settings) error {
+		for i, row := range rows {
+			if err := row.Set(next, string(pairs[2*i+1])); err != nil {
+				return failed(row.Name, err.Error())
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return c.ok()
+}

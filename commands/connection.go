@@ -1,0 +1,174 @@
+package commands
+
+import (
+	"crypto/sha256"
+	"crypto/subtle"
+
+	"github.com/cellserver/cellserver/internal/number"
+	"github.com/cellserver/cellserver/internal/version"
+)
+
+func connectionCommands() []command {
+	const handshake = noScript | anyTime | fast | noAuth | allowBusy
+	return []command{
+		{name: "ping", arity: -1, flags: fast, acl: aclConnection, run: ping,
+			syntax: "[message]", summary: "Answers PONG, or the message."},
+		{name: "echo", arity: 2, flags: anyTime | fast, acl: aclConnection, run: echo,
+			syntax: "message", summary: "Answers the message."},
+		{name: "select", arity: 2, flags: anyTime | fast, acl: aclConnection, run: selectDB,
+			syntax: "index", summary: "Switches to another database."},
+		{name: "hello", arity: -1, flags: handshake, acl: aclConnection, run: hello,
+			syntax:  "[protover [AUTH username password] [SETNAME clientname]]",
+			summary: "Chooses RESP2 or RESP3, and describes the server."},
+		{name: "auth", arity: -2, flags: handshake, acl: aclConnection, run: auth,
+			syntax: "[username] password", summary: "Authenticates the connection."},
+		{name: "reset", arity: 1, flags: handshake | notQueued, acl: aclConnection, run: reset,
+			summary: "Makes the connection like a new one."},
+		{name: "quit", arity: -1, flags: handshake | notQueued, acl: aclConnection, run: quit,
+			summary: "Closes the connection."},
+	}
+}
+
+const defaultUser = "default"
+
+func ping(c *call) error {
+	switch len(c.args) {
+	case 1:
+		c.out.Status("PONG")
+		return nil
+	case 2:
+		return echo(c)
+	}
+	return errArity(c.cmd.name)
+}
+
+func echo(c *call) error {
+	c.out.Bulk(c.args[1])
+	return nil
+}
+
+func selectDB(c *call) error {
+	db, err := c.parseDB(c.args[1])
+	if err != nil {
+		return err
+	}
+	c.tx.DB = db
+	return c.ok()
+}
+
+func auth(c *call) error {
+	user := []byte(defaultUser)
+	switch {
+	case len(c.args) > 3:
+		return errSyntax
+	case len(c.args) == 3:
+		user = c.args[1]
+	case c.settings().RequirePass == "":
+		return replyError("ERR AUTH <password> called without any password configured for the default user. " +
+			"Are you sure your configuration is correct?")
+	}
+	if err := c.authenticate(user, c.args[len(c.args)-1]); err != nil {
+		return err
+	}
+	return c.ok()
+}
+
+func (c *call) authenticate(user, password []byte) error {
+	required := c.settings().RequirePass
+	// Hashes are compared so that the time tells nothing, not even the length.
+	want, got := sha256.Sum256([]byte(required)), sha256.Sum256(password)
+	if string(user) != defaultUser || required != "" && subtle.ConstantTimeCompare(want[:], got[:]) == 0 {
+		return replyError("WRONGPASS invalid username-password pair or user is disabled.")
+	}
+	c.session.authenticated = true
+	return nil
+}
+
+func hello(c *call) error {
+	resp3 := c.out.RESP3
+	if len(c.args) > 1 {
+		protocol, ok := number.ParseInt(c.args[1])
+		if !ok {
+			return replyError("ERR Protocol version is not an integer or out of range")
+		}
+		if protocol != 2 && protocol != 3 {
+			return replyError("NOPROTO unsupported protocol version")
+		}
+		resp3 = protocol == 3
+	}
+	credentials, name, err := parseHelloOptions(c.args[min(2, len(c.args)):])
+	if err == nil && credentials != nil {
+		err = c.authenticate(credentials[0], credentials[1])
+	}
+	if err != nil {
+		return err
+	}
+	if c.session.needsAuth() {
+		return replyError("NOAUTH HELLO must be called with the client already authenticated, otherwise the " +
+			"HELLO <proto> AUTH <user> <pass> option can be used to authenticate the client and select the " +
+			"RESP protocol version at the same time")
+	}
+	if name != nil {
+		c.session.name = string(name)
+	}
+	c.out.RESP3 = resp3
+
+	c.out.Map(7)
+	c.textField("server", "redis")
+	c.textField("version", version.Redis)
+	c.intField("proto", protocolNumber(resp3))
+	c.intField("id", c.session.id)
+	c.textField("mode", "standalone")
+	c.textField("role", "master")
+	c.out.BulkString("modules")
+	return moduleList(c)
+}
+
+func parseHelloOptions(args [][]byte) (credentials [][]byte, name []byte, err error) {
+	for len(args) > 0 {
+		switch {
+		case is(args[0], "auth") && len(args) >= 3:
+			credentials, args = args[1:3], args[3:]
+		case is(args[0], "setname") && len(args) >= 2:
+			if name, args = args[1], args[2:]; !isPlainWord(name) {
+				return nil, nil, errClientName
+			}
+		default:
+			return nil, nil, errorf("ERR Syntax error in HELLO option '%s'", quoted(args[0], maxQuoted))
+		}
+	}
+	return credentials, name, nil
+}
+
+func protocolNumber(resp3 bool) int64 {
+	if resp3 {
+		return 3
+	}
+	return 2
+}
+
+// textField writes a pair of a map.
+func (c *call) textField(name, text string) {
+	c.out.BulkString(name)
+	c.out.BulkString(text)
+}
+
+// intField writes a pair of a map.
+func (c *call) intField(name string, n int64) {
+	c.out.BulkString(name)
+	c.out.Int(n)
+}
+
+func reset(c *call) error {
+	c.dropTransaction()
+	c.tx.DB, c.out.RESP3 = 0, false
+	c.session.name = ""
+	c.session.authenticated = c.settings().RequirePass == ""
+	c.out.Status("RESET")
+	return nil
+}
+
+func quit(c *call) error {
+	c.session.closing = true
+	return c.ok()
+}

@@ -1,0 +1,93 @@
+package commands
+
+import "github.com/cellserver/cellserver/keyspace"
+
+const (
+	errNoAuth     replyError = "NOAUTH Authentication required."
+	errNotInMulti replyError = "ERR Command not allowed inside a transaction"
+)
+
+// dispatch takes a client's request through checking, locking and its handler.
+func (c *call) dispatch() {
+	s := c.session
+	s.lastCommand = c.cmd
+	if err := c.admit(); err != nil {
+		c.reject(err)
+		return
+	}
+	if s.multi != nil && c.cmd.flags&notQueued == 0 {
+		c.enqueue()
+		return
+	}
+	if c.cmd.flags&exclusive != 0 {
+		c.tx.BeginExclusive()
+	} else {
+		c.tx.Begin(c.shards())
+	}
+	c.execute()
+	c.tx.Commit()
+}
+
+// admit decides whether the request may run, or be queued, at all.
+func (c *call) admit() error {
+	switch {
+	case c.cmd == nil:
+		return c.engine.table.errUnknown(c.args)
+	case !c.cmd.accepts(len(c.args)):
+		return errArity(c.cmd.name)
+	case c.session.needsAuth() && c.cmd.flags&noAuth == 0:
+		return errNoAuth
+	case c.session.multi != nil && c.cmd.flags&noMulti != 0:
+		return errNotInMulti
+	}
+	return nil
+}
+
+func (c *call) reject(err error) {
+	switch {
+	case c.cmd == nil && (is(c.args[0], "post") || is(c.args[0], "host:")):
+		// A web page can make a browser send commands in the body of a request.
+		c.engine.Log.Warn("closing a connection that speaks HTTP", "client", c.session.conn.RemoteAddr())
+		c.session.closing, c.out.Buf = true, c.out.Buf[:0]
+		return
+	case c.cmd != nil && c.cmd.name == "exec":
+		err = c.abortTransaction(err)
+	case c.session.multi != nil:
+		c.session.multi.failed = true
+	}
+	c.fail(err)
+}
+
+// shards returns what the request must lock.
+func (c *call) shards() (set keyspace.Shards) {
+	switch keys := c.cmd.keys; {
+	case c.cmd.flags&allShards != 0:
+		return keyspace.AllShards
+	case c.hasFirst && len(keys) == 1 && !keys[0].toEnd:
+		return c.first.Shard()
+	}
+	c.cmd.keyIndexes(c.args, func(i int) { set |= c.key(i).Shard() })
+	return set
+}
+
+// execute runs the handler, with the locks held.
+func (c *call) execute() {
+	start := len(c.out.Buf)
+	if err := c.cmd.run(c); err != nil {
+		c.out.Buf = c.out.Buf[:start]
+		c.fail(err)
+	}
+	c.session.commands++
+}
+
+// fail writes an error as a reply, or as an element of one.
+func (c *call) fail(err error) {
+	c.engine.stats.errors.Add(1)
+	c.out.Error(err.Error())
+}
+
+// relock gives up the request's locks for others, before it has used any key.
+func (c *call) relock(shards keyspace.Shards) {
+	c.tx.Commit()
+	c.tx.Begin(shards)
+}

@@ -1,0 +1,54 @@
+package commands
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+)
+
+// A replyError is an error reply, starting with its code.
+type replyError string
+
+func (e replyError) Error() string { return string(e) }
+
+const (
+	errSyntax     replyError = "ERR syntax error"
+	errWrongType  replyError = "WRONGTYPE Operation against a key holding the wrong kind of value"
+	errNotInteger replyError = "ERR value is not an integer or out of range"
+	errNotFloat   replyError = "ERR value is not a valid float"
+	errNoSuchKey  replyError = "ERR no such key"
+)
+
+func errorf(format string, args ...any) error { return replyError(fmt.Sprintf(format, args...)) }
+
+func errArity(name string) error {
+	return errorf("ERR wrong number of arguments for '%s' command", name)
+}
+
+// maxQuoted is how much of a request Redis repeats in an error.
+const maxQuoted = 128
+
+// quoted returns an argument as Redis's errors show it: up to its first zero
+// byte, and at most limit bytes.
+func quoted(arg []byte, limit int) string {
+	text, _, _ := bytes.Cut(arg[:min(len(arg), limit)], []byte{0})
+	return string(text)
+}
+
+func (t *table) errUnknown(args [][]byte) error {
+	if parent := lookUp(t.byName, args[0]); parent != nil {
+		return errorf("ERR unknown subcommand '%s'. Try %s HELP.", quoted(args[1], maxQuoted), strings.ToUpper(parent.name))
+	}
+	message := "ERR unknown command '" + quoted(args[0], maxQuoted) + "'"
+	if len(args) == 1 {
+		return replyError(message)
+	}
+	var shown string
+	for _, arg := range args[1:] {
+		if len(shown) >= maxQuoted {
+			break
+		}
+		shown += "'" + quoted(arg, maxQuoted-len(shown)) + "' "
+	}
+	return replyError(message + ", with args beginning with: " + shown)
+}

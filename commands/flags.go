@@ -1,0 +1,94 @@
+package commands
+
+import "strings"
+
+// flags describe a command. Those with a name in flagNames are Redis's.
+type flags uint32
+
+const (
+	write flags = 1 << iota
+	readOnly
+	denyOOM
+	module
+	admin
+	pubSub
+	noScript
+	loading
+	stale
+	skipMonitor
+	skipSlowlog
+	fast
+	noAuth
+	noMandatoryKeys
+	noMulti
+	allowBusy
+
+	// allShards commands look at a whole database.
+	allShards
+	// exclusive commands run while no other does, and may use any key.
+	exclusive
+	// notQueued commands run at once inside MULTI.
+	notQueued
+
+	anyTime = loading | stale
+)
+
+const flagNames = "write readonly denyoom module admin pubsub noscript loading stale skip_monitor skip_slowlog " +
+	"fast no_auth no_mandatory_keys no_multi allow_busy"
+
+// categories are ACL categories.
+type categories uint32
+
+const (
+	aclKeyspace categories = 1 << iota
+	aclRead
+	aclWrite
+	aclSet
+	aclSortedSet
+	aclList
+	aclHash
+	aclString
+	aclBitmap
+	aclPubSub
+	aclAdmin
+	aclFast
+	aclSlow
+	aclDangerous
+	aclConnection
+	aclTransaction
+	aclScripting
+	aclBloom
+)
+
+const categoryNames = "@keyspace @read @write @set @sortedset @list @hash @string @bitmap @pubsub @admin @fast @slow " +
+	"@dangerous @connection @transaction @scripting @bloom"
+
+func (f flags) impliedCategories() categories {
+	implied := aclSlow
+	if f&fast != 0 {
+		implied = aclFast
+	}
+	if f&write != 0 {
+		implied |= aclWrite
+	}
+	if f&readOnly != 0 && f&noScript == 0 {
+		implied |= aclRead
+	}
+	if f&admin != 0 {
+		implied |= aclAdmin | aclDangerous
+	}
+	if f&pubSub != 0 {
+		implied |= aclPubSub
+	}
+	return implied
+}
+
+// namesOf returns the names whose bits are set, the first name being bit 0.
+func namesOf[Bits ~uint32](set Bits, names string) (chosen []string) {
+	for i, name := range strings.Fields(names) {
+		if set&(1<<i) != 0 {
+			chosen = append(chosen, name)
+		}
+	}
+	return chosen
+}

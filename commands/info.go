@@ -1,0 +1,127 @@
+package commands
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/cellserver/cellserver/internal/version"
+)
+
+func infoCommands() []command {
+	return []command{
+		{name: "info", arity: -1, flags: anyTime | allShards, acl: aclDangerous, run: info,
+			syntax: "[section [section ...]]", summary: "Reports on the server."},
+	}
+}
+
+// A report is the text of INFO.
+type report struct{ strings.Builder }
+
+func (r *report) add(name string, value any) { fmt.Fprintf(r, "%s:%v\r\n", name, value) }
+
+func info(c *call) error {
+	sections := []struct {
+		title string
+		write func(*report)
+	}{
+		{"Server", c.serverInfo},
+		{"Clients", c.clientsInfo},
+		{"Memory", c.memoryInfo},
+		{"Persistence", func(r *report) { r.add("loading", 0); r.add("aof_enabled", 0) }},
+		{"Stats", c.statsInfo},
+		{"Replication", func(r *report) { r.add("role", "master"); r.add("connected_slaves", 0) }},
+		{"Modules", modulesInfo},
+		{"Cluster", func(r *report) { r.add("cluster_enabled", 0) }},
+		{"Keyspace", c.keyspaceInfo},
+	}
+	asked := func(name string) bool {
+		return slices.ContainsFunc(c.args[1:], func(arg []byte) bool { return is(arg, name) })
+	}
+	all := len(c.args) == 1 || asked("default") || asked("all") || asked("everything")
+	var r report
+	for _, section := range sections {
+		if all || asked(strings.ToLower(section.title)) {
+			if r.Len() > 0 {
+				r.WriteString("\r\n")
+			}
+			r.WriteString("# " + section.title + "\r\n")
+			section.write(&r)
+		}
+	}
+	c.out.Verbatim(r.String())
+	return nil
+}
+
+func (c *call) serverInfo(r *report) {
+	uptime := int64(time.Since(c.engine.started).Seconds())
+	r.add("redis_version", version.Redis)
+	r.add("cellserver_version", version.Cellserver)
+	r.add("redis_mode", "standalone")
+	r.add("os", runtime.GOOS+" "+runtime.GOARCH)
+	r.add("arch_bits", strconv.IntSize)
+	r.add("go_version", runtime.Version())
+	r.add("process_id", os.Getpid())
+	r.add("run_id", c.engine.runID)
+	r.add("tcp_port", c.settings().Port)
+	r.add("server_time_usec", c.tx.Now()/int64(time.Microsecond))
+	r.add("uptime_in_seconds", uptime)
+	r.add("uptime_in_days", uptime/(24*60*60))
+}
+
+func (c *call) clientsInfo(r *report) {
+	connected, _ := c.engine.sessions.counts()
+	r.add("connected_clients", connected)
+	r.add("blocked_clients", 0)
+}
+
+func (c *call) memoryInfo(r *report) {
+	var used int64
+	c.inEveryDB(func() { used += c.tx.Stats().Memory })
+	r.add("used_memory", used)
+	r.add("used_memory_human", humanBytes(used))
+	r.add("maxmemory", 0)
+	r.add("maxmemory_policy", "noeviction")
+}
+
+func humanBytes(n int64) string {
+	size, units := float64(n), "BKMGTP"
+	for size >= 1024 && len(units) > 1 {
+		size, units = size/1024, units[1:]
+	}
+	if units[0] == 'B' {
+		return fmt.Sprintf("%dB", n)
+	}
+	return fmt.Sprintf("%.2f%c", size, units[0])
+}
+
+func (c *call) statsInfo(r *report) {
+	stats := &c.engine.stats
+	_, connections := c.engine.sessions.counts()
+	_, expired := c.tx.Totals()
+	r.add("total_connections_received", connections)
+	r.add("total_commands_processed", stats.commands.Load())
+	r.add("total_net_input_bytes", stats.bytesIn.Load())
+	r.add("total_net_output_bytes", stats.bytesOut.Load())
+	r.add("expired_keys", expired)
+	r.add("total_error_replies", stats.errors.Load())
+}
+
+func modulesInfo(r *report) {
+	for _, m := range builtInModules() {
+		r.add("module", fmt.Sprintf("name=%s,ver=%d,api=1,filters=0,usedby=[],using=[],options=[]", m.name, m.version))
+	}
+}
+
+func (c *call) keyspaceInfo(r *report) {
+	c.inEveryDB(func() {
+		if stats := c.tx.Stats(); stats.Keys > 0 {
+			r.add("db"+strconv.Itoa(c.tx.DB),
+				fmt.Sprintf("keys=%d,expires=%d,avg_ttl=%d,subexpiry=0", stats.Keys, stats.Expiring, c.tx.AverageTTL()))
+		}
+	})
+}

@@ -1,0 +1,148 @@
+package commands
+
+import (
+	"cmp"
+	"maps"
+	"net"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/cellserver/cellserver/keyspace"
+	"github.com/cellserver/cellserver/resp"
+)
+
+// A Conn is a session's connection.
+type Conn interface {
+	// Send passes replies on without waiting for the client to read them.
+	// It does not keep the slice.
+	Send(replies []byte)
+	// Abort ends the connection soon, from any goroutine, without waiting.
+	Abort()
+	LocalAddr() net.Addr
+	RemoteAddr() net.Addr
+}
+
+// A Session is the state of one client. One goroutine calls its methods.
+type Session struct {
+	engine  *Engine
+	conn    Conn
+	id      int64
+	created int64 // nanoseconds since 1970
+	parser  resp.Parser
+
+	profile
+	authenticated bool
+	closing       bool // end the connection after the replies so far
+	killed        atomic.Bool
+	multi         *transaction // nil outside MULTI
+	watch         keyspace.Watch
+
+	// shown is the profile as of the last batch, for other sessions to read.
+	shownLock sync.Mutex
+	shown     profile
+}
+
+// A profile is what CLIENT LIST tells about a session.
+type profile struct {
+	name, libName, libVersion string
+
+	db          int
+	resp3       bool
+	queued      int // commands, or -1 outside MULTI
+	watched     int
+	lastCommand *command
+	lastActive  int64 // nanoseconds since 1970
+
+	commands, bytesIn, bytesOut int64
+}
+
+// NewSession registers a client. Call Close when its connection ends.
+func (e *Engine) NewSession(conn Conn) *Session {
+	s := &Session{engine: e, conn: conn, created: e.Clock.Now()}
+	s.authenticated = e.Settings.Load().RequirePass == ""
+	s.lastActive = s.created
+	s.showProfile()
+	e.sessions.add(s)
+	return s
+}
+
+// Close releases what the session holds.
+func (s *Session) Close() {
+	s.engine.sessions.remove(s)
+	if s.watch.Len() > 0 {
+		tx := s.engine.keyspace.NewTx()
+		tx.Begin(s.watch.Shards())
+		defer tx.Release()
+		tx.Unwatch(&s.watch)
+	}
+}
+
+// kill ends the session from another one.
+func (s *Session) kill() {
+	s.killed.Store(true)
+	s.engine.sessions.remove(s)
+	s.conn.Abort()
+}
+
+func (s *Session) needsAuth() bool {
+	return !s.authenticated && s.engine.Settings.Load().RequirePass != ""
+}
+
+func (s *Session) showProfile() {
+	s.queued, s.watched = -1, s.watch.Len()
+	if s.multi != nil {
+		s.queued = len(s.multi.queue)
+	}
+	s.shownLock.Lock()
+	s.shown = s.profile
+	s.shownLock.Unlock()
+}
+
+func (s *Session) shownProfile() profile {
+	s.shownLock.Lock()
+	defer s.shownLock.Unlock()
+	return s.shown
+}
+
+type sessionList struct {
+	lock   sync.Mutex
+	byID   map[int64]*Session
+	lastID int64
+}
+
+func (l *sessionList) add(s *Session) {
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	if l.byID == nil {
+		l.byID = map[int64]*Session{}
+	}
+	l.lastID++
+	s.id = l.lastID
+	l.byID[s.id] = s
+}
+
+func (l *sessionList) remove(s *Session) {
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	delete(l.byID, s.id)
+}
+
+func (l *sessionList) find(id int64) *Session {
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	return l.byID[id]
+}
+
+// all returns the sessions, oldest first.
+func (l *sessionList) all() []*Session {
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	return slices.SortedFunc(maps.Values(l.byID), func(a, b *Session) int { return cmp.Compare(a.id, b.id) })
+}
+
+func (l *sessionList) counts() (connected int, ever int64) {
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	return len(l.byID), l.lastID
+}

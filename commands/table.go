@@ -1,0 +1,100 @@
+package commands
+
+import (
+	"slices"
+	"strings"
+)
+
+// families lists the rows of the command table, by the group that COMMAND DOCS
+// and the reference put them in.
+func families() []family {
+	return []family{
+		{"limiter", "Rate limiting", throttleCommands()},
+		{"string", "Strings", stringCommands()},
+		{"generic", "Keys", slices.Concat(keyCommands(), scanCommands(), expiryCommands())},
+		{"transactions", "Transactions", transactionCommands()},
+		{"connection", "Connections", slices.Concat(connectionCommands(), clientCommands())},
+		{"server", "Server", slices.Concat(serverCommands(), infoCommands(), configCommands(), introspectionCommands())},
+	}
+}
+
+type family struct {
+	group, title string
+	rows         []command
+}
+
+// A command is a row of the table. Dispatch, locking, COMMAND and the reference
+// all derive from it.
+type command struct {
+	name string // in lower case; "client|id" for a subcommand
+	// arity counts the name too. -n means at least n.
+	arity int
+	flags flags
+	// acl leaves out the categories that follow from the flags.
+	acl  categories
+	keys []keySpec
+	// syntax lists the arguments: WORD stands for itself, [x] is optional,
+	// <x | y> is a choice, and x [x ...] repeats.
+	syntax  string
+	summary string
+	// run writes one reply, or returns an error, which replaces anything written.
+	run func(*call) error
+
+	group       string
+	subcommands map[string]*command
+}
+
+func (cmd *command) accepts(argCount int) bool {
+	return argCount == cmd.arity || cmd.arity < 0 && argCount >= -cmd.arity
+}
+
+type table struct {
+	byName map[string]*command // without subcommands
+	all    []*command          // with them, in the order of the families
+}
+
+func newTable() *table {
+	t := &table{byName: map[string]*command{}}
+	for _, f := range families() {
+		for i := range f.rows {
+			t.add(&f.rows[i], f.group)
+		}
+	}
+	return t
+}
+
+func (t *table) add(cmd *command, group string) {
+	cmd.group = group
+	cmd.acl |= cmd.flags.impliedCategories()
+	t.all = append(t.all, cmd)
+	parentName, word, isSubcommand := strings.Cut(cmd.name, "|")
+	if !isSubcommand {
+		t.byName[cmd.name] = cmd
+		return
+	}
+	parent := t.byName[parentName]
+	if parent.subcommands == nil {
+		parent.subcommands = map[string]*command{}
+	}
+	parent.subcommands[word] = cmd
+}
+
+// find returns the row that args name, or nil.
+func (t *table) find(args [][]byte) *command {
+	cmd := lookUp(t.byName, args[0])
+	if cmd != nil && cmd.subcommands != nil && len(args) > 1 {
+		return lookUp(cmd.subcommands, args[1])
+	}
+	return cmd
+}
+
+func lookUp(commands map[string]*command, name []byte) *command {
+	var lower [32]byte
+	if len(name) > len(lower) {
+		return nil
+	}
+	for i, b := range name {
+		lower[i] = toLower(b)
+	}
+	return commands[string(lower[:len(name)])]
+}

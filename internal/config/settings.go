@@ -1,0 +1,103 @@
+// Package config holds the server's settings. One table of them drives the
+// flags, --help, CONFIG and the documentation.
+package config
+
+import (
+	"errors"
+	"log/slog"
+	"math"
+)
+
+// Settings is one consistent set of values. It is never changed once shared.
+type Settings struct {
+	Port        int64
+	Bind        []string
+	Dir         string
+	Databases   int64
+	RequirePass string
+	LogLevel    string
+	TestClock   bool
+
+	Save       string
+	AppendOnly bool
+
+	BloomErrorRate float64
+	BloomCapacity  int64
+	BloomExpansion int64
+	BloomMaxSize   int64
+}
+
+// A Setting is a row of the table.
+type Setting struct {
+	Name    string
+	Default string
+	Help    string
+	// Live settings can be changed by CONFIG SET.
+	Live bool
+
+	field func(*Settings) field
+}
+
+// Table lists every setting, in the order of the documentation.
+func Table() []Setting {
+	return []Setting{
+		{Name: "port", Default: "6379", Help: "The TCP port.",
+			field: func(s *Settings) field { return integer{&s.Port, 0, math.MaxUint16} }},
+		{Name: "bind", Default: "127.0.0.1",
+			Help:  "The addresses to listen on: * is every IPv4 address, ::* every IPv6 one, and a leading - makes one optional.",
+			field: func(s *Settings) field { return list{&s.Bind} }},
+		{Name: "dir", Default: ".", Help: "The data folder, which must exist.",
+			field: func(s *Settings) field { return folder{&s.Dir} }},
+		{Name: "databases", Default: "16", Help: "The number of databases.",
+			field: func(s *Settings) field { return integer{&s.Databases, 1, 1024} }},
+		{Name: "requirepass", Live: true, Help: "The password that AUTH asks for.",
+			field: func(s *Settings) field { return text{&s.RequirePass} }},
+		{Name: "loglevel", Default: "notice", Live: true, Help: "debug, verbose, notice, warning or nothing.",
+			field: func(s *Settings) field {
+				return choice{&s.LogLevel, []string{"debug", "verbose", "notice", "warning", "nothing"}}
+			}},
+		{Name: "test-clock", Default: "no", Help: "Enables CL.CLOCK, with which tests stop and move the clock.",
+			field: func(s *Settings) field { return boolean{&s.TestClock} }},
+		{Name: "save", Live: true, Help: `Only "": nothing is written to disk.`,
+			field: func(s *Settings) field { return onlyOff{text{&s.Save}, ""} }},
+		{Name: "appendonly", Default: "no", Live: true, Help: "Only no: nothing is written to disk.",
+			field: func(s *Settings) field { return onlyOff{boolean{&s.AppendOnly}, "no"} }},
+		{Name: "bf-error-rate", Default: "0.01", Live: true, Help: "The error rate of a filter that is created without one.",
+			field: func(s *Settings) field { return rate{&s.BloomErrorRate} }},
+		{Name: "bf-initial-size", Default: "100", Live: true, Help: "The capacity of a filter that is created without one.",
+			field: func(s *Settings) field { return integer{&s.BloomCapacity, 1, 1 << 30} }},
+		{Name: "bf-expansion-factor", Default: "2", Live: true, Help: "The expansion of a filter that is created without one.",
+			field: func(s *Settings) field { return integer{&s.BloomExpansion, 0, 32768} }},
+		{Name: "bf-max-filter-size", Default: "1gb", Live: true, Help: "No filter is reserved, grown or loaded past this size.",
+			field: func(s *Settings) field { return memory{&s.BloomMaxSize, 1} }},
+	}
+}
+
+// Get returns the value as CONFIG GET shows it.
+func (row Setting) Get(s *Settings) string { return row.field(s).String() }
+
+// Set parses a value into s.
+func (row Setting) Set(s *Settings, value string) error { return row.field(s).Set(value) }
+
+// Defaults returns the settings of a server started without flags.
+func Defaults() (*Settings, error) {
+	s := new(Settings)
+	var err error
+	for _, row := range Table() {
+		err = errors.Join(err, row.Set(s, row.Default))
+	}
+	return s, err
+}
+
+// Level translates LogLevel.
+func (s *Settings) Level() slog.Level {
+	switch s.LogLevel {
+	case "debug", "verbose":
+		return slog.LevelDebug
+	case "warning":
+		return slog.LevelWarn
+	case "nothing":
+		return math.MaxInt32
+	}
+	return slog.LevelInfo
+}

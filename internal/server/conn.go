@@ -1,0 +1,68 @@
+package server
+
+import (
+	"context"
+	"net"
+	"time"
+
+	"github.com/cellserver/cellserver/commands"
+)
+
+// A conn is one client's connection, served by one goroutine.
+type conn struct {
+	net.Conn
+	server  *Server
+	session *commands.Session
+	in      inbox
+	out     outbox
+	// writeNow writes what the socket takes without waiting. It is nil unless
+	// the connection's goroutine is on the fast path.
+	writeNow func([]byte) (written int)
+}
+
+func (s *Server) serve(socket net.Conn) {
+	c := &conn{Conn: socket, server: s, in: inbox{pool: &s.buffers}}
+	c.out.socket = socket
+	defer socket.Close()
+	defer context.AfterFunc(s.ctx, c.abortSoon)()
+
+	c.session = s.Engine.NewSession(c)
+	if !c.readFast() {
+		c.readPortably()
+	}
+	c.session.Close()
+	c.out.drained.Wait()
+}
+
+func (c *conn) readPortably() {
+	for {
+		n, err := c.Read(c.in.space())
+		if !c.received(n) || err != nil {
+			return
+		}
+	}
+}
+
+// received serves what the n bytes just read complete, and reports whether to go on.
+func (c *conn) received(n int) bool {
+	consumed, open := c.session.Serve(c.in.filled(n))
+	c.in.discard(consumed)
+	if len(c.in.pending) > maxRequestSize {
+		c.server.log.Warn("closing a connection whose request is too large", "client", c.RemoteAddr())
+		return false
+	}
+	return open && c.server.ctx.Err() == nil
+}
+
+// Send never waits, so a client may write any number of requests before it reads.
+func (c *conn) Send(replies []byte) { c.out.send(replies, c.writeNow) }
+
+// Abort makes the connection's goroutines give up. Closing the socket instead
+// would wait for a request in progress, which may be waiting for the caller.
+func (c *conn) Abort() { _ = c.SetDeadline(time.Unix(1, 0)) }
+
+// abortSoon stops reading, and leaves a moment for the last replies to go out.
+func (c *conn) abortSoon() {
+	_ = c.SetReadDeadline(time.Unix(1, 0))
+	_ = c.SetWriteDeadline(time.Now().Add(100 * time.Millisecond))
+}

@@ -1,0 +1,5 @@
+//go:build !linux || !(amd64 || arm64) || portable
+
+package server
+
+func (c *conn) readFast() (served bool) { return false }

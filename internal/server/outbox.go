@@ -1,0 +1,56 @@
+package server
+
+import (
+	"net"
+	"sync"
+)
+
+// chunkSize keeps a long queue from being copied as it grows.
+const chunkSize = 64 << 10
+
+// An outbox holds the replies that the socket has not taken yet. A goroutine
+// writes them, and exists only while there are any.
+type outbox struct {
+	socket net.Conn
+
+	lock     sync.Mutex
+	queue    net.Buffers
+	draining bool
+	broken   bool
+	drained  sync.WaitGroup
+}
+
+// send queues what writeNow, which may be nil, does not write.
+func (o *outbox) send(data []byte, writeNow func([]byte) int) {
+	o.lock.Lock()
+	defer o.lock.Unlock()
+	if !o.draining && writeNow != nil {
+		data = data[writeNow(data):]
+	}
+	if len(data) == 0 || o.broken {
+		return
+	}
+	if last := len(o.queue) - 1; last >= 0 && len(o.queue[last])+len(data) <= chunkSize {
+		o.queue[last] = append(o.queue[last], data...)
+	} else {
+		o.queue = append(o.queue, append([]byte(nil), data...))
+	}
+	if !o.draining {
+		o.draining = true
+		o.drained.Go(o.drain)
+	}
+}
+
+func (o *outbox) drain() {
+	o.lock.Lock()
+	defer o.lock.Unlock()
+	for len(o.queue) > 0 && !o.broken {
+		chunks := o.queue
+		o.queue = nil
+		o.lock.Unlock()
+		_, err := chunks.WriteTo(o.socket)
+		o.lock.Lock()
+		o.broken = err != nil
+	}
+	o.queue, o.draining = nil, false
+}
