@@ -1,0 +1,153 @@
+package compat_test
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cellserver/cellserver/internal/testkit"
+)
+
+const (
+	databases = 16
+	// historyShown is how many earlier commands a failure shows.
+	historyShown = 25
+)
+
+// servers are our server and a live Redis, started with the same flags.
+type servers struct{ ours, redis string }
+
+func runBoth(t *testing.T, flags ...string) servers {
+	t.Helper()
+	return servers{redis: testkit.RunRedis(t, flags...).Addr, ours: runOurs(t, flags...)}
+}
+
+// comparison sends the same commands to both servers, over any number of
+// connections, and ends its test at the first difference.
+type comparison struct {
+	t        *testing.T
+	servers  servers
+	protocol int
+	pairs    int
+	history  []string
+	// slowest is the longest that a command took to reach both servers and return.
+	slowest time.Duration
+}
+
+func (s servers) compare(t *testing.T, protocol int) *comparison {
+	return &comparison{t: t, servers: s, protocol: protocol}
+}
+
+// pair is one connection to each server.
+type pair struct {
+	*comparison
+	name        string
+	ours, redis testkit.Conn
+
+	inTransaction bool
+	// queued are the relaxations of the commands of the open transaction.
+	queued []relaxation
+}
+
+func (c *comparison) connect() *pair {
+	c.t.Helper()
+	c.pairs++
+	return &pair{
+		comparison: c,
+		name:       "connection " + strconv.Itoa(c.pairs),
+		ours:       connect(c.t, c.servers.ours, c.protocol),
+		redis:      connect(c.t, c.servers.redis, c.protocol),
+	}
+}
+
+// same sends each line, in the syntax of transcripts, and compares the bytes.
+func (p *pair) same(lines ...string) {
+	p.t.Helper()
+	for _, line := range lines {
+		args, err := splitWords(line)
+		if err != nil {
+			p.t.Fatal(err)
+		}
+		p.send(exactly, args...)
+	}
+}
+
+// send compares the replies to a command, and returns that of Redis.
+func (p *pair) send(relax relaxation, args ...string) testkit.Reply {
+	p.t.Helper()
+	start := time.Now()
+	want, redisErr := p.redis.Do(args...)
+	got, ourErr := p.ours.Do(args...)
+	p.slowest = max(p.slowest, time.Since(start))
+	p.history = append(p.history, p.name+": "+joinWords(args))
+	if redisErr != nil || ourErr != nil {
+		p.fail(fmt.Sprint(got.Wire, ourErr), fmt.Sprint(want.Wire, redisErr))
+	}
+	if !p.agree(relax, got, want) {
+		p.fail(got.Wire, want.Wire)
+	}
+	switch command := strings.ToUpper(args[0]); {
+	case want.Wire == "+QUEUED\r\n":
+		p.queued = append(p.queued, relax)
+	case command == "MULTI" && !want.IsError():
+		p.inTransaction = true
+	case command == "EXEC", !want.IsError() && (command == "DISCARD" || command == "RESET"):
+		p.inTransaction, p.queued = false, nil
+	}
+	return want
+}
+
+// agree never relaxes an error, a null or the type of a reply.
+func (p *pair) agree(relax relaxation, got, want testkit.Reply) bool {
+	if got.Wire == want.Wire {
+		return true
+	}
+	return got.Kind == want.Kind && !want.IsError() && !got.Null && !want.Null && relax(p, got, want)
+}
+
+func (c *comparison) fail(got, want string) {
+	c.t.Helper()
+	last := len(c.history) - 1
+	c.t.Fatalf("%.300s\n  Redis %.1500s\n  ours  %.1500s\nafter\n  %s", c.history[last], quote(want), quote(got),
+		strings.Join(c.history[max(0, last-historyShown):last], "\n  "))
+}
+
+// sameContents compares the type, value and expiry of every key in every database.
+func (p *pair) sameContents() {
+	p.t.Helper()
+	readers := map[string]func(*pair, string){}
+	for _, f := range families() {
+		readers[f.valueType] = f.sameValue
+	}
+	for db := range databases {
+		p.send(exactly, "SELECT", strconv.Itoa(db))
+		p.send(exactly, "DBSIZE")
+		for _, key := range p.send(unordered, "KEYS", "*").Texts() {
+			readers[p.send(exactly, "TYPE", key).Text](p, key)
+			p.send(deadlineWithinDrift(time.Millisecond), "PEXPIRETIME", key)
+		}
+	}
+}
+
+// sameScan follows each server's own cursors to the end, and compares the sets of elements found.
+func (p *pair) sameScan(command []string, options ...string) {
+	p.t.Helper()
+	scan := func(conn testkit.Conn) string {
+		var found []string
+		for cursor := "0"; ; {
+			reply := conn.Must(slices.Concat(command, []string{cursor}, options)...)
+			found = append(found, reply.Items[1].Texts()...)
+			if cursor = reply.Items[0].Text; cursor == "0" {
+				slices.Sort(found)
+				return joinWords(slices.Compact(found))
+			}
+		}
+	}
+	p.history = append(p.history, p.name+": "+joinWords(slices.Concat(command, []string{"CURSOR"}, options)))
+	if got, want := scan(p.ours), scan(p.redis); got != want {
+		p.fail(got, want)
+	}
+}
