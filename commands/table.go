@@ -10,6 +10,7 @@ import (
 func families() []family {
 	return []family{
 		{"limiter", "Rate limiting", throttleCommands()},
+		{"bf", "Bloom filters", bloomCommands()},
 		{"string", "Strings", stringCommands()},
 		{"generic", "Keys", slices.Concat(keyCommands(), scanCommands(), expiryCommands())},
 		{"transactions", "Transactions", transactionCommands()},

@@ -1,0 +1,189 @@
+package commands
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/cellserver/cellserver/bloom"
+	"github.com/cellserver/cellserver/internal/number"
+	"github.com/cellserver/cellserver/internal/value"
+	"github.com/cellserver/cellserver/keyspace"
+)
+
+const (
+	maxFilterCapacity  = 1 << 30
+	maxFilterExpansion = 32768
+)
+
+func validErrorRate(rate float64) bool { return 0 < rate && rate < 1 }
+func validCapacity(n int64) bool       { return 1 <= n && n <= maxFilterCapacity }
+func validExpansion(n int64) bool      { return 0 <= n && n <= maxFilterExpansion }
+
+func (c *call) defaultFilterParams() bloom.Params {
+	s := c.settings()
+	return bloom.Params{
+		ErrorRate:  s.BloomErrorRate,
+		Capacity:   s.BloomCapacity,
+		Expansion:  uint32(s.BloomExpansion),
+		NonScaling: s.BloomExpansion == 0,
+	}
+}
+
+// ensureFilter returns the filter at the first argument, made from params if it is missing.
+func (c *call) ensureFilter(key keyspace.Key, params bloom.Params) (value.Filter, error) {
+	filter, exists, err := getObject[value.Filter](c, key)
+	if exists || err != nil {
+		return filter, err
+	}
+	if filter.Filter, err = bloom.New(params, c.maxFilterSize()); err != nil {
+		return filter, filterError(err, "ERR could not create filter")
+	}
+	c.tx.SetObject(key, filter, keyspace.NoExpiry)
+	if params.NonScaling && params.Expansion != 0 {
+		// BF.RESERVE refuses an expansion beside NONSCALING, and would store the
+		// receiver's setting in its place. A header holds both.
+		c.tx.Emit([]byte("BF.LOADCHUNK"), c.args[1], []byte("1"), filter.Header())
+	} else {
+		c.tx.Emit([]byte("BF.RESERVE"), c.args[1],
+			strconv.AppendFloat(nil, params.ErrorRate, 'g', -1, 64), strconv.AppendInt(nil, params.Capacity, 10),
+			[]byte("EXPANSION"), strconv.AppendUint(nil, uint64(params.Expansion), 10))
+	}
+	return filter, nil
+}
+
+func bloomReserve(c *call) error {
+	if len(c.args) > 7 {
+		return errArity(c.cmd.name)
+	}
+	params := c.defaultFilterParams()
+	var ok bool
+	if params.ErrorRate, ok = number.ParseFloat(c.args[2]); !ok {
+		return replyError("ERR bad error rate")
+	}
+	if !validErrorRate(params.ErrorRate) {
+		return replyError("ERR error rate must be in the range (0.000000, 1.000000)")
+	}
+	if params.Capacity, ok = number.ParseInt(c.args[3]); !ok {
+		return replyError("ERR bad capacity")
+	}
+	if !validCapacity(params.Capacity) {
+		return errorf("ERR capacity must be in the range [1, %d]", maxFilterCapacity)
+	}
+	if err := parseScaling(c.args[4:], &params); err != nil {
+		return err
+	}
+	key := c.key(1)
+	if _, exists, _ := getObject[value.Filter](c, key); exists {
+		return replyError("ERR item exists")
+	}
+	if _, err := c.ensureFilter(key, params); err != nil {
+		return err
+	}
+	return c.ok()
+}
+
+// parseScaling reads the options of BF.RESERVE. RedisBloom searches for the two
+// words and ignores any others.
+func parseScaling(options [][]byte, params *bloom.Params) error {
+	find := func(word string) int {
+		return slices.IndexFunc(options, func(option []byte) bool { return is(option, word) })
+	}
+	params.NonScaling = find("nonscaling") >= 0
+	at := find("expansion")
+	switch at {
+	case -1:
+		return nil
+	case len(options) - 1:
+		return replyError("ERR no expansion")
+	}
+	expansion, ok := number.ParseInt(options[at+1])
+	switch {
+	case !ok:
+		return replyError("ERR bad expansion")
+	case params.NonScaling && expansion != 0:
+		return replyError("Nonscaling filters cannot expand")
+	case !validExpansion(expansion):
+		return errorf("ERR expansion must be in the range [0, %d]", maxFilterExpansion)
+	}
+	params.Expansion = uint32(expansion)
+	return nil
+}
+
+func bloomInsert(c *call) error {
+	options := insertOptions{params: c.defaultFilterParams()}
+	items, err := options.parse(c.args[2:])
+	if err != nil {
+		return err
+	}
+	if len(items) == 0 {
+		return errArity(c.cmd.name)
+	}
+	key := c.key(1)
+	if options.noCreate && !c.tx.Get(key).Exists {
+		return errNoFilter
+	}
+	filter, err := c.ensureFilter(key, options.params)
+	if err == nil {
+		c.addItems(key, filter, items)
+	}
+	return err
+}
+
+type insertOptions struct {
+	params   bloom.Params
+	noCreate bool
+}
+
+// parse returns the items that follow the options, if any do. RedisBloom tells
+// the options apart by their first letters, so CAP and ITEM work too.
+func (o *insertOptions) parse(args [][]byte) (items [][]byte, err error) {
+	for len(args) > 0 {
+		option := args[0]
+		args = args[1:]
+		switch first := letterAt(option, 0); {
+		case first == 'i':
+			return args, nil
+		case first == 'n' && letterAt(option, 2) == 'c':
+			o.noCreate = true
+		case first == 'n':
+			o.params.NonScaling = true
+		case first != 'c' && first != 'e':
+			return nil, replyError("Unknown argument received")
+		case len(args) > 0:
+			if err := o.setParam(option, args[0]); err != nil {
+				return nil, err
+			}
+			args = args[1:]
+		}
+	}
+	return nil, nil
+}
+
+func (o *insertOptions) setParam(option, arg []byte) error {
+	var ok bool
+	switch {
+	case letterAt(option, 0) == 'c':
+		if o.params.Capacity, ok = number.ParseInt(arg); !ok || !validCapacity(o.params.Capacity) {
+			return replyError("Bad capacity")
+		}
+	case letterAt(option, 1) == 'r':
+		if o.params.ErrorRate, ok = number.ParseFloat(arg); !ok || !validErrorRate(o.params.ErrorRate) {
+			return replyError("Bad error rate")
+		}
+	default:
+		expansion, ok := number.ParseInt(arg)
+		if !ok || !validExpansion(expansion) {
+			return replyError("Bad expansion")
+		}
+		o.params.Expansion = uint32(expansion)
+	}
+	return nil
+}
+
+// letterAt returns a byte of word in lower case, or 0 past its end.
+func letterAt(word []byte, i int) byte {
+	if i >= len(word) {
+		return 0
+	}
+	return toLower(word[i])
+}
