@@ -76,7 +76,7 @@ func TestCombineMatchesCountingEachBit(t *testing.T) {
 				Diff: first && set == 1, Diff1: !first && set > 0, AndOr: first && set > 1,
 			}[op])
 		}
-		if got := Combine(op, sources); !bytes.Equal(got, want) {
+		if got := Combine(op, len(sources), func(i int) []byte { return sources[i] }); !bytes.Equal(got, want) {
 			t.Fatalf("Combine(%d, %x) = %x, want %x", op, sources, got, want)
 		}
 	}

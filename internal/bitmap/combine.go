@@ -15,62 +15,67 @@ const (
 	One             // in exactly one source
 )
 
-// Combine applies op to at least one source and returns a new string as long
-// as the longest. Shorter sources count as padded with zeros. Time follows the
-// sources' total length, however many short ones stand beside a long one.
-func Combine(op Op, sources [][]byte) []byte {
-	longest, shortest := 0, len(sources[0])
-	for _, source := range sources {
-		longest, shortest = max(longest, len(source)), min(shortest, len(source))
+// Combine applies op to count sources, at least one, and returns a new string as
+// long as the longest. Shorter sources count as padded with zeros. What source
+// returns need stay valid only until its next call. Time follows the sources'
+// total length, however many short ones stand beside a long one.
+func Combine(op Op, count int, source func(i int) []byte) []byte {
+	longest, shortest := 0, len(source(0))
+	for i := range count {
+		length := len(source(i))
+		longest, shortest = max(longest, length), min(shortest, length)
+	}
+	mergeRest := func(result []byte, fold func(r, s uint64) uint64) {
+		for i := 1; i < count; i++ {
+			merge(result, fold, source(i))
+		}
 	}
 	result := make([]byte, longest)
 	switch op {
 	case And:
-		copy(result, sources[0][:shortest])
-		merge(result[:shortest], func(r, s uint64) uint64 { return r & s }, sources[1:]...)
+		mergeRest(result[:copy(result[:shortest], source(0))], and)
 	case Or:
-		merge(result, or, sources...)
+		copy(result, source(0))
+		mergeRest(result, or)
 	case Xor:
-		merge(result, func(r, s uint64) uint64 { return r ^ s }, sources...)
+		copy(result, source(0))
+		mergeRest(result, func(r, s uint64) uint64 { return r ^ s })
 	case Not:
-		merge(result, func(_, s uint64) uint64 { return ^s }, sources[0])
+		merge(result, func(_, s uint64) uint64 { return ^s }, source(0))
 	case Diff:
-		first := result[:copy(result, sources[0])]
-		merge(first, andNot, sources[1:]...)
+		mergeRest(result[:copy(result, source(0))], andNot)
 	case Diff1:
-		merge(result, or, sources[1:]...)
-		merge(result, andNot, sources[0])
+		mergeRest(result, or)
+		merge(result, andNot, source(0))
 	case AndOr:
-		overlap := result[:len(sources[0])]
-		merge(overlap, or, sources[1:]...)
-		merge(overlap, func(r, s uint64) uint64 { return r & s }, sources[0])
+		mergeRest(result[:len(source(0))], or)
+		merge(result, and, source(0))
 	case One:
-		keepUnique(result, sources)
+		repeated := make([]byte, longest)
+		for i := range count {
+			tally(result, repeated, source(i))
+		}
+		merge(result, andNot, repeated)
 	}
 	return result
 }
 
+func and(r, s uint64) uint64    { return r & s }
 func or(r, s uint64) uint64     { return r | s }
 func andNot(r, s uint64) uint64 { return r &^ s }
 
-// merge folds each source into result, as far as both reach.
-func merge(result []byte, fold func(r, s uint64) uint64, sources ...[]byte) {
-	for _, source := range sources {
-		for i := 0; i < min(len(result), len(source)); i += wordSize {
-			storeWord(result, i, fold(loadWord(result, i), loadWord(source, i)))
-		}
+// merge folds source into result, as far as both reach.
+func merge(result []byte, fold func(r, s uint64) uint64, source []byte) {
+	for i := 0; i < min(len(result), len(source)); i += wordSize {
+		storeWord(result, i, fold(loadWord(result, i), loadWord(source, i)))
 	}
 }
 
-// keepUnique sets the bits of result that are set in exactly one source.
-func keepUnique(result []byte, sources [][]byte) {
-	repeated := make([]byte, len(result))
-	for _, source := range sources {
-		for i := 0; i < len(source); i += wordSize {
-			seen, word := loadWord(result, i), loadWord(source, i)
-			storeWord(repeated, i, loadWord(repeated, i)|seen&word)
-			storeWord(result, i, seen|word)
-		}
+// tally adds the bits of source to seen, and to repeated if they were seen before.
+func tally(seen, repeated, source []byte) {
+	for i := 0; i < len(source); i += wordSize {
+		before, word := loadWord(seen, i), loadWord(source, i)
+		storeWord(repeated, i, loadWord(repeated, i)|before&word)
+		storeWord(seen, i, before|word)
 	}
-	merge(result, andNot, repeated)
 }
