@@ -12,6 +12,7 @@ func families() []family {
 		{"limiter", "Rate limiting", throttleCommands()},
 		{"bf", "Bloom filters", bloomCommands()},
 		{"string", "Strings", stringCommands()},
+		{"bitmap", "Bits", bitCommands()},
 		{"generic", "Keys", slices.Concat(keyCommands(), scanCommands(), expiryCommands())},
 		{"transactions", "Transactions", transactionCommands()},
 		{"connection", "Connections", slices.Concat(connectionCommands(), clientCommands())},
