@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/cellserver/cellserver/internal/glob"
+	"github.com/cellserver/cellserver/internal/number"
 	"github.com/cellserver/cellserver/keyspace"
 	"github.com/cellserver/cellserver/resp"
 )
@@ -57,10 +58,19 @@ type scanOptions struct {
 	noValues bool
 }
 
+// parseCursor refuses a plainly written negative number, and reads the rest as
+// C's strtoull does, which is what Redis accepts.
 func parseCursor(arg []byte) (uint64, error) {
-	cursor, err := strconv.ParseUint(strings.TrimPrefix(quoted(arg, maxQuoted), "+"), 10, 64)
-	if err != nil {
+	digits, negative := strings.CutPrefix(strings.TrimLeft(quoted(arg, maxQuoted), " \t\n\v\f\r"), "-")
+	if !negative {
+		digits = strings.TrimPrefix(digits, "+")
+	}
+	cursor, err := strconv.ParseUint(digits, 10, 64)
+	if _, plain := number.ParseInt(arg); err != nil || plain && negative {
 		return 0, replyError("ERR invalid cursor")
+	}
+	if negative {
+		cursor = -cursor
 	}
 	return cursor, nil
 }

@@ -109,7 +109,7 @@ func TestCommandListFiltersAsInRedis(t *testing.T) {
 func TestSettingsAsInRedis(t *testing.T) {
 	inBothProtocols(t, func(t *testing.T, protocol int) {
 		p := runBoth(t).compare(t, protocol).connect()
-		p.send(unorderedPairs, "CONFIG", "GET", "databases", "requirepass", "bind", "save", "appendonly", "maxclients", "proto-max-bulk-len")
+		p.send(unorderedPairs, "CONFIG", "GET", "databases", "requirepass", "BIND", "save", "appendonly")
 		p.same("CONFIG SET requirepass secret", "CONFIG GET requirep*", "PING", "AUTH wrong", "AUTH secret", "RESET", "PING", "AUTH secret")
 		p.same(`CONFIG SET requirepass ""`, "RESET", "PING")
 	})

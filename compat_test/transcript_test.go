@@ -105,11 +105,12 @@ func (c transcriptCase) playOnRealClock(t *testing.T, addr string, protocol int)
 	}
 }
 
-func (tr transcript) reportFailures(t *testing.T, outcomes []outcome) {
+func (tr transcript) reportFirstFailure(t *testing.T, outcomes []outcome) {
 	t.Helper()
 	for _, o := range outcomes {
 		if o.failed() {
 			t.Error(o.describe(tr.name))
+			return // later differences mostly follow from this one
 		}
 	}
 }
@@ -120,7 +121,7 @@ func TestTranscripts(t *testing.T) {
 			inBothProtocols(t, func(t *testing.T, protocol int) {
 				addr := runFrozen(t)
 				for _, c := range tr.cases {
-					tr.reportFailures(t, c.play(t, addr, protocol))
+					tr.reportFirstFailure(t, c.play(t, addr, protocol))
 				}
 			})
 		})
@@ -135,7 +136,7 @@ func TestTranscriptsHoldOnRedis(t *testing.T) {
 				redis := testkit.RunRedis(t)
 				for _, c := range tr.cases {
 					if !c.needsModules() {
-						tr.reportFailures(t, c.playOnRealClock(t, redis.Addr, protocol))
+						tr.reportFirstFailure(t, c.playOnRealClock(t, redis.Addr, protocol))
 					}
 				}
 			})
