@@ -18,7 +18,8 @@ const NoExpiry = 0
 // SetString makes key a string, whatever it was. The text is copied. An expiry
 // that has passed deletes the key.
 func (tx *Tx) SetString(key Key, text []byte, expiry int64) {
-	if expiry != NoExpiry && tx.hasPassed(expiry) {
+	// A key in its last millisecond still exists, and INCR must not delete it.
+	if expiry != NoExpiry && expiry < tx.horizon {
 		tx.Delete(key)
 		return
 	}
