@@ -1,0 +1,97 @@
+package commands
+
+import (
+	"fmt"
+	"log/slog"
+	"net"
+	"strings"
+	"testing"
+
+	"github.com/cellserver/cellserver/internal/clock"
+	"github.com/cellserver/cellserver/internal/config"
+	"github.com/cellserver/cellserver/keyspace"
+	"github.com/cellserver/cellserver/resp"
+)
+
+// newTestEngine returns an engine on a frozen clock, with no background work.
+func newTestEngine(t testing.TB, flags ...string) *Engine {
+	t.Helper()
+	settings, err := config.FromFlags(flags)
+	if err != nil {
+		t.Fatal(err)
+	}
+	frozen := new(clock.Clock)
+	frozen.Freeze()
+	return NewEngine(Host{Settings: config.NewStore(settings), Clock: frozen, Log: slog.New(slog.DiscardHandler)})
+}
+
+// A testClient is a session without a socket.
+type testClient struct {
+	*Session
+	t       testing.TB
+	replies []byte
+	aborted bool
+}
+
+func newTestClient(t testing.TB, e *Engine) *testClient {
+	c := &testClient{t: t}
+	c.Session = e.NewSession(c)
+	t.Cleanup(c.Close)
+	return c
+}
+
+func (c *testClient) Send(replies []byte) { c.replies = append(c.replies, replies...) }
+func (c *testClient) Abort()              { c.aborted = true }
+func (c *testClient) LocalAddr() net.Addr {
+	return &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: 6379}
+}
+func (c *testClient) RemoteAddr() net.Addr {
+	return &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: int(c.id)}
+}
+
+// do sends inline commands, one to a line, and returns all that has come back.
+func (c *testClient) do(lines string) string {
+	c.Serve([]byte(lines + "\n"))
+	replies := string(c.replies)
+	c.replies = c.replies[:0]
+	return replies
+}
+
+// expect compares the replies, in which a space stands for each line end.
+func (c *testClient) expect(lines, want string) {
+	c.t.Helper()
+	if got := strings.TrimSpace(strings.ReplaceAll(c.do(lines), "\r\n", " ")); got != want {
+		c.t.Errorf("%s\n got: %s\nwant: %s", lines, got, want)
+	}
+}
+
+// captureEffects returns a function that takes the effects so far, a unit to a line.
+func captureEffects(e *Engine) (take func() string) {
+	var units []string
+	tx := e.keyspace.NewTx()
+	tx.BeginExclusive()
+	defer tx.Release()
+	tx.SetSink(func(effects keyspace.Effects) {
+		var unit string
+		for rest := effects.Commands; len(rest) > 0; {
+			args, size, _ := new(resp.Parser).Parse(nil, rest)
+			unit, rest = unit+fmt.Sprintf("%s", args), rest[size:]
+		}
+		units = append(units, unit)
+	})
+	return func() string {
+		defer func() { units = nil }()
+		return strings.Join(units, "\n")
+	}
+}
+
+// asArray encodes a command as clients do.
+func asArray(line string) []byte {
+	var w resp.Writer
+	words := strings.Fields(line)
+	w.Array(len(words))
+	for _, word := range words {
+		w.BulkString(word)
+	}
+	return w.Buf
+}

@@ -1,0 +1,93 @@
+package commands
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/cellserver/cellserver/internal/config"
+)
+
+var update = flag.Bool("update", false, "rewrite the generated pages in docs")
+
+const generatedNote = "<!-- Generated. After changing the table, run: go test ./commands -run Reference -update -->\n\n"
+
+func checkPage(t *testing.T, path, want string) {
+	if *update {
+		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got, err := os.ReadFile(path); err != nil || strings.ReplaceAll(string(got), "\r\n", "\n") != want {
+		t.Errorf("%s is out of date: run go test ./commands -run Reference -update (%v)", path, err)
+	}
+}
+
+func tableCell(text string) string { return strings.NewReplacer("|", `\|`, "*", `\*`).Replace(text) }
+
+func TestCommandReferenceFollowsTheTable(t *testing.T) {
+	page := "# Commands\n\n" + generatedNote +
+		"Options, replies and errors are those of Redis 8.8, redis-cell and RedisBloom, apart from the\n" +
+		"[known differences](differences.md). Any other command gets Redis's unknown-command error.\n"
+	for _, f := range families() {
+		page += "\n## " + f.title + "\n\n| Command | What it does |\n|---|---|\n"
+		for _, cmd := range f.rows {
+			if cmd.run != nil && !strings.HasSuffix(cmd.name, "|help") {
+				page += fmt.Sprintf("| `%s` | %s |\n", strings.ReplaceAll(cmd.usage(), "|", `\|`), tableCell(cmd.summary))
+			}
+		}
+	}
+	checkPage(t, "../docs/commands.md", page)
+}
+
+func TestSettingsReferenceFollowsTheTable(t *testing.T) {
+	page := "# Settings\n\n" + generatedNote +
+		"Give a setting as `--name value`, as with redis-server. `CONFIG GET` reads any, and `CONFIG SET` changes the live\n" +
+		"ones. Sizes take Redis's units: `k`, `m` and `g` are powers of 1000, `kb`, `mb` and `gb` of 1024.\n\n" +
+		"| Name | Default | Live | Meaning |\n|---|---|---|---|\n"
+	for _, row := range config.Table() {
+		live := map[bool]string{true: "yes", false: "no"}[row.Live]
+		page += fmt.Sprintf("| `%s` | `%q` | %s | %s |\n", row.Name, row.Default, live, tableCell(row.Help))
+	}
+	checkPage(t, "../docs/settings.md", page)
+}
+
+func describe(arguments []argument) string {
+	var parts []string
+	for _, a := range arguments {
+		text := strings.TrimSpace(a.token+" "+a.kind) + strings.Join(append([]string{""}, a.flags...), "+")
+		if a.parts != nil {
+			text += "(" + describe(a.parts) + ")"
+		}
+		parts = append(parts, text)
+	}
+	return strings.Join(parts, ", ")
+}
+
+func TestSyntaxBecomesTheArgumentsOfCommandDocs(t *testing.T) {
+	for syntax, want := range map[string]string{
+		"key [key ...]":                 "key+multiple",
+		"key value [key value ...]":     "block+multiple(key, string)",
+		"[section [section ...]]":       "string+optional+multiple",
+		"key [NX | EX seconds] [DB db]": "key, oneof+optional(NX pure-token, EX string), DB string+optional",
+		"<A | B> ITEMS item [item ...]": "oneof(A pure-token, B pure-token), ITEMS pure-token, string+multiple",
+	} {
+		if got := describe(parseSyntax(syntax)); got != want {
+			t.Errorf("%s: got %s, want %s", syntax, got, want)
+		}
+	}
+}
+
+func TestEveryRowIsComplete(t *testing.T) {
+	e := newTestEngine(t)
+	for _, cmd := range e.table.all {
+		if cmd.summary == "" || cmd.arity == 0 || cmd.run == nil && (cmd.subcommands == nil || cmd.accepts(1)) {
+			t.Errorf("%s lacks a summary, an arity or a handler", cmd.name)
+		}
+	}
+	if docs := newTestClient(t, e).do("COMMAND DOCS"); !strings.Contains(docs, "max_burst") {
+		t.Errorf("COMMAND DOCS gave %.100q", docs)
+	}
+}
