@@ -1,7 +1,10 @@
 package compat_test
 
 func bitFamily() family {
-	const field = "<fieldtype> <fieldoffset>"
+	const (
+		field = "<fieldtype> <fieldoffset>"
+		write = "(SET|INCRBY) " + field + " <integer>"
+	)
 	return family{
 		name: "bits",
 		pools: map[string]pool{
@@ -19,9 +22,10 @@ func bitFamily() family {
 			{"BITPOS <key> <bit> [<index>]", exactly},
 			{"BITPOS <key> <bit> <index> <index> [BYTE|BIT]", exactly},
 			{"BITOP (AND|OR|XOR|NOT|DIFF|DIFF1|ANDOR|ONE) <key> {<key>}", exactly},
-			{"BITFIELD <key> [OVERFLOW (WRAP|SAT|FAIL)] (SET|INCRBY) " + field + " <integer>", exactly},
-			{"BITFIELD <key> {GET " + field + "|(SET|INCRBY) " + field + " <integer>|OVERFLOW (WRAP|SAT|FAIL)}", exactly},
-			{"BITFIELD_RO <key> {GET " + field + "} [OVERFLOW SAT|SET " + field + " <integer>]", exactly},
+			{"BITFIELD <key> {GET " + field + "|[OVERFLOW (WRAP|SAT)] " + write + "}", exactly},
+			// One write succeeds: if all fail, Redis grows the string without telling WATCH.
+			{"BITFIELD <key> INCRBY u1 0 1 OVERFLOW FAIL {" + write + "|" + write + " OVERFLOW SAT}", exactly},
+			{"BITFIELD_RO <key> {GET " + field + "} [OVERFLOW SAT|" + write + "]", exactly},
 		},
 	}
 }

@@ -5,12 +5,14 @@ import (
 	"strings"
 )
 
+// What DIGEST gives for the values "a" and "1".
+const (
+	digestOfA = "e6c632b61e964e1f"
+	digestOf1 = "65cd25028f98f158"
+)
+
 func stringFamily() family {
-	const (
-		condition = "IFEQ <value>|IFNE <value>|IFDEQ <digest>|IFDNE <digest>"
-		digestOfA = "e6c632b61e964e1f"
-		digestOf1 = "65cd25028f98f158"
-	)
+	const condition = "IFEQ <value>|IFNE <value>|IFDEQ <digest>|IFDNE <digest>"
 	integer := mostly(oneOf("0", "1", "-1", "2", "5", "-7", "10", "100"), oneOf(
 		"9223372036854775807", "9223372036854775806", "-9223372036854775808", "-9223372036854775807", "4611686018427387904"))
 	float := mostly(usualFloats(), oneOf("inf", "-inf", "nan", "1e5000", "1e-5000", "0x1p4", "1e", ".", " 1", "1 ", "-0", "+2", "1_0"))

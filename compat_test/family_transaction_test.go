@@ -32,7 +32,7 @@ func TestWatchNoticesWhatRedisNotices(t *testing.T) {
 			args := g.command(tmpl)
 			watcher.send(exactly, g.command(template{syntax: "SELECT (0|0|0|1)"})...)
 			watcher.send(exactly, "WATCH", pick(g, append(slices.Clone(args[1:min(len(args), 2)]), "a", "b")))
-			writer.send(tmpl.relax, args...)
+			writer.sendRandom(tmpl.relax, args)
 			watcher.same("MULTI", "EXEC")
 		}
 	})

@@ -100,6 +100,25 @@ func (p *pair) send(relax relaxation, args ...string) testkit.Reply {
 	return want
 }
 
+// sendRandom is send for a generated command. It leaves out those to which
+// Redis gives no reply or two, after which its connection is out of step.
+func (p *pair) sendRandom(relax relaxation, args []string) {
+	p.t.Helper()
+	index := func(word string) int {
+		return slices.IndexFunc(args, func(arg string) bool { return strings.EqualFold(arg, word) })
+	}
+	if p.inTransaction && index("AUTH") >= 0 {
+		return // if it fails, the reply to EXEC lacks an element
+	}
+	for i, arg := range args[:len(args)-1] {
+		takesDigest := strings.EqualFold(arg, "IFDEQ") || strings.EqualFold(arg, "IFDNE")
+		if takesDigest && len(args[i+1]) != len(digestOfA) && index("GET") >= 0 {
+			return // SET answers with the old value, and then with an error
+		}
+	}
+	p.send(relax, args...)
+}
+
 // agree never relaxes an error, a null or the type of a reply.
 func (p *pair) agree(relax relaxation, got, want testkit.Reply) bool {
 	if got.Wire == want.Wire {

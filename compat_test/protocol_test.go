@@ -59,11 +59,15 @@ func TestRawRequestsAsInRedis(t *testing.T) {
 	}
 }
 
-// TestEndlessLinesAsInRedis has no endless length of an argument: Redis waits for the rest of that.
+// TestEndlessLinesAsInRedis does not send Redis an endless length of an argument: it waits for the rest.
 func TestEndlessLinesAsInRedis(t *testing.T) {
 	both := runBoth(t)
 	for _, start := range []string{"", "*"} {
 		both.sameRawReplies(t, start+strings.Repeat("1", inlineLimit+1))
+	}
+	const want = "-ERR Protocol error: too big bulk count string\r\n"
+	if got := repliesUntilClosed(t, both.ours, "*1\r\n$"+strings.Repeat("1", inlineLimit+1)); got != want {
+		t.Errorf("an endless length of an argument gave %q", got)
 	}
 }
 

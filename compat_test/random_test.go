@@ -57,10 +57,7 @@ func (c *comparison) runRandom(g *generator, groups ...[]template) {
 		if g.oneIn(6) {
 			args = g.spoil(args)
 		}
-		if p.inTransaction && slices.ContainsFunc(args, func(word string) bool { return strings.EqualFold(word, "AUTH") }) {
-			continue // Redis leaves a failed AUTH out of the reply to EXEC, which then never ends
-		}
-		p.send(tmpl.relax, args...)
+		p.sendRandom(tmpl.relax, args)
 	}
 }
 
@@ -102,7 +99,7 @@ func TestFiltersAreOfTheWrongType(t *testing.T) {
 			p.same("SELECT 0", "FLUSHALL", "SET text 1")
 			p.ours.Must("BF.ADD", "filter", "item")
 			p.redis.Must("XADD", "filter", "*", "field", "item")
-			p.send(tmpl.relax, args...)
+			p.sendRandom(tmpl.relax, args)
 			p.same("STRLEN filter", "EXISTS filter", "GET text", "GET missing")
 		}
 	})
