@@ -80,6 +80,14 @@ func TestAKeyOutlivesTheMillisecondOfItsExpiry(t *testing.T) {
 	})
 }
 
+func TestAStringRewrittenInItsLastMillisecondStays(t *testing.T) {
+	run(t, func(t *testing.T, f *fixture) {
+		if f.SetString(f.key("k"), nil, f.NowMillis()); !f.Get(f.key("k")).Exists {
+			t.Error("gone early")
+		}
+	})
+}
+
 func TestExpiredKeysAreReclaimedUnread(t *testing.T) {
 	run(t, func(t *testing.T, f *fixture) {
 		ctx, stop := context.WithCancel(t.Context())

@@ -30,7 +30,8 @@ func (t *Table) index(hash uint64, r ref) {
 func (t *Table) unindex(hash uint64, r ref) {
 	pos := position(hash)
 	t.segmentAt(pos).remove(hash, r)
-	for t.segmentAt(pos).count < mergeBelow && t.merge(pos) {
+	for merged := true; merged && t.segmentAt(pos).count < mergeBelow; {
+		merged = t.merge(pos)
 	}
 }
 
