@@ -86,6 +86,9 @@ func serveOften(r *filterRig, line string) func() {
 }
 
 func TestHotStringCommandsDoNotAllocate(t *testing.T) {
+	if raceDetector {
+		t.Skip("the race detector makes sync.Pool drop what it is given")
+	}
 	r := newFilterRig(t)
 	r.expect("SET k 1000", "+OK")
 	for _, line := range []string{"GET k", "INCR k", "SET k 1000 PX 3600000", "INCREX k UBOUND 9999 EX 3600 ENX"} {
