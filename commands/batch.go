@@ -13,6 +13,9 @@ const (
 	// Replies are sent when the input runs out, or when they reach sendAt bytes.
 	sendAt = 64 << 10
 
+	// A client that has not authenticated may leave only this much unread.
+	maxUnsentBeforeAuth = 64 << 10
+
 	maxKeptReplyBuffer = 4 * sendAt
 	maxKeptArgs        = 4096
 )
@@ -61,7 +64,8 @@ func (b *batch) parse(input []byte) (consumed int, err error) {
 	if s.parser.Unauthenticated = s.needsAuth(); s.parser.Unauthenticated {
 		limit = 1 // it may be AUTH, which lifts the limits on what follows
 	}
-	for len(b.requests) < limit {
+	// A large request is slow, so it ends the batch that shares a reading of the clock.
+	for len(b.requests) < limit && consumed < sendAt {
 		start := len(b.words)
 		var size int
 		if b.words, size, err = s.parser.Parse(b.words, input[consumed:]); size == 0 {
@@ -131,6 +135,9 @@ func (b *batch) send() {
 	b.saveSession()
 	s.conn.Send(b.out.Buf)
 	b.out.Buf = b.out.Buf[:0]
+	if s.needsAuth() && s.conn.Unsent() > maxUnsentBeforeAuth {
+		s.kill()
+	}
 }
 
 // saveSession copies back the state that lives in the call while a batch runs.

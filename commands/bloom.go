@@ -17,7 +17,7 @@ func bloomCommands() []command {
 	return []command{
 		{name: "bf.reserve", arity: -4, flags: writes, acl: aclBloom, keys: changed, run: bloomReserve,
 			syntax: "key error_rate capacity [EXPANSION expansion] [NONSCALING]", summary: "Creates an empty filter."},
-		{name: "bf.add", arity: 3, flags: writes, acl: aclBloom, keys: changed, run: bloomAdd,
+		{name: "bf.add", arity: 3, flags: writes | brief, acl: aclBloom, keys: changed, run: bloomAdd,
 			syntax: "key item", summary: "Adds an item, creating the filter if needed, and tells whether it was new."},
 		{name: "bf.madd", arity: -3, flags: writes, acl: aclBloom, keys: changed, run: bloomAddMany,
 			syntax: "key item [item ...]", summary: "Adds items in order, and stops at the first that the filter refuses."},

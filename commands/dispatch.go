@@ -24,8 +24,13 @@ func (c *call) dispatch() {
 	} else {
 		c.tx.Begin(c.shards())
 	}
+	const fewArgs = 16
+	quick := c.cmd.flags&(fast|brief) != 0 && len(c.args) <= fewArgs
 	c.execute()
 	c.tx.Commit()
+	if !quick {
+		c.tx.ForgetTime()
+	}
 }
 
 // admit decides whether the request may run, or be queued, at all.

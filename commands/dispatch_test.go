@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
 
 func TestAPanicEndsItsConnectionAndReleasesItsLocks(t *testing.T) {
@@ -48,6 +49,22 @@ func TestTransactionsOverManyShardsNeitherInterleaveNorDeadlock(t *testing.T) {
 	}
 	clients.Wait()
 	newTestClient(t, e).expect("GET h", "$4 1200")
+}
+
+func TestACommandBehindASlowOneSeesTheTimeThatPassed(t *testing.T) {
+	e := newTestEngine(t)
+	e.table.add(&command{name: "slow", arity: 1, run: func(c *call) error {
+		_ = e.Clock.Advance(time.Second)
+		return c.ok()
+	}}, "server")
+	newTestClient(t, e).expect("SET k v PX 1500\nSLOW\nPTTL k", "+OK +OK :500")
+}
+
+func TestAClientThatNeitherAuthenticatesNorReadsIsCutOff(t *testing.T) {
+	c := newTestClient(t, newTestEngine(t, "--requirepass", "secret"))
+	if c.do(strings.Repeat("x\n", 100_000)); !c.aborted || c.bytesOut > 1<<20 {
+		t.Errorf("aborted: %v, after %d bytes", c.aborted, c.bytesOut)
+	}
 }
 
 func TestAClosedSessionLeavesNoWatch(t *testing.T) {

@@ -27,6 +27,8 @@ const (
 	allShards
 	// exclusive commands run while no other does, and may use any key.
 	exclusive
+	// brief commands take as little time as fast ones, though Redis does not say so.
+	brief
 	// notQueued commands run at once inside MULTI.
 	notQueued
 

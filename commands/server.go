@@ -23,7 +23,7 @@ func serverCommands() []command {
 		helpCommand("cl.clock", 0),
 		{name: "cluster", arity: -2, summary: "Tells cluster-aware clients that this is a single server."},
 	}
-	for _, word := range []string{"info", "nodes", "shards", "slots"} {
+	for _, word := range []string{"info", "myid", "nodes", "shards", "slots"} {
 		rows = append(rows, command{name: "cluster|" + word, arity: 2, flags: anyTime, run: noCluster,
 			summary: "Answers the error by which clients recognise a single server."})
 	}
@@ -43,6 +43,8 @@ func shutdown(c *call) error {
 		switch {
 		case is(arg, "abort") && len(c.args) == 2:
 			return replyError("ERR No shutdown in progress.")
+		case is(arg, "save"):
+			return replyError("ERR This server keeps nothing on disk")
 		case !is(arg, "nosave") && !is(arg, "now") && !is(arg, "force"):
 			return errSyntax
 		}

@@ -17,6 +17,8 @@ type Conn interface {
 	// Send passes replies on without waiting for the client to read them.
 	// It does not keep the slice.
 	Send(replies []byte)
+	// Unsent is the number of bytes that Send has queued and the client has not taken.
+	Unsent() int
 	// Abort ends the connection soon, from any goroutine, without waiting.
 	Abort()
 	LocalAddr() net.Addr

@@ -5,7 +5,7 @@ import "github.com/cellserver/cellserver/keyspace"
 func setCommands() []command {
 	const stores = write | denyOOM
 	return []command{
-		{name: "set", arity: -3, flags: stores, acl: aclString, keys: firstKey("RW access update variable_flags"), run: set,
+		{name: "set", arity: -3, flags: stores | brief, acl: aclString, keys: firstKey("RW access update variable_flags"), run: set,
 			syntax:  "key value [NX | XX | " + comparisonSyntax + "] [GET] [" + expirySyntax + " | KEEPTTL]",
 			summary: "Stores a string, whatever the key held."},
 		{name: "setnx", arity: 3, flags: stores | fast, acl: aclString, keys: firstKey("OW insert"), run: msetIfFree,

@@ -12,7 +12,7 @@ import (
 
 func throttleCommands() []command {
 	return []command{
-		{name: "cl.throttle", arity: -1, flags: write | module, keys: firstKey("RW access update"), run: throttle,
+		{name: "cl.throttle", arity: -1, flags: write | module | brief, keys: firstKey("RW access update"), run: throttle,
 			syntax:  "key max_burst count period [quantity]",
 			summary: "Decides whether a request may pass: count per period seconds, and max_burst + 1 at once."},
 	}

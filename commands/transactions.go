@@ -42,7 +42,8 @@ func (c *call) enqueue() {
 	if t.failed {
 		return
 	}
-	const sliceHeader = 24
+	const sliceHeader, requestSize = 24, 80
+	t.bytes += requestSize
 	args := make([][]byte, len(c.args))
 	for i, arg := range c.args {
 		args[i] = bytes.Clone(arg)

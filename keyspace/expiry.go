@@ -2,6 +2,7 @@ package keyspace
 
 import (
 	"context"
+	"runtime/debug"
 	"time"
 
 	"github.com/cellserver/cellserver/keyspace/internal/table"
@@ -18,24 +19,34 @@ const (
 	// share its core are served meanwhile.
 	removalsPerRest = 2048
 	restFor         = 200 * time.Microsecond
+
+	worthFreeing = 4 << 20
 )
 
-// Reclaim removes expired keys that nobody reads, until ctx ends.
+// Reclaim removes expired keys that nobody reads, until ctx ends. When the data
+// has shrunk by half, it gives the memory back to the system.
 func (ks *Keyspace) Reclaim(ctx context.Context) {
 	tx := ks.NewTx()
 	ticker := time.NewTicker(reclaimEvery)
 	defer ticker.Stop()
+	var peak int64
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
-			tx.reclaimRound(ctx)
+			memory := tx.reclaimRound(ctx)
+			if peak = max(peak, memory); memory < peak/2-worthFreeing {
+				// An idle server allocates nothing, so no collection would come by itself.
+				debug.FreeOSMemory()
+				peak = memory
+			}
 		}
 	}
 }
 
-func (tx *Tx) reclaimRound(ctx context.Context) {
+// reclaimRound returns the memory that the tables hold afterwards.
+func (tx *Tx) reclaimRound(ctx context.Context) (memory int64) {
 	defer tx.Release()
 	sinceRest := 0
 	for index := range uint8(shardCount) {
@@ -56,9 +67,13 @@ func (tx *Tx) reclaimRound(ctx context.Context) {
 					break
 				}
 			}
+			if t := tx.shard(index).tables[tx.DB]; t != nil {
+				memory += t.Memory()
+			}
 		}
 		tx.Commit()
 	}
+	return memory
 }
 
 // ReclaimAll reads the clock again and removes every expired key now, for when

@@ -22,6 +22,7 @@ type Tx struct {
 	ks      *Keyspace
 	mode    gateMode
 	locked  Shards
+	stale   bool // the clock must be read again
 	now     int64
 	horizon int64 // expiry times before this millisecond have passed
 	effects effectBuffer
@@ -41,9 +42,9 @@ func (tx *Tx) Begin(shards Shards) {
 		s.Lock()
 		latest = max(latest, s.now)
 	}
-	if latest > tx.now {
-		// Someone read the clock after we did and got here first. A key must
-		// not see time run backwards.
+	// A later time in a shard means that someone read the clock after we did and
+	// got here first. A key must not see time run backwards.
+	if tx.stale || latest > tx.now {
 		tx.readClock()
 	}
 }
@@ -79,6 +80,10 @@ func (tx *Tx) Commit() {
 	}
 }
 
+// ForgetTime makes the next transaction read the clock. Call it after one that
+// may have been slow.
+func (tx *Tx) ForgetTime() { tx.stale = true }
+
 // Release commits any open transaction and lets exclusive ones run.
 func (tx *Tx) Release() {
 	tx.Commit()
@@ -99,7 +104,7 @@ func (tx *Tx) shard(index uint8) *shard {
 }
 
 func (tx *Tx) readClock() {
-	tx.now = tx.ks.clock.Now()
+	tx.now, tx.stale = tx.ks.clock.Now(), false
 	tx.horizon = tx.NowMillis()
 	if tx.ks.clock.Frozen() {
 		// As in Redis, a key outlives the millisecond of its expiry. On a

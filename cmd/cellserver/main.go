@@ -23,12 +23,12 @@ func main() {
 }
 
 func run(args []string) error {
-	if len(args) > 0 {
-		switch args[0] {
-		case "--help", "-h":
+	for _, arg := range args {
+		switch arg {
+		case "--help":
 			fmt.Print("Usage: cellserver [--flag value ...]\n       cellserver --help | --version\n\n", config.Usage())
 			return nil
-		case "--version", "-v":
+		case "--version":
 			fmt.Printf("cellserver %s (answers as Redis %s)\n", version.Cellserver, version.Redis)
 			return nil
 		}

@@ -30,8 +30,8 @@ func (s *Server) serve(socket net.Conn) {
 	if !c.readFast() {
 		c.readPortably()
 	}
+	c.out.drained.Wait() // first, so that CLIENT KILL can reach a client that does not read
 	c.session.Close()
-	c.out.drained.Wait()
 }
 
 func (c *conn) readPortably() {
@@ -56,6 +56,9 @@ func (c *conn) received(n int) bool {
 
 // Send never waits, so a client may write any number of requests before it reads.
 func (c *conn) Send(replies []byte) { c.out.send(replies, c.writeNow) }
+
+// Unsent implements [commands.Conn].
+func (c *conn) Unsent() int { return int(c.out.unsent.Load()) }
 
 // Abort makes the connection's goroutines give up. Closing the socket instead
 // would wait for a request in progress, which may be waiting for the caller.

@@ -3,6 +3,7 @@ package server
 import (
 	"net"
 	"sync"
+	"sync/atomic"
 )
 
 // chunkSize keeps a long queue from being copied as it grows.
@@ -12,9 +13,10 @@ const chunkSize = 64 << 10
 // writes them, and exists only while there are any.
 type outbox struct {
 	socket net.Conn
+	unsent atomic.Int64
 
 	lock     sync.Mutex
-	queue    net.Buffers
+	queue    [][]byte
 	draining bool
 	broken   bool
 	drained  sync.WaitGroup
@@ -30,6 +32,7 @@ func (o *outbox) send(data []byte, writeNow func([]byte) int) {
 	if len(data) == 0 || o.broken {
 		return
 	}
+	o.unsent.Add(int64(len(data)))
 	if last := len(o.queue) - 1; last >= 0 && len(o.queue[last])+len(data) <= chunkSize {
 		o.queue[last] = append(o.queue[last], data...)
 	} else {
@@ -45,10 +48,11 @@ func (o *outbox) drain() {
 	o.lock.Lock()
 	defer o.lock.Unlock()
 	for len(o.queue) > 0 && !o.broken {
-		chunks := o.queue
-		o.queue = nil
+		chunk := o.queue[0]
+		o.queue[0], o.queue = nil, o.queue[1:]
 		o.lock.Unlock()
-		_, err := chunks.WriteTo(o.socket)
+		_, err := o.socket.Write(chunk)
+		o.unsent.Add(-int64(len(chunk)))
 		o.lock.Lock()
 		o.broken = err != nil
 	}
