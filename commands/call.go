@@ -28,6 +28,9 @@ type call struct {
 	out     resp.Writer
 	session *Session
 	engine  *Engine
+	// busy means that a script has run for too long, and that this allowBusy
+	// command runs beside it with no lock.
+	busy bool
 }
 
 // key returns an argument as a key.

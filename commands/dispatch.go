@@ -5,6 +5,7 @@ import "github.com/cellserver/cellserver/keyspace"
 const (
 	errNoAuth     replyError = "NOAUTH Authentication required."
 	errNotInMulti replyError = "ERR Command not allowed inside a transaction"
+	errBusy       replyError = "BUSY Redis is busy running a script. You can only call SCRIPT KILL or SHUTDOWN NOSAVE."
 )
 
 // dispatch takes a client's request through checking, locking and its handler.
@@ -15,13 +16,18 @@ func (c *call) dispatch() {
 		c.reject(err)
 		return
 	}
-	if s.multi != nil && c.cmd.flags&notQueued == 0 {
+	queued := s.multi != nil && c.cmd.flags&notQueued == 0
+	alone := c.cmd.flags&exclusive != 0 && !queued || s.multi != nil && s.multi.flags&exclusive != 0 && c.cmd.name == "exec"
+	switch c.busy = !c.tx.Enter(alone); {
+	case c.busy && c.cmd.flags&allowBusy == 0:
+		c.reject(errBusy)
+		return
+	case queued:
 		c.enqueue()
 		return
-	}
-	if c.cmd.flags&exclusive != 0 {
+	case alone:
 		c.tx.BeginExclusive()
-	} else {
+	case !c.busy || len(c.cmd.keys) > 0:
 		c.tx.Begin(c.shards())
 	}
 	const fewArgs = 16

@@ -39,6 +39,9 @@ func serverTime(c *call) error {
 }
 
 func shutdown(c *call) error {
+	if c.busy && (len(c.args) != 2 || !is(c.args[1], "nosave")) {
+		return errBusy
+	}
 	for _, arg := range c.args[1:] {
 		switch {
 		case is(arg, "abort") && len(c.args) == 2:

@@ -73,9 +73,7 @@ func exec(c *call) error {
 		return replyError("ERR EXEC without MULTI")
 	}
 	s.multi = nil
-	if t.flags&exclusive != 0 {
-		c.tx.BeginExclusive()
-	} else {
+	if t.flags&exclusive == 0 {
 		c.relock(t.shards | s.watch.Shards())
 	}
 	changed := c.tx.Unwatch(&s.watch)

@@ -1,6 +1,9 @@
 package keyspace
 
-import "sync"
+import (
+	"sync"
+	"sync/atomic"
+)
 
 // The gate stands in front of the shard locks. A batch of ordinary commands
 // passes it once, in shared mode. Whoever holds it exclusively has the whole
@@ -10,6 +13,9 @@ type gate struct {
 	// turn is held for as long as the gate is exclusive. Everyone who cannot
 	// pass at once queues on it, first come first served.
 	turn chan struct{}
+	// busy is closed while the holder has been running for too long.
+	busy     atomic.Pointer[chan struct{}]
+	busyLock sync.Mutex
 }
 
 type gateMode uint8
@@ -20,19 +26,51 @@ const (
 	exclusive
 )
 
-func (g *gate) init() { g.turn = make(chan struct{}, 1) }
+func (g *gate) init() {
+	g.turn = make(chan struct{}, 1)
+	g.busy.Store(new(make(chan struct{})))
+}
 
-func (g *gate) enter(mode gateMode) {
+// enter waits for the gate. Unless patient, it gives up when the holder is busy.
+func (g *gate) enter(mode gateMode, patient bool) bool {
 	if mode == shared && g.lock.TryRLock() {
-		return
+		return true
 	}
-	g.turn <- struct{}{}
+	var giveUp chan struct{}
+	if !patient {
+		giveUp = *g.busy.Load()
+	}
+	select {
+	case g.turn <- struct{}{}:
+	case <-giveUp:
+		return false
+	}
 	if mode == exclusive {
 		g.lock.Lock()
-		return
+		return true
 	}
 	g.lock.RLock()
 	<-g.turn
+	return true
+}
+
+// SetBusy says whether the exclusive transaction in progress has run for too
+// long. While it has, [Tx.Enter] fails instead of waiting. Any goroutine may call it.
+func (ks *Keyspace) SetBusy(busy bool) {
+	g := &ks.gate
+	g.busyLock.Lock()
+	defer g.busyLock.Unlock()
+	signal := *g.busy.Load()
+	select {
+	case <-signal:
+		if !busy {
+			g.busy.Store(new(make(chan struct{})))
+		}
+	default:
+		if busy {
+			close(signal)
+		}
+	}
 }
 
 func (g *gate) leave(mode gateMode) {

@@ -34,7 +34,7 @@ func (ks *Keyspace) NewTx() *Tx { return &Tx{ks: ks} }
 
 // Begin locks shards, in index order so that transactions cannot deadlock.
 func (tx *Tx) Begin(shards Shards) {
-	tx.enter(shared)
+	tx.enter(shared, true)
 	tx.locked = shards
 	var latest int64
 	for rest := shards; rest != 0; rest &= rest - 1 {
@@ -52,19 +52,29 @@ func (tx *Tx) Begin(shards Shards) {
 // BeginExclusive waits until no other transaction runs, and begins one that
 // may use every key.
 func (tx *Tx) BeginExclusive() {
-	if tx.mode == exclusive {
-		tx.readClock()
-	}
-	tx.enter(exclusive)
+	tx.enter(exclusive, true)
+	tx.readClock()
 }
 
-func (tx *Tx) enter(mode gateMode) {
-	if tx.mode != mode {
-		tx.Release()
-		tx.ks.gate.enter(mode)
-		tx.mode = mode
-		tx.readClock()
+// Enter does the waiting of the Begin or BeginExclusive that follows, but gives
+// up if the keyspace is or becomes busy. See [Keyspace.SetBusy].
+func (tx *Tx) Enter(exclusively bool) bool {
+	if exclusively {
+		return tx.enter(exclusive, false)
 	}
+	return tx.mode == shared || tx.enter(shared, false)
+}
+
+func (tx *Tx) enter(mode gateMode, patient bool) bool {
+	if tx.mode == mode {
+		return true
+	}
+	tx.Release()
+	if !tx.ks.gate.enter(mode, patient) {
+		return false
+	}
+	tx.mode, tx.stale = mode, true
+	return true
 }
 
 // Commit hands the effects on as one unit and unlocks. Nothing is ever rolled
@@ -122,7 +132,9 @@ func (tx *Tx) NowMillis() int64 { return tx.now / int64(time.Millisecond) }
 // Prefetch starts to load the given keys' memory, so that the transactions
 // that follow do not wait for it one by one. Call it between transactions.
 func (tx *Tx) Prefetch(keys []Key) {
-	tx.enter(shared)
+	if !tx.Enter(false) {
+		return
+	}
 	for pass := range 2 {
 		for i := range keys {
 			key := &keys[i]
