@@ -1,0 +1,124 @@
+package commands
+
+import (
+	"github.com/cellserver/cellserver/internal/value"
+	"github.com/cellserver/cellserver/keyspace"
+)
+
+// A collection is a pointer to a hash, set, sorted set or list, whose zero value
+// is empty. A key never holds an empty one, and a missing key acts as one.
+type collection[T any] interface {
+	*T
+	value.Object
+	Len() int
+}
+
+// An effect is the command that repeats a change, or nil if nothing changed.
+type effect = [][]byte
+
+// requestIf returns the request as its own effect, if it changed anything.
+func (c *call) requestIf(changed bool) effect {
+	if changed {
+		return c.args
+	}
+	return nil
+}
+
+// effectOnKey returns another command on the request's key.
+func (c *call) effectOnKey(name string, args ...[]byte) effect {
+	return append(effect{[]byte(name), c.args[1]}, args...)
+}
+
+// readCollection returns what the first key holds, for reading only.
+func readCollection[T any, P collection[T]](c *call) (P, error) {
+	object, exists, err := getObject[P](c, c.key(1))
+	if !exists {
+		object = new(T)
+	}
+	return object, err
+}
+
+// editCollection runs change on what the first key holds, and then creates or
+// deletes the key as needed and emits the effect. change may write the reply,
+// but must not use c.tx, or fail once it has changed something.
+func editCollection[T any, P collection[T]](c *call, change func(P) (effect, error)) error {
+	key := c.key(1)
+	object, exists, err := getObject[P](c, key)
+	if err != nil {
+		return err
+	}
+	if !exists {
+		object = new(T)
+	}
+	var done effect
+	changedAndKept := func() bool {
+		done, err = change(object)
+		return done != nil && object.Len() > 0
+	}
+	switch {
+	case exists && c.tx.Edit(key, changedAndKept):
+		c.tx.Emit(done...)
+	case exists && object.Len() == 0:
+		c.tx.Delete(key)
+	case !exists && changedAndKept():
+		c.tx.SetObject(key, object, keyspace.NoExpiry)
+		c.tx.Emit(done...)
+	}
+	return err
+}
+
+// collectionLen is the handler of HLEN and its like.
+func collectionLen[T any, P collection[T]](c *call) error {
+	object, err := readCollection[T, P](c)
+	if err != nil {
+		return err
+	}
+	return c.replyInt(int64(object.Len()))
+}
+
+// editEach makes the handler of HDEL and its like, which applies change to each
+// argument after the key, and answers how many of them changed something.
+func editEach[T any, P collection[T]](change func(P, []byte) bool) func(*call) error {
+	return func(c *call) error {
+		return editCollection(c, func(object P) (effect, error) {
+			var changed int64
+			for _, arg := range c.args[2:] {
+				if change(object, arg) {
+					changed++
+				}
+			}
+			return c.requestIf(changed > 0), c.replyInt(changed)
+		})
+	}
+}
+
+// scanCollection is the frame of HSCAN and its like. step adds what matches to
+// found, and returns the next cursor.
+func scanCollection[T any, P collection[T]](c *call, step func(object P, cursor uint64, options scanOptions, found *bulkList) uint64) error {
+	cursor, err := parseCursor(c.args[2])
+	if err != nil {
+		return err
+	}
+	object, err := readCollection[T, P](c)
+	if err != nil {
+		return err
+	}
+	var found bulkList
+	if object.Len() == 0 {
+		return c.replyScan(0, &found) // Redis does not look at the options then
+	}
+	options, err := c.parseScanOptions(c.args[3:])
+	if err != nil {
+		return err
+	}
+	return c.replyScan(step(object, cursor, options, &found), &found)
+}
+
+// parseCount reads the count of SPOP and its like.
+func parseCount(arg []byte) (int64, error) {
+	count, err := parseInt(arg)
+	if err != nil || count < 0 {
+		return 0, replyError("ERR value is out of range, must be positive")
+	}
+	return count, nil
+}
