@@ -36,7 +36,10 @@ func newBatch(e *Engine) *batch { return &batch{call: call{engine: e, tx: e.keys
 // is false, close the connection after the replies have gone out.
 func (s *Session) Serve(input []byte) (consumed int, open bool) {
 	b := s.engine.batches.Get().(*batch)
-	b.session, b.tx.DB, b.out.RESP3 = s, s.db, s.resp3
+	b.session, b.tx.Origin, b.tx.DB, b.out.RESP3 = s, s, s.db, s.resp3
+	if s.mail.inUse {
+		s.holdPushes()
+	}
 	defer b.endOnPanic()
 	for !s.closing {
 		size, err := b.parse(input[consumed:])
@@ -53,6 +56,9 @@ func (s *Session) Serve(input []byte) (consumed int, open bool) {
 	s.bytesIn += int64(consumed)
 	s.engine.stats.bytesIn.Add(int64(consumed))
 	b.send()
+	if s.mail.inUse {
+		s.releasePushes()
+	}
 	b.recycle()
 	return consumed, !s.closing
 }
@@ -111,6 +117,10 @@ func (b *batch) runRequests() {
 		}
 		b.request = b.requests[i]
 		b.dispatch()
+		if s.mail.inUse {
+			b.writePushes()
+			s.endCaching()
+		}
 		if len(b.out.Buf) >= sendAt {
 			b.send()
 		}
@@ -135,8 +145,11 @@ func (b *batch) send() {
 	b.saveSession()
 	s.conn.Send(b.out.Buf)
 	b.out.Buf = b.out.Buf[:0]
-	if s.needsAuth() && s.conn.Unsent() > maxUnsentBeforeAuth {
+	switch unsent := s.conn.Unsent(); {
+	case unsent > maxUnsentBeforeAuth && s.needsAuth():
 		s.kill()
+	case unsent > 0:
+		s.mail.update(func(m *mailbox) { s.enforceOutputLimit(len(m.held.Buf)) })
 	}
 }
 
@@ -150,7 +163,7 @@ func (c *call) saveSession() {
 
 func (b *batch) recycle() {
 	if cap(b.out.Buf) <= maxKeptReplyBuffer && cap(b.words) <= maxKeptArgs {
-		b.session = nil
+		b.session, b.tx.Origin = nil, nil
 		b.engine.batches.Put(b)
 	}
 }

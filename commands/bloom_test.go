@@ -23,6 +23,7 @@ type filterRig struct {
 }
 
 func (r *filterRig) Send(reply []byte)  { r.replies = append(r.replies, reply...) }
+func (*filterRig) Queue([]byte)         {}
 func (*filterRig) Unsent() int          { return 0 }
 func (*filterRig) Abort()               {}
 func (*filterRig) LocalAddr() net.Addr  { return &net.TCPAddr{} }

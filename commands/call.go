@@ -30,7 +30,8 @@ type call struct {
 	engine  *Engine
 	// busy means that a script has run for too long, and that this allowBusy
 	// command runs beside it with no lock.
-	busy bool
+	busy   bool
+	inExec bool
 }
 
 // key returns an argument as a key.

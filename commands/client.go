@@ -113,7 +113,12 @@ func parseClientType(arg []byte) (string, error) {
 }
 
 // kind is the session's TYPE for CLIENT LIST and CLIENT KILL.
-func (s *Session) kind() string { return "normal" }
+func (s *Session) kind() string {
+	if s.shownProfile().subscribed != [2]int{} {
+		return "pubsub"
+	}
+	return "normal"
+}
 
 func (c *call) secondsSince(moment int64) int64 {
 	return max(c.tx.Now()-moment, 0) / int64(time.Second)
@@ -128,20 +133,19 @@ func (c *call) describeSessions(sessions []*Session) error {
 		if p.lastCommand != nil {
 			lastCommand = p.lastCommand.name
 		}
-		fmt.Fprintf(&lines, "id=%d addr=%s laddr=%s name=%s age=%d idle=%d flags=%s db=%d sub=0 psub=0 ssub=0 "+
-			"multi=%d watch=%d cmd=%s user=%s redir=-1 resp=%d lib-name=%s lib-ver=%s tot-net-in=%d tot-net-out=%d tot-cmds=%d\n",
+		fmt.Fprintf(&lines, "id=%d addr=%s laddr=%s name=%s age=%d idle=%d flags=%s db=%d sub=%d psub=%d ssub=0 "+
+			"multi=%d watch=%d cmd=%s user=%s redir=%d resp=%d lib-name=%s lib-ver=%s tot-net-in=%d tot-net-out=%d tot-cmds=%d\n",
 			s.id, s.conn.RemoteAddr(), s.conn.LocalAddr(), p.name, c.secondsSince(s.created), c.secondsSince(p.lastActive),
-			p.flagLetters(), p.db, p.queued, p.watched, lastCommand, defaultUser, protocolNumber(p.resp3),
-			p.libName, p.libVersion, p.bytesIn, p.bytesOut, p.commands)
+			p.flagLetters(), p.db, p.subscribed[channels], p.subscribed[patterns], p.queued, p.watched, lastCommand,
+			defaultUser, p.tracking.redirection(), protocolNumber(p.resp3), p.libName, p.libVersion, p.bytesIn, p.bytesOut, p.commands)
 	}
 	c.out.Verbatim(lines.String())
 	return nil
 }
 
 func (p *profile) flagLetters() string {
-	var letters string
-	if p.queued >= 0 {
-		letters += "x"
-	}
-	return cmp.Or(letters, "N")
+	tracks := p.tracking != nil
+	letters := wordsIf(wordIf{"P", p.subscribed != [2]int{}}, wordIf{"x", p.queued >= 0}, wordIf{"t", tracks},
+		wordIf{"R", tracks && p.tracking.redirectBroken.Load()}, wordIf{"B", tracks && p.tracking.broadcast})
+	return cmp.Or(strings.Join(letters, ""), "N")
 }

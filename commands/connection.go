@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"crypto/subtle"
 
@@ -11,7 +12,7 @@ import (
 func connectionCommands() []command {
 	const handshake = noScript | anyTime | fast | noAuth | allowBusy
 	return []command{
-		{name: "ping", arity: -1, flags: fast, acl: aclConnection, run: ping,
+		{name: "ping", arity: -1, flags: fast | whileSubscribed, acl: aclConnection, run: ping,
 			syntax: "[message]", summary: "Answers PONG, or the message."},
 		{name: "echo", arity: 2, flags: anyTime | fast, acl: aclConnection, run: echo,
 			syntax: "message", summary: "Answers the message."},
@@ -22,9 +23,9 @@ func connectionCommands() []command {
 			summary: "Chooses RESP2 or RESP3, and describes the server."},
 		{name: "auth", arity: -2, flags: handshake, acl: aclConnection, run: auth,
 			syntax: "[username] password", summary: "Authenticates the connection."},
-		{name: "reset", arity: 1, flags: handshake | notQueued, acl: aclConnection, run: reset,
+		{name: "reset", arity: 1, flags: handshake | notQueued | whileSubscribed, acl: aclConnection, run: reset,
 			summary: "Makes the connection like a new one."},
-		{name: "quit", arity: -1, flags: handshake | notQueued, acl: aclConnection, run: quit,
+		{name: "quit", arity: -1, flags: handshake | notQueued | whileSubscribed, acl: aclConnection, run: quit,
 			summary: "Closes the connection."},
 	}
 }
@@ -32,14 +33,16 @@ func connectionCommands() []command {
 const defaultUser = "default"
 
 func ping(c *call) error {
-	switch len(c.args) {
-	case 1:
-		c.out.Status("PONG")
-		return nil
-	case 2:
+	switch {
+	case len(c.args) > 2:
+		return errArity(c.cmd.name)
+	case c.inSubscribedMode():
+		return c.replyStrings([]string{"pong", string(bytes.Join(c.args[1:], nil))})
+	case len(c.args) == 2:
 		return echo(c)
 	}
-	return errArity(c.cmd.name)
+	c.out.Status("PONG")
+	return nil
 }
 
 func echo(c *call) error {
@@ -111,7 +114,7 @@ func hello(c *call) error {
 	if name != nil {
 		c.session.name = string(name)
 	}
-	c.out.RESP3 = resp3
+	c.setProtocol(resp3)
 
 	c.out.Map(7)
 	c.textField("server", "redis")
@@ -161,7 +164,11 @@ func (c *call) intField(name string, n int64) {
 
 func reset(c *call) error {
 	c.dropTransaction()
-	c.tx.DB, c.out.RESP3 = 0, false
+	c.session.unsubscribeAll()
+	c.session.stopTracking()
+	c.writePushes()
+	c.tx.DB = 0
+	c.setProtocol(false)
 	c.session.name = ""
 	c.session.authenticated = c.settings().RequirePass == ""
 	c.out.Status("RESET")

@@ -50,6 +50,9 @@ func (c *call) admit() error {
 		return errNoAuth
 	case c.session.multi != nil && c.cmd.flags&noMulti != 0:
 		return errNotInMulti
+	case c.inSubscribedMode() && c.cmd.flags&whileSubscribed == 0:
+		return errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET "+
+			"are allowed in this context", c.cmd.name)
 	}
 	return nil
 }
@@ -89,6 +92,9 @@ func (c *call) execute() {
 		c.fail(err)
 	}
 	c.session.commands++
+	if c.session.tracking != nil {
+		c.trackRead()
+	}
 }
 
 // fail writes an error as a reply, or as an element of one.

@@ -33,12 +33,14 @@ type Engine struct {
 	keyspace *keyspace.Keyspace
 	table    *table
 	sessions sessionList
+	hub      hub
+	tracking trackingTable
 	batches  sync.Pool
 
 	runID   string
 	started time.Time
 	stats   struct {
-		commands, errors, bytesIn, bytesOut atomic.Int64
+		commands, errors, bytesIn, bytesOut, slowClients atomic.Int64
 	}
 }
 

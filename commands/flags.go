@@ -31,6 +31,8 @@ const (
 	brief
 	// notQueued commands run at once inside MULTI.
 	notQueued
+	// whileSubscribed commands are the only ones that a RESP2 subscriber may send.
+	whileSubscribed
 
 	anyTime = loading | stale
 )

@@ -41,6 +41,7 @@ func newTestClient(t testing.TB, e *Engine) *testClient {
 }
 
 func (c *testClient) Send(replies []byte) { c.replies = append(c.replies, replies...) }
+func (c *testClient) Queue(pushes []byte) { c.Send(pushes) }
 func (c *testClient) Unsent() int         { return len(c.replies) }
 func (c *testClient) Abort()              { c.aborted = true }
 func (c *testClient) LocalAddr() net.Addr {

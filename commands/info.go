@@ -77,6 +77,8 @@ func (c *call) clientsInfo(r *report) {
 	connected, _ := c.engine.sessions.counts()
 	r.add("connected_clients", connected)
 	r.add("blocked_clients", 0)
+	trackers, _, _ := c.engine.tracking.counts()
+	r.add("tracking_clients", trackers)
 }
 
 func (c *call) memoryInfo(r *report) {
@@ -108,6 +110,13 @@ func (c *call) statsInfo(r *report) {
 	r.add("total_net_input_bytes", stats.bytesIn.Load())
 	r.add("total_net_output_bytes", stats.bytesOut.Load())
 	r.add("expired_keys", expired)
+	channelCount, patternCount := c.engine.hub.counts()
+	r.add("pubsub_channels", channelCount)
+	r.add("pubsub_patterns", patternCount)
+	_, trackedKeys, trackedPrefixes := c.engine.tracking.counts()
+	r.add("tracking_total_keys", trackedKeys)
+	r.add("tracking_total_prefixes", trackedPrefixes)
+	r.add("client_output_buffer_limit_disconnections", stats.slowClients.Load())
 	r.add("total_error_replies", stats.errors.Load())
 }
 

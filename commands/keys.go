@@ -153,6 +153,7 @@ func (c *call) flush(empty func()) error {
 		return errSyntax
 	}
 	empty()
+	c.engine.tracking.flushed()
 	c.emitRequest()
 	return c.ok()
 }

@@ -17,7 +17,9 @@ type Conn interface {
 	// Send passes replies on without waiting for the client to read them.
 	// It does not keep the slice.
 	Send(replies []byte)
-	// Unsent is the number of bytes that Send has queued and the client has not taken.
+	// Queue is Send for any goroutine. It leaves the writing to another.
+	Queue(pushes []byte)
+	// Unsent is the number of bytes that are queued and the client has not taken.
 	Unsent() int
 	// Abort ends the connection soon, from any goroutine, without waiting.
 	Abort()
@@ -40,6 +42,10 @@ type Session struct {
 	multi         *transaction // nil outside MULTI
 	watch         keyspace.Watch
 
+	mail        mailbox
+	topics      [2]map[string]struct{} // by topicKind
+	cachingSaid bool                   // CLIENT CACHING applies to the next command
+
 	// shown is the profile as of the last batch, for other sessions to read.
 	shownLock sync.Mutex
 	shown     profile
@@ -53,6 +59,8 @@ type profile struct {
 	resp3       bool
 	queued      int // commands, or -1 outside MULTI
 	watched     int
+	subscribed  [2]int           // by topicKind
+	tracking    *trackingOptions // nil if off; changed under the tracking table's lock
 	lastCommand *command
 	lastActive  int64 // nanoseconds since 1970
 
@@ -72,6 +80,8 @@ func (e *Engine) NewSession(conn Conn) *Session {
 // Close releases what the session holds.
 func (s *Session) Close() {
 	s.engine.sessions.remove(s)
+	s.unsubscribeAll()
+	s.stopTracking()
 	if s.watch.Len() > 0 {
 		tx := s.engine.keyspace.NewTx()
 		tx.Begin(s.watch.Shards())
@@ -93,6 +103,7 @@ func (s *Session) needsAuth() bool {
 
 func (s *Session) showProfile() {
 	s.queued, s.watched = -1, s.watch.Len()
+	s.subscribed = [2]int{len(s.topics[channels]), len(s.topics[patterns])}
 	if s.multi != nil {
 		s.queued = len(s.multi.queue)
 	}

@@ -15,7 +15,8 @@ func families() []family {
 		{"bitmap", "Bits", bitCommands()},
 		{"generic", "Keys", slices.Concat(keyCommands(), scanCommands(), expiryCommands())},
 		{"transactions", "Transactions", transactionCommands()},
-		{"connection", "Connections", slices.Concat(connectionCommands(), clientCommands())},
+		{"pubsub", "Publish and subscribe", pubSubCommands()},
+		{"connection", "Connections", slices.Concat(connectionCommands(), clientCommands(), trackingCommands())},
 		{"server", "Server", slices.Concat(serverCommands(), infoCommands(), configCommands(), introspectionCommands())},
 	}
 }

@@ -85,9 +85,11 @@ func exec(c *call) error {
 		return nil
 	}
 	c.out.Array(len(t.queue))
+	c.inExec = true
 	for _, c.request = range t.queue {
 		c.execute()
 	}
+	c.inExec = false
 	return nil
 }
 

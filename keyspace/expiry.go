@@ -113,5 +113,5 @@ func (tx *Tx) sweep(index uint8) (kept, removed int, passEnded bool) {
 func (tx *Tx) noteExpired(s *shard, name []byte) {
 	s.expired++
 	tx.emitKey("DEL", name)
-	tx.noteChange(s, name)
+	tx.noteChangeBy(nil, s, name)
 }

@@ -10,6 +10,7 @@ import (
 	"hash/maphash"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 
 	"github.com/spaolacci/murmur3"
 
@@ -32,6 +33,7 @@ type Keyspace struct {
 	clock     *clock.Clock
 	shardSeed uint32
 	tableSeed maphash.Seed
+	observer  atomic.Pointer[func(name []byte, origin any)]
 
 	// Changed only under the exclusive gate.
 	sink func(Effects)
@@ -55,6 +57,16 @@ func New(databases int, clock *clock.Clock) *Keyspace {
 		ks.shards[i].tables = make([]*table.Table, databases)
 	}
 	return ks
+}
+
+// Observe has observer, unless it is nil, called under the shard's lock whenever
+// a key changes or expires. origin is the [Tx.Origin] of a change, and nil for an expiry.
+func (ks *Keyspace) Observe(observer func(name []byte, origin any)) {
+	if observer == nil {
+		ks.observer.Store(nil)
+	} else {
+		ks.observer.Store(&observer)
+	}
 }
 
 // A Key is a name with its hashes, computed once. It aliases the name.

@@ -18,6 +18,8 @@ import (
 type Tx struct {
 	// DB is the database in use. It may change within a transaction.
 	DB int
+	// Origin says who makes the changes, for [Keyspace.Observe].
+	Origin any
 
 	ks      *Keyspace
 	mode    gateMode

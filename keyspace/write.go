@@ -206,9 +206,14 @@ func (tx *Tx) Flush() {
 }
 
 // noteChange does the bookkeeping that every change to a key needs.
-func (tx *Tx) noteChange(s *shard, name []byte) {
+func (tx *Tx) noteChange(s *shard, name []byte) { tx.noteChangeBy(tx.Origin, s, name) }
+
+func (tx *Tx) noteChangeBy(origin any, s *shard, name []byte) {
 	s.changes++
 	if len(s.watches) > 0 {
 		s.breakWatches(tx.DB, name)
+	}
+	if observer := tx.ks.observer.Load(); observer != nil {
+		(*observer)(name, origin)
 	}
 }

@@ -90,6 +90,9 @@ func (w *Writer) Map(n int) {
 // Set starts a set of n elements: an array in RESP2.
 func (w *Writer) Set(n int) { w.aggregate('~', n) }
 
+// Push starts a message that answers no request: an array in RESP2.
+func (w *Writer) Push(n int) { w.aggregate('>', n) }
+
 func (w *Writer) aggregate(resp3Marker byte, n int) {
 	start := len(w.Buf)
 	w.Array(n)

@@ -18,6 +18,9 @@ type Settings struct {
 	LogLevel    string
 	TestClock   bool
 
+	OutputLimits   [3]OutputLimit
+	MaxTrackedKeys int64
+
 	Save       string
 	AppendOnly bool
 
@@ -58,6 +61,12 @@ func Table() []Setting {
 			}},
 		{Name: "test-clock", Default: "no", Help: "Enables CL.CLOCK, with which tests stop and move the clock.",
 			field: func(s *Settings) field { return boolean{&s.TestClock} }},
+		{Name: "client-output-buffer-limit", Default: "normal 0 0 0 replica 256mb 64mb 60 pubsub 32mb 8mb 60", Live: true,
+			Help:  "For each class of client: the unread bytes that disconnect it at once, those that do so after some seconds, and the seconds. 0 is no limit. The replica class has no effect.",
+			field: func(s *Settings) field { return outputLimits{&s.OutputLimits} }},
+		{Name: "tracking-table-max-keys", Default: "1000000", Live: true,
+			Help:  "How many keys CLIENT TRACKING remembers. Past it, others are invalidated early. 0 is no limit.",
+			field: func(s *Settings) field { return integer{&s.MaxTrackedKeys, 0, math.MaxInt64} }},
 		{Name: "save", Live: true, Help: `Only "": nothing is written to disk.`,
 			field: func(s *Settings) field { return onlyOff{text{&s.Save}, ""} }},
 		{Name: "appendonly", Default: "no", Live: true, Help: "Only no: nothing is written to disk.",

@@ -30,7 +30,7 @@ func (s *Server) serve(socket net.Conn) {
 	if !c.readFast() {
 		c.readPortably()
 	}
-	c.out.drained.Wait() // first, so that CLIENT KILL can reach a client that does not read
+	c.out.close() // first, so that CLIENT KILL can reach a client that does not read
 	c.session.Close()
 }
 
@@ -56,6 +56,9 @@ func (c *conn) received(n int) bool {
 
 // Send never waits, so a client may write any number of requests before it reads.
 func (c *conn) Send(replies []byte) { c.out.send(replies, c.writeNow) }
+
+// Queue implements [commands.Conn].
+func (c *conn) Queue(pushes []byte) { c.out.send(pushes, nil) }
 
 // Unsent implements [commands.Conn].
 func (c *conn) Unsent() int { return int(c.out.unsent.Load()) }

@@ -19,6 +19,7 @@ type outbox struct {
 	queue    [][]byte
 	draining bool
 	broken   bool
+	closed   bool
 	drained  sync.WaitGroup
 }
 
@@ -29,7 +30,7 @@ func (o *outbox) send(data []byte, writeNow func([]byte) int) {
 	if !o.draining && writeNow != nil {
 		data = data[writeNow(data):]
 	}
-	if len(data) == 0 || o.broken {
+	if len(data) == 0 || o.broken || o.closed {
 		return
 	}
 	o.unsent.Add(int64(len(data)))
@@ -42,6 +43,14 @@ func (o *outbox) send(data []byte, writeNow func([]byte) int) {
 		o.draining = true
 		o.drained.Go(o.drain)
 	}
+}
+
+// close takes nothing more, and waits until the queue is written or has failed.
+func (o *outbox) close() {
+	o.lock.Lock()
+	o.closed = true
+	o.lock.Unlock()
+	o.drained.Wait()
 }
 
 func (o *outbox) drain() {

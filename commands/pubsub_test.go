@@ -1,0 +1,111 @@
+package commands
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestMessagesReachChannelAndPatternSubscribers(t *testing.T) {
+	e := newTestEngine(t)
+	listener, publisher := newTestClient(t, e), newTestClient(t, e)
+	listener.expect("SUBSCRIBE news\nPSUBSCRIBE n*", "*3 $9 subscribe $4 news :1 *3 $10 psubscribe $2 n* :2")
+	publisher.expect("PUBLISH news hi\nPUBLISH other hi\nPUBSUB NUMSUB news", ":2 :0 *2 $4 news :1")
+	listener.expect("PING", "*3 $7 message $4 news $2 hi *4 $8 pmessage $2 n* $4 news $2 hi *2 $4 pong $0")
+	listener.Close()
+	publisher.expect("PUBLISH news hi\nPUBSUB CHANNELS\nPUBSUB NUMPAT", ":0 *0 :0")
+}
+
+func TestASlowSubscriberIsCutOffAtItsLimits(t *testing.T) {
+	e := newTestEngine(t, "--client-output-buffer-limit", "pubsub 10kb 2kb 60")
+	publisher, message := newTestClient(t, e), "PUBLISH c "+strings.Repeat("x", 1000)+"\n"
+	for name, overload := range map[string]func(){
+		"hard": func() { publisher.do(strings.Repeat(message, 100)) },
+		"soft": func() { _ = e.AdvanceClock(61 * time.Second); publisher.do(message) },
+	} {
+		slow := newTestClient(t, e)
+		slow.do("SUBSCRIBE c")
+		if publisher.do(strings.Repeat(message, 3)); slow.aborted {
+			t.Errorf("%s: cut off too early", name)
+		}
+		if overload(); !slow.aborted || slow.Unsent() > 11<<10 {
+			t.Errorf("%s: aborted is %v, with %d bytes unsent", name, slow.aborted, slow.Unsent())
+		}
+	}
+	if info := publisher.do("INFO stats"); !strings.Contains(info, "client_output_buffer_limit_disconnections:2") {
+		t.Error(info)
+	}
+}
+
+func newTracker(t *testing.T, e *Engine, options string) *testClient {
+	c := newTestClient(t, e)
+	c.do("HELLO 3")
+	c.expect("CLIENT TRACKING ON "+options, "+OK")
+	return c
+}
+
+const invalidatesK = ">2 $10 invalidate *1 $1 k"
+
+func TestEveryKindOfChangeInvalidatesOnce(t *testing.T) {
+	for _, c := range []struct{ setup, read, change, want string }{
+		{"SET k v", "GET k", "SET k w\nSET k x", invalidatesK},
+		{"", "BF.EXISTS k a", "BF.ADD k a", invalidatesK},
+		{"BF.ADD k a", "BF.EXISTS k b", "BF.ADD k b", invalidatesK},
+		{"BF.ADD k a", "BF.EXISTS k b", "BF.ADD k a", ""},
+		{"", "GET k", "CL.THROTTLE k 1 1 1", invalidatesK},
+		{"SET k v EX 1", "GET k", "CL.CLOCK ADVANCE 1000", invalidatesK},
+		{"SET k v", "MGET j k", "RENAME k other", invalidatesK},
+		{"", "GET k", "FLUSHALL\nSET k v", ">2 $10 invalidate _"},
+	} {
+		e := newTestEngine(t, "--test-clock", "yes")
+		writer := newTestClient(t, e)
+		writer.do(c.setup)
+		tracker := newTracker(t, e, "")
+		tracker.do(c.read)
+		writer.do(c.change)
+		tracker.expect("", c.want)
+	}
+}
+
+func TestAnInvalidationNeverOvertakesTheValueItIsAbout(t *testing.T) {
+	e := newTestEngine(t)
+	writer := newTestClient(t, e)
+	e.table.add(&command{name: "meanwhile", arity: 1, run: func(c *call) error {
+		writer.do("SET k v")
+		return c.ok()
+	}}, "server")
+	newTracker(t, e, "").expect("GET k\nMEANWHILE", "_ +OK "+invalidatesK)
+}
+
+func TestTrackingModes(t *testing.T) {
+	for _, c := range []struct{ options, script, want string }{
+		{"OPTIN", "GET k\nSET k v", "_ +OK"},
+		{"OPTIN", "CLIENT CACHING YES\nGET j\nGET k\nSET k v", "+OK _ _ +OK"},
+		{"OPTIN", "CLIENT CACHING YES\nMULTI\nPING\nGET k\nEXEC\nSET k v", "+OK +OK +QUEUED +QUEUED *2 +PONG _ +OK " + invalidatesK},
+		{"OPTOUT", "CLIENT CACHING NO\nGET k\nSET k v", "+OK _ +OK"},
+		{"NOLOOP", "GET k\nSET k v", "_ +OK"},
+		{"BCAST PREFIX k", "SET j v\nSET k v", "+OK +OK " + invalidatesK},
+	} {
+		newTracker(t, newTestEngine(t), c.options).expect(c.script, c.want)
+	}
+}
+
+func TestTheTrackingTableIsBounded(t *testing.T) {
+	e := newTestEngine(t, "--tracking-table-max-keys", "10")
+	tracker, invalidations := newTracker(t, e, ""), 0
+	for i := range 100 {
+		invalidations += strings.Count(tracker.do(fmt.Sprint("GET ", i)), "invalidate")
+	}
+	if _, keys, _ := e.tracking.counts(); keys != 10 || invalidations != 90 {
+		t.Errorf("%d keys remembered, %d invalidated", keys, invalidations)
+	}
+	for range 100 {
+		passing := newTracker(t, e, "")
+		passing.do("GET 99")
+		passing.Close()
+	}
+	if ids := e.tracking.readers["99"]; len(ids) > 4 {
+		t.Errorf("clients that have left are remembered: %v", ids)
+	}
+}
