@@ -92,11 +92,13 @@ func (b *batch) add(args [][]byte) {
 	} else {
 		cmd = b.engine.table.find(args)
 	}
-	b.requests = append(b.requests, request{cmd: cmd, args: args})
+	b.requests = append(b.requests, request{})
+	r := &b.requests[len(b.requests)-1]
+	r.cmd, r.args = cmd, args
 	if cmd != nil && len(cmd.keys) > 0 && cmd.keys[0].first == 1 && !cmd.keys[0].counted && len(args) > 1 {
-		r := &b.requests[len(b.requests)-1]
-		r.first, r.hasFirst = b.engine.keyspace.Key(args[1]), true
-		b.keys = append(b.keys, r.first)
+		key := b.engine.keyspace.Key(args[1])
+		r.first, r.hasFirst = key, true
+		b.keys = append(b.keys, key)
 	}
 }
 

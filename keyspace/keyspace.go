@@ -71,19 +71,21 @@ func (ks *Keyspace) Observe(observer func(name []byte, origin any)) {
 
 // A Key is a name with its hashes, computed once. It aliases the name.
 type Key struct {
-	name  []byte
-	hash  uint64
-	shard uint8
+	name []byte
+	// hash carries the shard in a byte that tables ignore. At four words, the
+	// compiler keeps a Key in registers.
+	hash uint64
 }
+
+const shardShift = table.IgnoredHashByte * 8
 
 // Key hashes a name.
 func (ks *Keyspace) Key(name []byte) Key {
-	return Key{
-		name:  name,
-		hash:  maphash.Bytes(ks.tableSeed, name),
-		shard: uint8(murmur3.Sum64WithSeed(name, ks.shardSeed) % shardCount),
-	}
+	shard := murmur3.Sum64WithSeed(name, ks.shardSeed) % shardCount
+	return Key{name, maphash.Bytes(ks.tableSeed, name)&^(0xff<<shardShift) | shard<<shardShift}
 }
 
+func (k Key) shard() uint8 { return uint8(k.hash>>shardShift) % shardCount }
+
 // Shard is the set that a transaction must lock to use the key.
-func (k Key) Shard() Shards { return 1 << k.shard }
+func (k Key) Shard() Shards { return 1 << k.shard() }

@@ -60,7 +60,7 @@ func (tx *Tx) value(t *table.Table, rec table.Record) Value {
 
 // find looks a key up, and removes it if it has expired.
 func (tx *Tx) find(key Key) (*table.Table, table.Record) {
-	s := tx.shard(key.shard)
+	s := tx.shard(key.shard())
 	t := s.tables[tx.DB]
 	if t == nil {
 		return nil, table.Record{}

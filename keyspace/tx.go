@@ -140,7 +140,7 @@ func (tx *Tx) Prefetch(keys []Key) {
 	for pass := range 2 {
 		for i := range keys {
 			key := &keys[i]
-			s := &tx.ks.shards[key.shard%shardCount]
+			s := &tx.ks.shards[key.shard()]
 			if !s.TryLock() {
 				continue
 			}

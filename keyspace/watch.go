@@ -28,7 +28,7 @@ func (w *Watch) Len() int { return len(w.keys) }
 // Watch adds a key to w.
 func (tx *Tx) Watch(w *Watch, key Key) {
 	tx.find(key) // an expiry that has already passed is no change
-	s := tx.shard(key.shard)
+	s := tx.shard(key.shard())
 	watched := watchedKey{tx.DB, string(key.name)}
 	if slices.Contains(s.watches[watched], w) {
 		return
@@ -48,7 +48,7 @@ func (tx *Tx) Unwatch(w *Watch) (changed bool) {
 		key := tx.ks.Key([]byte(watched.name))
 		tx.DB = watched.db
 		tx.find(key)
-		s := tx.shard(key.shard)
+		s := tx.shard(key.shard())
 		s.watches[watched] = slices.DeleteFunc(s.watches[watched], func(other *Watch) bool { return other == w })
 		if len(s.watches[watched]) == 0 {
 			delete(s.watches, watched)

@@ -57,7 +57,7 @@ func (tx *Tx) Delete(key Key) bool {
 		return false
 	}
 	tx.emitKey("DEL", key.name)
-	tx.noteChange(tx.shard(key.shard), key.name)
+	tx.noteChange(tx.shard(key.shard()), key.name)
 	t.Remove(rec)
 	return true
 }
@@ -99,7 +99,7 @@ func (tx *Tx) Edit(key Key, change func() (changed bool)) bool {
 		return false
 	}
 	t.Remeasure(rec)
-	tx.noteChange(tx.shard(key.shard), key.name)
+	tx.noteChange(tx.shard(key.shard()), key.name)
 	return true
 }
 
@@ -107,7 +107,7 @@ func (tx *Tx) Edit(key Key, change func() (changed bool)) bool {
 // the Tx is next used. The string is first created, or padded with zeros, to be
 // at least length bytes long. The caller emits the effect.
 func (tx *Tx) EditString(key Key, length int) []byte {
-	tx.ensureTable(tx.shard(key.shard))
+	tx.ensureTable(tx.shard(key.shard()))
 	t, rec := tx.find(key)
 	var v Value
 	if rec.Found() {
@@ -119,7 +119,7 @@ func (tx *Tx) EditString(key Key, length int) []byte {
 		t.Adopt(key.hash, key.name, rec, &table.Entry{Text: text, Expiry: v.Expiry})
 		rec = t.Find(key.hash, key.name)
 	}
-	tx.noteChange(tx.shard(key.shard), key.name)
+	tx.noteChange(tx.shard(key.shard()), key.name)
 	return t.Entry(rec).Text
 }
 
@@ -129,7 +129,7 @@ func (tx *Tx) Move(from, to Key, db int) {
 	t, rec := tx.find(from)
 	v := tx.value(t, rec)
 	v.Text = ownedText(v.Text)
-	tx.noteChange(tx.shard(from.shard), from.name)
+	tx.noteChange(tx.shard(from.shard()), from.name)
 	t.Remove(rec)
 	tx.adoptIn(db, to, v)
 }
@@ -180,7 +180,7 @@ func (tx *Tx) put(key Key, e *table.Entry) {
 // findForOverwrite notes a change to key. It leaves an expired record in place
 // for the caller to replace, so no other record moves meanwhile.
 func (tx *Tx) findForOverwrite(key Key) (*table.Table, table.Record) {
-	s := tx.shard(key.shard)
+	s := tx.shard(key.shard())
 	tx.noteChange(s, key.name)
 	t := tx.ensureTable(s)
 	return t, t.Find(key.hash, key.name)

@@ -25,7 +25,13 @@ func (w *Writer) Status(text string) { w.Buf = redcon.AppendString(w.Buf, text) 
 func (w *Writer) Error(text string) { w.Buf = redcon.AppendError(w.Buf, text) }
 
 // Int writes an integer.
-func (w *Writer) Int(n int64) { w.Buf = redcon.AppendInt(w.Buf, n) }
+func (w *Writer) Int(n int64) {
+	if n == -1 { // in nearly every limiter reply, and not among redcon's short cuts
+		w.Buf = append(w.Buf, ":-1\r\n"...)
+		return
+	}
+	w.Buf = redcon.AppendInt(w.Buf, n)
+}
 
 // Bulk writes a binary-safe string.
 func (w *Writer) Bulk(text []byte) { w.Buf = redcon.AppendBulk(w.Buf, text) }

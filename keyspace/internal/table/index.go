@@ -29,6 +29,9 @@ type segment struct {
 	depth   uint8
 }
 
+// IgnoredHashByte is a byte of a hash, counted from the lowest, that callers may put to their own use.
+const IgnoredHashByte = 1
+
 func tagOf(hash uint64) uint8 { return max(uint8(hash), 1) }
 
 // position is the part of a hash that orders keys: segments and the buckets in
