@@ -56,7 +56,7 @@ func (c *call) addToCounter(delta int64) error {
 	}
 	sum, ok := addInts(n, delta)
 	if !ok {
-		return replyError("ERR increment or decrement would overflow")
+		return errOverflow
 	}
 	c.storeInt(key, sum, v.Expiry)
 	return c.replyInt(sum)
@@ -101,7 +101,7 @@ func incrByFloat(c *call) error {
 	}
 	sum, finite := x.Add(delta)
 	if !finite {
-		return replyError("ERR increment would produce NaN or Infinity")
+		return errNotFinite
 	}
 	text := sum.Append(nil)
 	c.tx.SetString(key, text, v.Expiry)

@@ -17,6 +17,8 @@ const (
 	errNotInteger replyError = "ERR value is not an integer or out of range"
 	errNotFloat   replyError = "ERR value is not a valid float"
 	errNoSuchKey  replyError = "ERR no such key"
+	errOverflow   replyError = "ERR increment or decrement would overflow"
+	errNotFinite  replyError = "ERR increment would produce NaN or Infinity"
 )
 
 func errorf(format string, args ...any) error { return replyError(fmt.Sprintf(format, args...)) }

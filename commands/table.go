@@ -13,6 +13,8 @@ func families() []family {
 		{"bf", "Bloom filters", bloomCommands()},
 		{"string", "Strings", stringCommands()},
 		{"bitmap", "Bits", bitCommands()},
+		{"hash", "Hashes", hashCommands()},
+		{"set", "Sets", unorderedSetCommands()},
 		{"generic", "Keys", slices.Concat(keyCommands(), scanCommands(), expiryCommands())},
 		{"transactions", "Transactions", transactionCommands()},
 		{"pubsub", "Publish and subscribe", pubSubCommands()},
