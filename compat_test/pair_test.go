@@ -110,6 +110,9 @@ func (p *pair) sendRandom(relax relaxation, args []string) {
 	if p.inTransaction && index("AUTH") >= 0 {
 		return // if it fails, the reply to EXEC lacks an element
 	}
+	if popsAtRandom(args) {
+		return // the servers' sets would differ from then on
+	}
 	for i, arg := range args[:len(args)-1] {
 		takesDigest := strings.EqualFold(arg, "IFDEQ") || strings.EqualFold(arg, "IFDNE")
 		if takesDigest && len(args[i+1]) != len(digestOfA) && index("GET") >= 0 {
