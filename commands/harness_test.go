@@ -9,6 +9,7 @@ import (
 
 	"github.com/cellserver/cellserver/internal/clock"
 	"github.com/cellserver/cellserver/internal/config"
+	"github.com/cellserver/cellserver/internal/testkit"
 	"github.com/cellserver/cellserver/keyspace"
 	"github.com/cellserver/cellserver/resp"
 )
@@ -51,6 +52,24 @@ func (c *testClient) RemoteAddr() net.Addr {
 	return &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: int(c.id)}
 }
 
+// newLoneClient is the only client of a new engine.
+func newLoneClient(t testing.TB, flags ...string) *testClient {
+	return newTestClient(t, newTestEngine(t, flags...))
+}
+
+// ask sends one command, whose arguments may be any bytes, and decodes the reply.
+func (c *testClient) ask(args ...string) testkit.Reply {
+	c.t.Helper()
+	c.replies = c.replies[:0]
+	c.Serve(testkit.AppendCommand(nil, args...))
+	reply, err := testkit.Decode(string(c.replies))
+	if err != nil {
+		c.t.Fatalf("%q: %v", args, err)
+	}
+	c.replies = c.replies[:0]
+	return reply
+}
+
 // do sends inline commands, one to a line, and returns all that has come back.
 func (c *testClient) do(lines string) string {
 	c.Serve([]byte(lines + "\n"))
@@ -67,13 +86,17 @@ func (c *testClient) expect(lines, want string) {
 	}
 }
 
-// captureEffects returns a function that takes the effects so far, a unit to a line.
-func captureEffects(e *Engine) (take func() string) {
-	var units []string
+func onEffects(e *Engine, sink func(keyspace.Effects)) {
 	tx := e.keyspace.NewTx()
 	tx.BeginExclusive()
 	defer tx.Release()
-	tx.SetSink(func(effects keyspace.Effects) {
+	tx.SetSink(sink)
+}
+
+// captureEffects returns a function that takes the effects so far, a unit to a line.
+func captureEffects(e *Engine) (take func() string) {
+	var units []string
+	onEffects(e, func(effects keyspace.Effects) {
 		var unit string
 		for rest := effects.Commands; len(rest) > 0; {
 			args, size, _ := new(resp.Parser).Parse(nil, rest)
@@ -88,12 +111,4 @@ func captureEffects(e *Engine) (take func() string) {
 }
 
 // asArray encodes a command as clients do.
-func asArray(line string) []byte {
-	var w resp.Writer
-	words := strings.Fields(line)
-	w.Array(len(words))
-	for _, word := range words {
-		w.BulkString(word)
-	}
-	return w.Buf
-}
+func asArray(line string) []byte { return testkit.AppendCommand(nil, strings.Fields(line)...) }

@@ -14,7 +14,7 @@ func TestHotCommandsAllocateNothing(t *testing.T) {
 	c.do("BF.ADD filter item")
 	for _, line := range []string{
 		"CL.THROTTLE allowed 999999 1 60", "CL.THROTTLE refused 0 1 60", "GET allowed",
-		"SET k value PX 1000", "GET k", "INCR n", "BF.EXISTS filter item",
+		"SET k value PX 1000", "GET k", "INCR n", "INCREX n UBOUND 9999 EX 3600 ENX", "BF.EXISTS filter item",
 	} {
 		request := asArray(line)
 		allocations := testing.AllocsPerRun(100, func() {

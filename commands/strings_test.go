@@ -4,14 +4,12 @@ import (
 	"runtime"
 	"strings"
 	"testing"
-
-	"github.com/cellserver/cellserver/internal/testkit"
 )
 
 // Replies that a plain Redis can give are in testdata/conformance/strings.txt.
 
 func TestStringCommandsRefuseOtherTypes(t *testing.T) {
-	r := newFilterRig(t)
+	r := newLoneClient(t)
 	r.expect("BF.ADD f item", ":1")
 	for line := range strings.SplitSeq("GET f,GETDEL f,GETEX f EX 0,GETSET f v,SET f v GET,SET f v IFNE v,DIGEST f,"+
 		"STRLEN f,GETRANGE f 0 1,APPEND f v,SETRANGE f 536870912 v,INCR f,DECRBY f 1,INCRBYFLOAT f x,INCREX f,"+
@@ -27,7 +25,8 @@ func TestStringCommandsRefuseOtherTypes(t *testing.T) {
 }
 
 func TestStringEffects(t *testing.T) {
-	r := newFilterRig(t)
+	r := newLoneClient(t)
+	effects := captureEffects(r.engine)
 	for _, step := range [][2]string{
 		{"SET k 1 NX GET EXAT 4102444800", "SET k 1 PXAT 4102444800000"},
 		{"SET k 2 NX", ""},
@@ -47,67 +46,39 @@ func TestStringEffects(t *testing.T) {
 		{"BITOP OR k missing", "DEL k"},
 		{"GETDEL k", ""},
 	} {
-		var want []byte
-		if step[1] != "" {
-			want = testkit.AppendCommand(nil, strings.Fields(step[1])...)
-		}
-		r.effects = nil
-		if r.do(strings.Fields(step[0])...); string(r.effects) != string(want) {
-			t.Errorf("%s: effect %q, want %q", step[0], r.effects, want)
+		if r.do(step[0]); strings.Trim(effects(), "[]") != step[1] {
+			t.Errorf("%s: the effect should be %q", step[0], step[1])
 		}
 	}
 }
 
 func TestBitFieldStopsAtTheLongestString(t *testing.T) {
-	r := newFilterRig(t)
+	r := newLoneClient(t)
 	r.expect("BITFIELD k SET u8 4294967295 1", "-"+string(errStringTooLong))
 	r.expect("BITFIELD k GET u8 #2305843009213693952", "-ERR bit offset is not an integer or out of range")
 	r.expect("EXISTS k", ":0")
 }
 
 func TestBitOpReadsSeveralLimiters(t *testing.T) {
-	r := newFilterRig(t)
-	r.do("CL.THROTTLE", "a", "1", "1", "1000")
-	r.do("CL.THROTTLE", "b", "1", "1", "2000")
+	r := newLoneClient(t)
+	r.ask("CL.THROTTLE", "a", "1", "1", "1000")
+	r.ask("CL.THROTTLE", "b", "1", "1", "2000")
 	r.expect("BITOP XOR mixed a b", ":19")
 	r.expect("BITOP XOR restored mixed b", ":19")
-	if got, want := r.do("GET", "restored").Wire, r.do("GET", "a").Wire; got != want {
+	if got, want := r.ask("GET", "restored").Wire, r.ask("GET", "a").Wire; got != want {
 		t.Errorf("got %q, want %q", got, want)
-	}
-}
-
-// serveOften returns a function that runs a request, and that allocates only what the server does.
-func serveOften(r *filterRig, line string) func() {
-	request := testkit.AppendCommand(nil, strings.Fields(line)...)
-	return func() {
-		r.replies, r.effects = r.replies[:0], r.effects[:0]
-		r.session.Serve(request)
-	}
-}
-
-func TestHotStringCommandsDoNotAllocate(t *testing.T) {
-	if raceDetector {
-		t.Skip("the race detector makes sync.Pool drop what it is given")
-	}
-	r := newFilterRig(t)
-	r.expect("SET k 1000", "+OK")
-	for _, line := range []string{"GET k", "INCR k", "SET k 1000 PX 3600000", "INCREX k UBOUND 9999 EX 3600 ENX"} {
-		if n := testing.AllocsPerRun(200, serveOften(r, line)); n != 0 {
-			t.Errorf("%s: %v allocations", line, n)
-		}
 	}
 }
 
 func TestEditsDoNotCopyALongString(t *testing.T) {
 	const length = 1 << 20
-	r := newFilterRig(t)
+	r := newLoneClient(t)
 	r.expect("SETRANGE k 1048575 x", ":1048576")
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	for _, line := range []string{"APPEND k more", "SETRANGE k 5 x", "BITFIELD k INCRBY u8 0 1"} {
-		serve := serveOften(r, line)
 		for range 1000 {
-			serve()
+			r.do(line)
 		}
 	}
 	runtime.ReadMemStats(&after)
