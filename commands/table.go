@@ -15,6 +15,8 @@ func families() []family {
 		{"bitmap", "Bits", bitCommands()},
 		{"hash", "Hashes", hashCommands()},
 		{"set", "Sets", unorderedSetCommands()},
+		{"list", "Lists", listCommands()},
+		{"sorted-set", "Sorted sets", sortedSetCommands()},
 		{"generic", "Keys", slices.Concat(keyCommands(), scanCommands(), expiryCommands())},
 		{"transactions", "Transactions", transactionCommands()},
 		{"pubsub", "Publish and subscribe", pubSubCommands()},

@@ -1,6 +1,7 @@
 package compat_test
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -101,7 +102,8 @@ func (p *pair) send(relax relaxation, args ...string) testkit.Reply {
 }
 
 // sendRandom is send for a generated command. It leaves out those to which
-// Redis gives no reply or two, after which its connection is out of step.
+// Redis gives no reply or two, after which its connection is out of step,
+// and those that it gets wrong.
 func (p *pair) sendRandom(relax relaxation, args []string) {
 	p.t.Helper()
 	index := func(word string) int {
@@ -112,6 +114,11 @@ func (p *pair) sendRandom(relax relaxation, args []string) {
 	}
 	if popsAtRandom(args) {
 		return // the servers' sets would differ from then on
+	}
+	if index("LSET") == 0 && len(args) == 4 {
+		if _, err := strconv.ParseInt(args[2], 10, 32); errors.Is(err, strconv.ErrRange) {
+			return // on a short list, Redis looks only at the index's low 32 bits
+		}
 	}
 	for i, arg := range args[:len(args)-1] {
 		takesDigest := strings.EqualFold(arg, "IFDEQ") || strings.EqualFold(arg, "IFDNE")

@@ -1,6 +1,7 @@
 package number
 
 import (
+	"bytes"
 	"math"
 	"strconv"
 )
@@ -12,15 +13,34 @@ func ParseFloat(b []byte) (float64, bool) {
 	if !ok {
 		return 0, false
 	}
-	text := string(b)
-	if l.hex && !l.hasExponent {
-		text += "p0" // optional in C, required in Go
-	}
-	f, err := strconv.ParseFloat(text, 64)
+	f, err := l.toFloat(b)
 	if err != nil || f == 0 && !l.isZero() {
 		return 0, false
 	}
 	return f, true
+}
+
+// ParseScoreBound reads a limit of a range of scores, for which Redis takes
+// whatever C's strtod does but NaN: leading space is skipped, nothing at all
+// is zero, and a number out of range becomes an infinity or zero.
+func ParseScoreBound(b []byte) (float64, bool) {
+	if b, _, _ = bytes.Cut(b, []byte{0}); len(b) == 0 {
+		return 0, true
+	}
+	b = bytes.TrimLeft(b, " \t\n\v\f\r")
+	l, ok := scanLiteral(b)
+	if !ok {
+		return 0, false
+	}
+	f, _ := l.toFloat(b) // its only error is overflow
+	return f, true
+}
+
+func (l literal) toFloat(text []byte) (float64, error) {
+	if l.hex && !l.hasExponent {
+		return strconv.ParseFloat(string(text)+"p0", 64) // optional in C, required in Go
+	}
+	return strconv.ParseFloat(string(text), 64)
 }
 
 // AppendFloat appends f as Redis prints a double in a reply.
