@@ -36,6 +36,7 @@ type Engine struct {
 	hub      hub
 	tracking trackingTable
 	batches  sync.Pool
+	scripts  scripting
 
 	runID   string
 	started time.Time
@@ -54,11 +55,21 @@ func NewEngine(host Host) *Engine {
 		started:  time.Now(),
 	}
 	e.batches.New = func() any { return newBatch(e) }
+	e.scripts.runner.SetBusy = func(busy bool) {
+		if busy {
+			e.Log.Warn("a script has run past busy-reply-threshold; SCRIPT KILL or SHUTDOWN NOSAVE ends it")
+		}
+		e.keyspace.SetBusy(busy)
+	}
 	return e
 }
 
 // Run does the background work until ctx ends.
-func (e *Engine) Run(ctx context.Context) { e.keyspace.Reclaim(ctx) }
+func (e *Engine) Run(ctx context.Context) {
+	// Not after Reclaim, which may be waiting for the script.
+	context.AfterFunc(ctx, e.scripts.runner.Stop)
+	e.keyspace.Reclaim(ctx)
+}
 
 // AdvanceClock moves the clock and removes the keys that expire on the way.
 func (e *Engine) AdvanceClock(d time.Duration) error {

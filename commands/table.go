@@ -20,6 +20,7 @@ func families() []family {
 		{"generic", "Keys", slices.Concat(keyCommands(), scanCommands(), expiryCommands())},
 		{"transactions", "Transactions", transactionCommands()},
 		{"pubsub", "Publish and subscribe", pubSubCommands()},
+		{"scripting", "Scripts", scriptCommands()},
 		{"connection", "Connections", slices.Concat(connectionCommands(), clientCommands(), trackingCommands())},
 		{"server", "Server", slices.Concat(serverCommands(), infoCommands(), configCommands(), introspectionCommands())},
 	}

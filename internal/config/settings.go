@@ -21,6 +21,8 @@ type Settings struct {
 	OutputLimits   [3]OutputLimit
 	MaxTrackedKeys int64
 
+	BusyReplyThreshold int64 // milliseconds
+
 	Save       string
 	AppendOnly bool
 
@@ -67,6 +69,11 @@ func Table() []Setting {
 		{Name: "tracking-table-max-keys", Default: "1000000", Live: true,
 			Help:  "How many keys CLIENT TRACKING remembers. Past it, others are invalidated early. 0 is no limit.",
 			field: func(s *Settings) field { return integer{&s.MaxTrackedKeys, 0, math.MaxInt64} }},
+		{Name: "busy-reply-threshold", Default: "5000", Live: true,
+			Help:  "The milliseconds that a script runs before other clients get BUSY and it can be killed; 0 is for ever.",
+			field: func(s *Settings) field { return integer{&s.BusyReplyThreshold, 0, math.MaxInt64} }},
+		{Name: "lua-time-limit", Default: "5000", Live: true, Help: "Another name for busy-reply-threshold.",
+			field: func(s *Settings) field { return integer{&s.BusyReplyThreshold, 0, math.MaxInt64} }},
 		{Name: "save", Live: true, Help: `Only "": nothing is written to disk.`,
 			field: func(s *Settings) field { return onlyOff{text{&s.Save}, ""} }},
 		{Name: "appendonly", Default: "no", Live: true, Help: "Only no: nothing is written to disk.",

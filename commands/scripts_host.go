@@ -1,0 +1,74 @@
+package commands
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/cellserver/cellserver/resp"
+)
+
+// A scriptHost runs the commands of the script in progress, inside the
+// transaction of its EVAL.
+type scriptHost struct {
+	inner    call
+	readOnly bool
+}
+
+func (h *scriptHost) begin(outer *call, readOnly bool) {
+	h.inner.tx, h.inner.session, h.inner.engine = outer.tx, outer.session, outer.engine
+	h.readOnly = readOnly
+}
+
+// end undoes the script's SELECT.
+func (h *scriptHost) end(db int) {
+	h.inner.tx.DB = db
+	replies := h.inner.out.Buf
+	if cap(replies) > maxKeptReplyBuffer {
+		replies = nil
+	}
+	h.inner = call{out: resp.Writer{Buf: replies}}
+}
+
+func (h *scriptHost) Call(args [][]byte, resp3 bool) []byte {
+	c := &h.inner
+	c.request = request{cmd: c.engine.table.find(args), args: args}
+	c.out.Buf, c.out.RESP3 = c.out.Buf[:0], resp3
+	if err := h.admit(); err != nil {
+		c.fail(err)
+	} else {
+		c.execute()
+	}
+	return c.out.Buf
+}
+
+// admit decides whether the script may run its command.
+func (h *scriptHost) admit() error {
+	c := &h.inner
+	switch {
+	case c.cmd == nil:
+		return replyError("ERR Unknown Redis command called from script")
+	case !c.cmd.accepts(len(c.args)):
+		return replyError("ERR Wrong number of args calling Redis command from script")
+	case c.cmd.flags&noScript != 0:
+		return replyError("ERR This Redis command is not allowed from script")
+	case h.readOnly && (c.cmd.flags&write != 0 || c.cmd.name == "publish"):
+		return replyError("ERR Write commands are not allowed from read-only scripts.")
+	case c.cmd.flags&write != 0:
+		return c.engine.scripts.runner.BeginWrite()
+	}
+	return nil
+}
+
+func (h *scriptHost) Permits(args [][]byte) (bool, error) {
+	switch cmd := h.inner.engine.table.find(args); {
+	case cmd == nil:
+		return false, replyError("ERR Invalid command passed to redis.acl_check_cmd()")
+	case !cmd.accepts(len(args)):
+		return false, replyError("ERR Wrong number of args for redis.acl_check_cmd()")
+	}
+	return true, nil // the only user may run everything
+}
+
+func (h *scriptHost) Log(level slog.Level, message string) {
+	h.inner.engine.Log.Log(context.Background(), level, "a script says", "message", message)
+}

@@ -1,0 +1,99 @@
+// Package script runs Redis's Lua scripts on gopher-lua, and closes from outside
+// the gaps between that and Lua 5.1. It knows nothing of commands or keys.
+package script
+
+import (
+	"crypto/sha1" //nolint:gosec // Redis names scripts by it
+	"encoding/hex"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"github.com/cellserver/cellserver/internal/words"
+)
+
+// An Error is an error reply, starting with its code.
+type Error string
+
+func (e Error) Error() string { return string(e) }
+
+// Flags are what a script's first line declares, as in "#!lua flags=no-writes".
+type Flags uint8
+
+// The flags of Redis. Declared is set whenever there is such a line.
+const (
+	Declared Flags = 1 << iota
+	NoWrites
+	AllowOOM
+	AllowStale
+)
+
+// A SHA is a script's name: the SHA-1 of its text, in lower-case hex.
+type SHA [2 * sha1.Size]byte
+
+// Sum names a script.
+func Sum(text []byte) (sha SHA) {
+	sum := sha1.Sum(text) //nolint:gosec // not a security measure
+	hex.Encode(sha[:], sum[:])
+	return sha
+}
+
+// A Script is compiled and never changes.
+type Script struct {
+	SHA   SHA
+	Flags Flags
+
+	proto *lua.FunctionProto
+	size  int // an estimate of its memory, in bytes
+}
+
+func newScript(sha SHA, text string) (*Script, error) {
+	flags, body, err := cutShebang(text)
+	if err != nil {
+		return nil, err
+	}
+	proto, err := compile(body, "@user_script")
+	if err != nil {
+		return nil, Error("ERR Error compiling script (new function): " + err.Error())
+	}
+	return &Script{SHA: sha, Flags: flags, proto: proto, size: len(text) + sizeOf(proto)}, nil
+}
+
+// cutShebang leaves the line's end in the body, so that lines keep their numbers.
+func cutShebang(text string) (flags Flags, body string, err error) {
+	if !strings.HasPrefix(text, "#!") {
+		return 0, text, nil
+	}
+	end := strings.IndexByte(text, '\n')
+	if end < 0 {
+		return 0, "", Error("ERR Invalid script shebang")
+	}
+	parts, ok := words.Split(nil, []byte(text[:end]))
+	if !ok {
+		return 0, "", Error("ERR Invalid engine in script shebang")
+	}
+	if string(parts[0]) != "#!lua" {
+		return 0, "", Error("ERR Unexpected engine in script shebang: " + string(parts[0]))
+	}
+	known := map[string]Flags{
+		"no-writes": NoWrites, "allow-oom": AllowOOM, "allow-stale": AllowStale,
+		"no-cluster": 0, "allow-cross-slot-keys": 0,
+	}
+	for _, part := range parts[1:] {
+		names, ok := strings.CutPrefix(string(part), "flags=")
+		if !ok {
+			return 0, "", Error("ERR Unknown lua shebang option: " + string(part))
+		}
+		if names == "" {
+			continue
+		}
+		for name := range strings.SplitSeq(names, ",") {
+			flag, ok := known[name]
+			if !ok {
+				return 0, "", Error("ERR Unexpected flag in script shebang: " + name)
+			}
+			flags |= flag
+		}
+	}
+	return flags | Declared, text[end:], nil
+}
