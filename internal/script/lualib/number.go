@@ -142,3 +142,11 @@ func toUint64(f float64) uint64 {
 	}
 	return uint64(toInt64(f))
 }
+
+// toInt32 is the same for a cast to int.
+func toInt32(f float64) int32 {
+	if f > math.MinInt32 && f < math.MaxInt32+1 {
+		return int32(f)
+	}
+	return math.MinInt32
+}

@@ -1,0 +1,304 @@
+package lualib
+
+import (
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+)
+
+const (
+	maxCaptures = 32
+	// maxPatternDepth bounds the repetitions and captures that may be pending at once.
+	maxPatternDepth = 20000
+
+	noMatch = -1
+
+	// Values of a capture's end.
+	stillOpen    = -1
+	positionOnly = -2
+)
+
+// matcher matches a Lua pattern by backtracking. The pattern is read as matching proceeds,
+// because Lua reports a malformed part only when it gets there.
+type matcher struct {
+	meter
+	subject, pattern string
+	anchored         bool
+
+	start, end int // of the latest match
+	captures   [maxCaptures]struct{ start, end int }
+	captured   int
+}
+
+func newMatcher(L *lua.LState, subject, pattern string) matcher {
+	pattern, anchored := strings.CutPrefix(cString(pattern), "^")
+	return matcher{meter: meter{L: L}, subject: subject, pattern: pattern, anchored: anchored}
+}
+
+// search finds the first match that starts at or after an offset.
+func (m *matcher) search(from int) bool {
+	for m.start = from; m.start <= len(m.subject); m.start++ {
+		m.captured = 0
+		if m.end = m.match(m.start, m.pattern, 0); m.end != noMatch {
+			return true
+		}
+		if m.anchored {
+			break
+		}
+	}
+	return false
+}
+
+// match returns where pattern ends when it is matched at an offset, or noMatch.
+func (m *matcher) match(at int, pattern string, depth int) int {
+	if depth > maxPatternDepth {
+		raise(m.L, "pattern too complex")
+	}
+	for pattern != "" && at != noMatch {
+		m.spend(1)
+		var escaped byte
+		if len(pattern) > 1 && pattern[0] == '%' {
+			escaped = pattern[1]
+		}
+		switch {
+		case pattern[0] == '(':
+			return m.openCapture(at, pattern[1:], depth+1)
+		case pattern[0] == ')':
+			return m.closeCapture(at, pattern[1:], depth+1)
+		case pattern == "$":
+			return onlyIf(at == len(m.subject), at)
+		case escaped == 'b':
+			at, pattern = m.balanced(at, pattern[2:])
+		case escaped == 'f':
+			at, pattern = m.frontier(at, pattern[2:])
+		case isDigit(escaped):
+			at, pattern = m.backReference(at, int(escaped)-'1'), pattern[2:]
+		default:
+			class, rest := m.cutClass(pattern)
+			if rest != "" && isQuantifier(rest[0]) {
+				return m.repetition(at, class, rest[0], rest[1:], depth+1)
+			}
+			at, pattern = onlyIf(m.accepts(class, at), at+1), rest
+		}
+	}
+	return at
+}
+
+func isQuantifier(c byte) bool { return c == '*' || c == '+' || c == '-' || c == '?' }
+
+func onlyIf(matches bool, end int) int {
+	if matches {
+		return end
+	}
+	return noMatch
+}
+
+// repetition tries each number of repeats that the quantifier allows, in its order of preference.
+func (m *matcher) repetition(at int, class string, quantifier byte, rest string, depth int) int {
+	shortest, longest := at, len(m.subject)
+	switch quantifier {
+	case '-':
+		for ; ; at++ {
+			if end := m.match(at, rest, depth); end != noMatch || !m.accepts(class, at) {
+				return end
+			}
+		}
+	case '+':
+		shortest++
+	case '?':
+		longest = at + 1
+	}
+	for at < longest && m.accepts(class, at) {
+		at++
+	}
+	for ; at >= shortest; at-- {
+		if end := m.match(at, rest, depth); end != noMatch {
+			return end
+		}
+	}
+	return noMatch
+}
+
+func (m *matcher) openCapture(at int, rest string, depth int) int {
+	if m.captured == maxCaptures {
+		raise(m.L, "too many captures")
+	}
+	capture := &m.captures[m.captured]
+	capture.start, capture.end = at, stillOpen
+	rest, isEmpty := strings.CutPrefix(rest, ")")
+	if isEmpty {
+		capture.end = positionOnly
+	}
+	m.captured++
+	end := m.match(at, rest, depth)
+	if end == noMatch {
+		m.captured--
+	}
+	return end
+}
+
+func (m *matcher) closeCapture(at int, rest string, depth int) int {
+	i := m.captured - 1
+	for i >= 0 && m.captures[i].end != stillOpen {
+		i--
+	}
+	if i < 0 {
+		raise(m.L, "invalid pattern capture")
+	}
+	m.captures[i].end = at
+	end := m.match(at, rest, depth)
+	if end == noMatch {
+		m.captures[i].end = stillOpen
+	}
+	return end
+}
+
+// backReference matches %1 to %9.
+func (m *matcher) backReference(at, i int) int {
+	if i < 0 || i >= m.captured || m.captures[i].end == stillOpen {
+		raise(m.L, "invalid capture index")
+	}
+	capture := m.captures[i]
+	if capture.end == positionOnly {
+		return noMatch
+	}
+	text := m.subject[capture.start:capture.end]
+	m.spend(len(text))
+	return onlyIf(strings.HasPrefix(m.subject[at:], text), at+len(text))
+}
+
+// balanced matches %bxy, given the pattern from x on.
+func (m *matcher) balanced(at int, pattern string) (end int, rest string) {
+	if len(pattern) < 2 {
+		raise(m.L, "unbalanced pattern")
+	}
+	if !strings.HasPrefix(m.subject[at:], pattern[:1]) {
+		return noMatch, ""
+	}
+	unclosed := 1
+	for at++; at < len(m.subject) && unclosed > 0; at++ {
+		m.spend(1)
+		switch m.subject[at] {
+		case pattern[1]:
+			unclosed--
+		case pattern[0]:
+			unclosed++
+		}
+	}
+	return onlyIf(unclosed == 0, at), pattern[2:]
+}
+
+// frontier matches %f[set], given the pattern from the set on. Zero bytes surround the subject.
+func (m *matcher) frontier(at int, pattern string) (end int, rest string) {
+	if !strings.HasPrefix(pattern, "[") {
+		raise(m.L, "missing '[' after '%%f' in pattern")
+	}
+	set, rest := m.cutClass(pattern)
+	var before, after byte
+	if at > 0 {
+		before = m.subject[at-1]
+	}
+	if at < len(m.subject) {
+		after = m.subject[at]
+	}
+	return onlyIf(!inSet(set, before) && inSet(set, after), at), rest
+}
+
+// cutClass splits off the part of a pattern that stands for one character.
+func (m *matcher) cutClass(pattern string) (class, rest string) {
+	length := 1
+	switch pattern[0] {
+	case '%':
+		if length++; length > len(pattern) {
+			raise(m.L, "malformed pattern (ends with '%%')")
+		}
+	case '[':
+		if length = setLength(pattern); length == 0 {
+			raise(m.L, "malformed pattern (missing ']')")
+		}
+		m.spend(length)
+	}
+	return pattern[:length], pattern[length:]
+}
+
+// setLength measures a set with its brackets, or returns 0. Its first member may be a bracket.
+func setLength(pattern string) int {
+	first := 1
+	if strings.HasPrefix(pattern, "[^") {
+		first++
+	}
+	for i := first; i < len(pattern); i++ {
+		if pattern[i] == '%' {
+			i++
+		} else if pattern[i] == ']' && i > first {
+			return i + 1
+		}
+	}
+	return 0
+}
+
+// accepts reports whether the subject has a character of a class at an offset.
+func (m *matcher) accepts(class string, at int) bool {
+	if at >= len(m.subject) {
+		return false
+	}
+	m.spend(len(class))
+	c := m.subject[at]
+	switch class[0] {
+	case '.':
+		return true
+	case '%':
+		return inNamedClass(class[1], c)
+	case '[':
+		return inSet(class, c)
+	}
+	return c == class[0]
+}
+
+func inSet(set string, c byte) bool {
+	members, negated := strings.CutPrefix(set[1:len(set)-1], "^")
+	found := false
+	for members != "" && !found {
+		switch {
+		case members == "%": // Left over by a range that ends in %, it escapes the closing bracket.
+			found, members = c == ']', ""
+		case members[0] == '%':
+			found, members = inNamedClass(members[1], c), members[2:]
+		case len(members) > 2 && members[1] == '-':
+			found, members = members[0] <= c && c <= members[2], members[3:]
+		default:
+			found, members = members[0] == c, members[1:]
+		}
+	}
+	return found != negated
+}
+
+// inNamedClass tests c against %name. A capital negates, and any other character stands for itself.
+func inNamedClass(name, c byte) bool {
+	var in bool
+	switch name | 0x20 {
+	case 'a':
+		in = isLetter(c)
+	case 'c':
+		in = c < ' ' || c == 0x7f
+	case 'd':
+		in = isDigit(c)
+	case 'l':
+		in = isLower(c)
+	case 'p':
+		in = ' ' < c && c < 0x7f && !isAlphanumeric(c)
+	case 's':
+		in = isSpace(c)
+	case 'u':
+		in = isUpper(c)
+	case 'w':
+		in = isAlphanumeric(c)
+	case 'x':
+		in = isHexDigit(c)
+	case 'z':
+		in = c == 0
+	default:
+		return c == name
+	}
+	return in != isUpper(name)
+}
