@@ -25,7 +25,7 @@ func newMath(L *lua.LState, random *generator) *lua.LTable {
 		"fmod":       binary(fmod),
 		"frexp":      mathFrexp,
 		"ldexp":      func(L *lua.LState) int { return returnNumber(L, math.Ldexp(numberArg(L, 1), intArg(L, 2))) },
-		"log":        unary(signedNaN(math.Log)),
+		"log":        unary(math.Log),
 		"log10":      unary(log10),
 		"max":        extreme(func(x, best float64) bool { return x > best }),
 		"min":        extreme(func(x, best float64) bool { return x < best }),

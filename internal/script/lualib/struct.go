@@ -154,7 +154,7 @@ func structUnpack(L *lua.LState) int {
 		argumentError(L, 3, "offset must be 1 or greater")
 	}
 	if start < 0 || start > int64(len(data))+1 {
-		if l.next() {
+		if l.format != "" {
 			argumentError(L, 2, "data string too short")
 		}
 		return returnNumber(L, float64(start))
