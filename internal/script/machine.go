@@ -25,6 +25,7 @@ type machine struct {
 	// contents has what each read-only table shows.
 	contents        map[*lua.LTable]*lua.LTable
 	stringMetatable *lua.LTable
+	libraries       *lualib.Libraries
 
 	ctx       context.Context //nolint:containedctx // gopher-lua is interrupted through it
 	interrupt context.CancelFunc
@@ -58,7 +59,7 @@ func newMachine() *machine {
 		L.Call(L.GetTop()-1, lua.MultRet)
 		return L.GetTop()
 	})
-	lualib.Open(L)
+	m.libraries = lualib.Open(L)
 	m.openBase()
 	m.openCoroutines()
 	m.openRedis()

@@ -140,7 +140,7 @@ func (r *Runner) Kill() error {
 	return nil
 }
 
-// Reset drops the Lua state, with the libraries' settings, unless a script is running.
+// Reset drops the Lua state, unless a script is running.
 func (r *Runner) Reset() {
 	r.lock.Lock()
 	defer r.lock.Unlock()
@@ -177,6 +177,7 @@ func (m *machine) run(job Job, out *resp.Writer) error {
 func (m *machine) tidy() {
 	const maxKeptBytes, maxKeptArgs, maxKeptThreads = 64 << 10, 1024, 8
 	m.returnThread()
+	m.libraries.Reset()
 	if len(m.coroutines) > 0 {
 		m.endCoroutines()
 	}

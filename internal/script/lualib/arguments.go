@@ -114,10 +114,11 @@ func numberArg(L *lua.LState, n int) float64 {
 	return f
 }
 
-func tableArg(L *lua.LState, n int) *lua.LTable {
-	table, ok := L.Get(n).(*lua.LTable)
+// tableArg reads the first argument.
+func tableArg(L *lua.LState) *lua.LTable {
+	table, ok := L.Get(1).(*lua.LTable)
 	if !ok {
-		typeError(L, n, "table")
+		typeError(L, 1, "table")
 	}
 	return table
 }

@@ -84,14 +84,6 @@ func TestResetForgetsSettingsAndSeed(t *testing.T) {
 	}
 }
 
-func TestInsertRefusesReadOnlyTables(t *testing.T) {
-	L, libs := newState(t)
-	libs.ReadOnly = func(table *lua.LTable) bool { return table == L.GetGlobal("bit") }
-	if got := evaluate(t, L, `table.insert(bit, 1)`); got != `error "Attempt to modify a readonly table"` {
-		t.Error(got)
-	}
-}
-
 func FuzzNoInputPanics(f *testing.F) {
 	f.Add(`{"a":[1,"\u00e9"]}`, "(%b[])%f[%z]")
 	f.Add("\x82\x01\xa1a\x02\x92\xcd\x01\x02\xc0", ">!4bc0i3sd")

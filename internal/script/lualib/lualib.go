@@ -20,17 +20,13 @@ type functions = map[string]lua.LGFunction
 
 // Libraries is what the libraries of one Lua state remember between calls.
 type Libraries struct {
-	// ReadOnly reports the tables that table.insert must refuse. Open sets it to refuse none.
-	ReadOnly func(*lua.LTable) bool
-
 	json   jsonSettings
-	null   *lua.LUserData
 	random generator
 }
 
 // Open installs the libraries as global tables, and the metatable of strings.
 func Open(L *lua.LState) *Libraries {
-	libs := &Libraries{ReadOnly: func(*lua.LTable) bool { return false }, null: newNull(L)}
+	libs := &Libraries{}
 	libs.Reset()
 
 	strings := newLibrary(L, stringFunctions())
@@ -40,9 +36,9 @@ func Open(L *lua.LState) *Libraries {
 	L.SetMetatable(lua.LString(""), metatable)
 
 	L.SetGlobal("string", strings)
-	L.SetGlobal("table", newLibrary(L, libs.tableFunctions()))
+	L.SetGlobal("table", newLibrary(L, tableFunctions()))
 	L.SetGlobal("math", newMath(L, &libs.random))
-	L.SetGlobal("cjson", newJSON(L, &libs.json, libs.null))
+	L.SetGlobal("cjson", newJSON(L, &libs.json, newNull(L)))
 	L.SetGlobal("cmsgpack", newMessagePack(L))
 	L.SetGlobal("struct", newLibrary(L, functions{"pack": structPack, "unpack": structUnpack, "size": structSize}))
 	L.SetGlobal("bit", newLibrary(L, bitFunctions()))

@@ -13,7 +13,7 @@ type sorter struct {
 }
 
 func tableSort(L *lua.LState) int {
-	s := sorter{meter: meter{L: L}, table: tableArg(L, 1), order: optional(L, 2, functionArg, nil)}
+	s := sorter{meter: meter{L: L}, table: tableArg(L), order: optional(L, 2, functionArg, nil)}
 	s.sort(1, s.table.Len())
 	return 0
 }

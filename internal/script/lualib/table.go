@@ -6,13 +6,13 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
-func (libs *Libraries) tableFunctions() functions {
+func tableFunctions() functions {
 	return functions{
 		"concat":   tableConcat,
 		"foreach":  tableForeach,
 		"foreachi": tableForeachi,
-		"getn":     func(L *lua.LState) int { return returnNumber(L, tableArg(L, 1).Len()) },
-		"insert":   libs.tableInsert,
+		"getn":     func(L *lua.LState) int { return returnNumber(L, tableArg(L).Len()) },
+		"insert":   tableInsert,
 		"maxn":     tableMaxn,
 		"remove":   tableRemove,
 		"setn":     tableSetn,
@@ -40,7 +40,7 @@ func entries(t *lua.LTable) iter.Seq2[lua.LValue, lua.LValue] {
 
 func tableConcat(L *lua.LState) int {
 	separator := optional(L, 2, stringArg, "")
-	t, out := tableArg(L, 1), newOutput(L)
+	t, out := tableArg(L), newOutput(L)
 	first, last := optional(L, 3, intArg, 1), optional(L, 4, intArg, t.Len())
 	for i := first; i <= last; i++ {
 		text, ok := asString(element(t, i))
@@ -54,17 +54,14 @@ func tableConcat(L *lua.LState) int {
 	return returnString(L, out.finish())
 }
 
-func (libs *Libraries) tableInsert(L *lua.LState) int {
-	t := tableArg(L, 1)
+func tableInsert(L *lua.LState) int {
+	t := tableArg(L)
 	end := t.Len() + 1
 	position := end
 	if L.GetTop() == 3 {
 		position = intArg(L, 2)
 	} else if L.GetTop() != 2 {
 		raise(L, "wrong number of arguments to 'insert'")
-	}
-	if libs.ReadOnly(t) {
-		raiseBare(L, "Attempt to modify a readonly table")
 	}
 	if 1 <= position && position < end && end < lua.MaxArrayIndex {
 		t.Insert(position, L.Get(-1))
@@ -80,7 +77,7 @@ func (libs *Libraries) tableInsert(L *lua.LState) int {
 }
 
 func tableRemove(L *lua.LState) int {
-	t := tableArg(L, 1)
+	t := tableArg(L)
 	length := t.Len()
 	position := optional(L, 2, intArg, length)
 	if position < 1 || position > length {
@@ -92,7 +89,7 @@ func tableRemove(L *lua.LState) int {
 
 func tableMaxn(L *lua.LState) int {
 	highest, m := lua.LNumber(0), meter{L: L}
-	for key := range entries(tableArg(L, 1)) {
+	for key := range entries(tableArg(L)) {
 		m.spend(1)
 		if n, ok := key.(lua.LNumber); ok {
 			highest = max(highest, n)
@@ -102,17 +99,17 @@ func tableMaxn(L *lua.LState) int {
 }
 
 func tableSetn(L *lua.LState) int {
-	tableArg(L, 1)
+	tableArg(L)
 	raise(L, "'setn' is obsolete")
 	return 0
 }
 
 func tableForeach(L *lua.LState) int {
-	return visit(L, entries(tableArg(L, 1)))
+	return visit(L, entries(tableArg(L)))
 }
 
 func tableForeachi(L *lua.LState) int {
-	t := tableArg(L, 1)
+	t := tableArg(L)
 	return visit(L, func(yield func(key, value lua.LValue) bool) {
 		for i := range t.Len() {
 			if !yield(lua.LNumber(i+1), element(t, i+1)) {
