@@ -6,6 +6,8 @@ import (
 	"time"
 
 	lua "github.com/yuin/gopher-lua"
+
+	"github.com/cellserver/cellserver/internal/script/lualib"
 )
 
 // maxResults is Lua's limit on the values that a library function returns.
@@ -132,6 +134,9 @@ func tostring(L *lua.LState) int {
 func display(value lua.LValue) string {
 	if text, ok := toText(value); ok {
 		return text
+	}
+	if lualib.IsNull(value) {
+		return "userdata: (nil)"
 	}
 	return value.String()
 }

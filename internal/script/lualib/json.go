@@ -43,6 +43,12 @@ func newNull(L *lua.LState) *lua.LUserData {
 	return null
 }
 
+// IsNull reports whether a value is cjson.null.
+func IsNull(value lua.LValue) bool {
+	data, ok := value.(*lua.LUserData)
+	return ok && data.Value == jsonNull{}
+}
+
 func newJSON(L *lua.LState, s *jsonSettings, null *lua.LUserData) *lua.LTable {
 	library := newLibrary(L, functions{
 		"encode": s.encode,

@@ -46,7 +46,7 @@ func (e *jsonEncoder) value(value lua.LValue, depth int) {
 	case *lua.LTable:
 		e.table(value, depth+1)
 	default:
-		if data, ok := value.(*lua.LUserData); value != lua.LNil && (!ok || data.Value != jsonNull{}) {
+		if value != lua.LNil && !IsNull(value) {
 			e.refuse(value.Type(), "type not supported")
 		}
 		e.add("null")
