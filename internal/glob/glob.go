@@ -6,7 +6,7 @@
 // nothing and takes at most len(pattern) * len(text) steps.
 package glob
 
-// Match reports whether pattern matches the whole of text, as in KEYS.
+// Match reports whether pattern matches the whole of text.
 func Match(pattern, text []byte) bool { return match(pattern, text, false) }
 
 // MatchFold is Match without regard to the case of ASCII letters. As in Redis,
@@ -15,8 +15,8 @@ func MatchFold(pattern, text []byte) bool { return match(pattern, text, true) }
 
 func match(pattern, text []byte, fold bool) bool {
 	if len(text) == 0 {
-		// Redis lists the empty key for "*" but not for "**".
-		return len(pattern) == 0 || string(pattern) == "*"
+		// As in Redis, not even a star matches the empty text.
+		return len(pattern) == 0
 	}
 	// Every element but a star takes exactly one byte, so after a mismatch it
 	// is enough to let the latest star take one byte more.

@@ -12,7 +12,7 @@ func TestMatch(t *testing.T) {
 	}{
 		{"", "", true, true},
 		{"", "a", false, false},
-		{"*", "", true, true},
+		{"*", "", false, false},
 		{"**", "", false, false},
 		{"?", "", false, false},
 		{"a**", "a", true, true},
