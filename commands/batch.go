@@ -37,7 +37,7 @@ func newBatch(e *Engine) *batch { return &batch{call: call{engine: e, tx: e.keys
 func (s *Session) Serve(input []byte) (consumed int, open bool) {
 	b := s.engine.batches.Get().(*batch)
 	b.session, b.tx.Origin, b.tx.DB, b.out.RESP3 = s, s, s.db, s.resp3
-	if s.mail.inUse {
+	if s.mail.inUse.Load() {
 		s.holdPushes()
 	}
 	defer b.endOnPanic()
@@ -56,7 +56,7 @@ func (s *Session) Serve(input []byte) (consumed int, open bool) {
 	s.bytesIn += int64(consumed)
 	s.engine.stats.bytesIn.Add(int64(consumed))
 	b.send()
-	if s.mail.inUse {
+	if s.mail.inUse.Load() {
 		s.releasePushes()
 	}
 	b.recycle()
@@ -119,7 +119,7 @@ func (b *batch) runRequests() {
 		}
 		b.request = b.requests[i]
 		b.dispatch()
-		if s.mail.inUse {
+		if s.mail.inUse.Load() {
 			b.writePushes()
 			s.endCaching()
 		}

@@ -15,7 +15,7 @@ import (
 // between its replies. Otherwise an invalidation could overtake the reply that
 // it invalidates, and the client would cache a stale value for good.
 type mailbox struct {
-	inUse   bool // the client has subscribed or tracked; only its own goroutine looks
+	inUse   atomic.Bool // the client has subscribed, tracked or been redirected to
 	waiting atomic.Bool
 
 	lock         sync.Mutex
@@ -50,7 +50,7 @@ func (s *Session) queueHeld() {
 
 // holdPushes lasts until the end of the input being served.
 func (s *Session) holdPushes() {
-	s.mail.inUse = true
+	s.mail.inUse.Store(true)
 	s.mail.update(func(m *mailbox) { m.holding = true })
 }
 

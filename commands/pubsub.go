@@ -76,7 +76,7 @@ func (s *Session) subscriptionCount() int { return len(s.topics[channels]) + len
 // inSubscribedMode is true of a client that can tell messages from replies only
 // by sending almost no commands.
 func (c *call) inSubscribedMode() bool {
-	return c.session.mail.inUse && !c.out.RESP3 && c.session.subscriptionCount() > 0
+	return c.session.mail.inUse.Load() && !c.out.RESP3 && c.session.subscriptionCount() > 0
 }
 
 func (s *Session) setSubscribed(kind topicKind, name string, subscribed bool) {

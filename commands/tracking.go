@@ -61,6 +61,9 @@ func clientTracking(c *call) error {
 			return err
 		}
 		s.holdPushes()
+		if receiver := c.engine.sessions.find(options.redirect); receiver != nil {
+			receiver.mail.inUse.Store(true)
+		}
 		c.engine.tracking.start(s, options)
 	default:
 		return errSyntax
