@@ -2,6 +2,15 @@
 
 package main
 
+import (
+	"crypto/sha1"
+	_ "embed"
+	"fmt"
+)
+
+//go:embed gcra.lua
+var gcraScript string
+
 // scenario compares our server with a yardstick, at the same pace.
 type scenario struct {
 	name      string
@@ -40,6 +49,10 @@ func scenarios(rate int) []scenario {
 		bloomAdd    = workload{setup: reserve, fill: add, measured: add, newKeys: true, oneValue: true}
 		bloomExists = workload{setup: reserve, fill: add, measured: exists, oneValue: true}
 
+		// The rule is that of throttle, so this too always writes.
+		evalGCRA = newRequest(fmt.Sprintf("EVALSHA %x 1 {key} 1000000 1 600", sha1.Sum([]byte(gcraScript))), "*4\r\n:0\r\n:#\r\n:-1\r\n:#\r\n")
+		luaGCRA  = workload{setup: []string{"SCRIPT", "LOAD", gcraScript}, fill: evalGCRA, measured: evalGCRA}
+
 		pipelined  = pace{pipeline: 32}
 		oneAtATime = pace{pipeline: 1}
 		fixedRate  = pace{rate: rate}
@@ -53,6 +66,7 @@ func scenarios(rate int) []scenario {
 		{name: "incr", pace: pipelined, ours: incr, yardstick: incr, goals: []goal{speedup(1.3)}},
 		{name: "bloom-add", pace: pipelined, ours: bloomAdd, yardstick: set, goals: []goal{speedup(1.5)}},
 		{name: "bloom-exists", pace: pipelined, ours: bloomExists, yardstick: set, goals: []goal{speedup(1.5)}},
+		{name: "lua-gcra", pace: pipelined, ours: luaGCRA, yardstick: luaGCRA, goals: []goal{cpuRatio(1.5)}},
 	}
 }
 
