@@ -1,6 +1,10 @@
 package commands
 
-import "github.com/cellserver/cellserver/internal/number"
+import (
+	"fmt"
+
+	"github.com/cellserver/cellserver/internal/number"
+)
 
 // A keySpec says which arguments are keys.
 type keySpec struct {
@@ -31,6 +35,11 @@ func (spec keySpec) span(args [][]byte) (first, end int) {
 		return spec.first, len(args)
 	case spec.counted:
 		count, ok := number.ParseInt(args[spec.first])
+		if !ok {
+			// The command will fail, but Redis names its keys by the leading digits.
+			_, err := fmt.Sscanf(quoted(args[spec.first], maxQuoted), "%d", &count)
+			ok = err == nil
+		}
 		if !ok || count < 0 || count >= int64(len(args)-spec.first) {
 			return 0, 0
 		}

@@ -21,7 +21,7 @@ type family struct {
 }
 
 func families() []family {
-	return []family{stringFamily(), bitFamily(), hashFamily(), setFamily(), listFamily(), sortedSetFamily(), keyFamily(), expiryFamily(), transactionFamily(), connectionFamily()}
+	return []family{stringFamily(), bitFamily(), hashFamily(), setFamily(), listFamily(), sortedSetFamily(), keyFamily(), expiryFamily(), scriptFamily(), transactionFamily(), connectionFamily()}
 }
 
 // template describes the forms of a command:

@@ -112,6 +112,9 @@ func (p *pair) sendRandom(relax relaxation, args []string) {
 	if p.inTransaction && index("AUTH") >= 0 {
 		return // if it fails, the reply to EXEC lacks an element
 	}
+	if hasSpoiltScript(args) {
+		return
+	}
 	if popsAtRandom(args) {
 		return // the servers' sets would differ from then on
 	}

@@ -1,0 +1,177 @@
+package commands
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/cellserver/cellserver/internal/script"
+	"github.com/cellserver/cellserver/resp"
+)
+
+func encodeCommand(args ...string) []byte {
+	var w resp.Writer
+	w.Array(len(args))
+	for _, arg := range args {
+		w.BulkString(arg)
+	}
+	return w.Buf
+}
+
+func (c *testClient) eval(text string) string {
+	return c.do(string(encodeCommand("EVAL", text, "0")))
+}
+
+// startBusyScript returns once another client has been told BUSY.
+func startBusyScript(t *testing.T, e *Engine, text string) (other *testClient, reply <-chan string) {
+	runner, other := newTestClient(t, e), newTestClient(t, e)
+	other.expect("CONFIG SET lua-time-limit 1", "+OK")
+	done := make(chan string, 1)
+	go func() { done <- runner.eval(text) }()
+	for !strings.HasPrefix(other.do("GET k"), "-BUSY") {
+		if len(done) > 0 {
+			t.Fatalf("%s ended by itself: %s", text, <-done)
+		}
+		runtime.Gosched()
+	}
+	return other, done
+}
+
+func TestScriptKillEndsWhatHasNotWritten(t *testing.T) {
+	e := newTestEngine(t)
+	for _, text := range []string{
+		"while true do end",
+		"while true do redis.call('get', 'k') end",
+		"while true do pcall(function() while true do end end) end",
+		"local function f() while true do end end xpcall(f, f) f()",
+		"local function f() return f() end f()",
+		"coroutine.wrap(function() coroutine.yield() end)() coroutine.wrap(function() while true do end end)()",
+		"return string.rep('a', 5000):find('.-.-.-.-b')",
+		"local t = {} for i = 1, 60 do t = {t, t} end return t",
+	} {
+		other, reply := startBusyScript(t, e, text)
+		other.expect("SCRIPT KILL", "+OK")
+		if got := <-reply; !strings.HasPrefix(got, "-ERR Script killed by user with SCRIPT KILL...") {
+			t.Errorf("%s: %.200s", text, got)
+		}
+		other.expect("CONFIG SET busy-reply-threshold 0\nSCRIPT KILL\nEVAL 'return 1' 0", "+OK -NOTBUSY No scripts in execution right now. :1")
+	}
+}
+
+type scriptLog chan string
+
+func (l scriptLog) Write(line []byte) (int, error) {
+	l <- string(line)
+	return len(line), nil
+}
+
+func TestOnlyStoppingEndsAScriptThatWrote(t *testing.T) {
+	e, log := newTestEngine(t), make(scriptLog, 2)
+	e.Log = slog.New(slog.NewTextHandler(log, nil))
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	go e.Run(ctx)
+	other, reply := startBusyScript(t, e, "redis.call('set', 'k', 1) redis.log(redis.LOG_WARNING, 'written') while true do end")
+	for !strings.Contains(<-log, "written") {
+	}
+	if got := other.do("SCRIPT KILL"); !strings.HasPrefix(got, "-UNKILLABLE") {
+		t.Errorf("SCRIPT KILL: %s", got)
+	}
+	stop()
+	if got := <-reply; got[0] != '-' {
+		t.Errorf("the script answered %s", got)
+	}
+}
+
+func TestScriptEffectsAreOneUnit(t *testing.T) {
+	e := newTestEngine(t)
+	c, effects := newTestClient(t, e), captureEffects(e)
+	c.eval("redis.call('set', 'a', 1) redis.call('get', 'a') redis.call('del', 'a') error('late')")
+	if got := effects(); strings.Contains(got, "\n") || !strings.HasSuffix(strings.ToUpper(got), "[SET A 1][DEL A]") {
+		t.Errorf("effects: %s", got)
+	}
+}
+
+func TestScriptsPastALimitGetAnError(t *testing.T) {
+	c := newTestClient(t, newTestEngine(t))
+	var constants strings.Builder
+	for i := range 20000 {
+		fmt.Fprintf(&constants, "%d,", i)
+	}
+	for text, want := range map[string]string{
+		"local function f() f() end f()":                                           "stack overflow",
+		"local function f(...) return f(1, unpack({}, 1, 999), ...) end f()":       "",
+		"local function f(...) f(1, ...) end f()":                                  "stack overflow",
+		"local function f() string.gsub('a', 'a', f) end f()":                      "stack overflow",
+		"local t = {} t[1] = t return t":                                           "reached lua stack limit",
+		"local t = {} t.map = {t} return t":                                        "reached lua stack limit",
+		"return string.rep('x', 2^31 - 1)":                                         "",
+		"for i = 1, 1e6 do coroutine.wrap(function() coroutine.yield() end)() end": "too many coroutines",
+		"return " + strings.Repeat("{", 5000) + strings.Repeat("}", 5000):          "too many syntax levels",
+		"return 1" + strings.Repeat("+1", 100000):                                  "too many syntax levels",
+		"return 1" + strings.Repeat(" .. 1", 5000):                                 "register overflow",
+		"return {" + constants.String() + "}":                                      "constant table overflow",
+		strings.Repeat(" ", 5<<20):                                                 "script is longer than",
+		"\nreturn +":                                                               "Error compiling script (new function): user_script:2: syntax error near '+'",
+		"\n\nbreak":                                                                "user_script:3: no loop to break",
+		"goto x ::x::":                                                             "no goto",
+		"\x1bLuaQ":                                                                 "Error compiling script",
+		"error('two\\r\\nlines')":                                                  "two  lines",
+	} {
+		if got := c.eval(text); !strings.HasPrefix(got, "-ERR") || !strings.Contains(got, want) {
+			t.Errorf("%.80s: %.200s", text, got)
+		}
+		c.expect("EVAL 'return 1' 0", ":1")
+	}
+}
+
+func TestEvaluatedScriptsDoNotPushOutLoadedOnes(t *testing.T) {
+	c := newTestClient(t, newTestEngine(t))
+	name := func(text string) string { return fmt.Sprintf(" %s", script.Sum([]byte(text))) }
+	c.eval("return 'loaded'")
+	c.do(`SCRIPT LOAD "return 'loaded'"`)
+	for i := range 600 {
+		c.eval("return 'in use'")
+		c.eval(fmt.Sprint("return ", i))
+	}
+	c.expect("SCRIPT EXISTS"+name("return 'loaded'")+name("return 'in use'")+name("return 100")+name("return 101"), "*4 :1 :1 :0 :1")
+}
+
+const gcraScript = `
+redis.replicate_commands()
+local key = KEYS[1]
+local burst, rate, period, cost = ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4])
+local interval = period / rate
+local time = redis.call("TIME")
+local now = (time[1] - 1483228800) + time[2] / 1000000
+local due = redis.call("GET", key)
+if not due then due = now else due = tonumber(due) end
+due = math.max(due, now) + interval * cost
+local slack = now - (due - interval * burst)
+if slack < 0 then
+  return {0, 0, tostring(-slack), tostring(due - now)}
+end
+redis.call("SET", key, due, "EX", math.ceil(due - now))
+return {cost, slack / interval, tostring(-1), tostring(due - now)}`
+
+// BenchmarkScript runs a limiter that is written in Lua, in batches of 32.
+func BenchmarkScript(b *testing.B) {
+	const depth = 32
+	c := newTestClient(b, newTestEngine(b))
+	c.Serve(encodeCommand("SCRIPT", "LOAD", gcraScript))
+	sha := script.Sum([]byte(gcraScript))
+	var batch []byte
+	for i := range depth {
+		batch = append(batch, encodeCommand("EVALSHA", string(sha[:]), "1", fmt.Sprint("rate:", i), "999999999", "7", "60", "1")...)
+	}
+	b.ReportAllocs()
+	for i := 0; b.Loop(); i++ {
+		if i%depth == 0 {
+			c.replies = c.replies[:0]
+			c.Serve(batch)
+		}
+	}
+}
