@@ -19,7 +19,7 @@ func randomScripts() []string {
 		"redis.call('select', 1) return redis.call('del', unpack(KEYS))",
 		"return {#KEYS, #ARGV, tostring(tonumber(ARGV[1] or ''))}",
 		"#!lua flags=no-writes\nreturn redis.call('set', KEYS[1], 1)",
-		"#!lua\nreturn redis.call('type', KEYS[1])",
+		"#!lua\nreturn redis.call('exists', KEYS[1])",
 	}
 }
 
@@ -54,7 +54,7 @@ func scriptFamily() family {
 func luaGrammar() map[string][]string {
 	return map[string][]string{
 		"V": {"a", "b", "c", "p", "t[1]", "t.x", "t[k]", "u"},
-		"N": {"V", "3", "V", "0.1", "010", "'7'", "(N + N)", "N - N", "N * 2", "N % 7", "-(N)", "#t", "#(N .. 'x')", "(...)",
+		"N": {"V", "3", "V", "0.1", "010", "'7'", "(N + N)", "N - N", "N * 2", "N % 7", "-(N + 0.37)", "#t", "#(N .. 'x')", "(...)",
 			"id(N)", "(two(N))", "o:add(N)", "(C and N or N)", "(nil or N)", "(N and N)", "({N, N})[2]", "({x = two(N), N}).x",
 			"(function(...) return N end)(N)", "select('#', L)", "(select(2, pcall(id, N)))", "fs[#fs]()"},
 		"C": {"V", "false", "nil", "true", "N == N", "N + 0 < N + 0", "N + 0 >= 3", "not (C)", "(C and C)", "(C or C)", "not V"},
@@ -64,7 +64,11 @@ func luaGrammar() map[string][]string {
 			"do local z = C log[#log + 1] = tostring(z) z = C log[#log + 1] = tostring(z) end", "t.y = C log[#log + 1] = tostring(t.y)",
 			"if C then B end", "if C then B elseif C then B else B end", "do B end",
 			"for c = 1, '2' do B if C then B break end end", "for _, b in next, {1, 2} do B end",
-			"for _, a in ipairs({4, 5}) do B end", "repeat B until true", "while C do B break end",
+			"for _, a in ipairs({4, 5}) do B end", "repeat B until true", "for _ in pairs(t) do if false then B end break end",
+			"do local n = 0 while n < 2 and (C or n < 1) do n = n + 1 B end end",
+			"do local n = 0 while (false and C) or n < 2 do n = n + 1 end log[#log + 1] = n end",
+			"do local n = 0 repeat if nil then B end n = n + 1 until n > 1 and (C or n > 2) log[#log + 1] = n end",
+			"while C do B break end",
 			"fs[#fs + 1] = function() a = a + 1 return a end", "pcall(function(...) B error() end, 1, 2)",
 			"coroutine.wrap(function(...) B end)(5, 6)", "do local function f(p, ...) B end f(N, 8, 9) end"},
 		"B": {"S;", "S; S;", "S; S; S;"},

@@ -210,13 +210,15 @@ func (r *rewriter) loop(loop ast.Stmt) ast.Stmt {
 	block := newTemporaries(loop)
 	switch s := loop.(type) {
 	case *ast.WhileStmt:
-		s.Condition = r.expression(s.Condition)
+		exit := at(s, &ast.IfStmt{Condition: r.expression(s.Condition), Else: []ast.Stmt{at(s, &ast.BreakStmt{})}})
 		r.block(s.Stmts)
+		s.Condition, s.Stmts = at(s, &ast.TrueExpr{}), withLanding(s, append([]ast.Stmt{exit}, s.Stmts...))
 	case *ast.RepeatStmt:
 		outside := len(r.scope.locals)
 		r.statements(s.Stmts)
 		s.Condition = r.expression(s.Condition)
 		r.scope.locals = r.scope.locals[:outside]
+		s.Stmts = withLanding(s, s.Stmts)
 	case *ast.NumberForStmt:
 		s.Init, s.Limit = r.bound(s.Init, "initial value"), r.bound(s.Limit, "limit")
 		if s.Step != nil {
@@ -228,6 +230,7 @@ func (r *rewriter) loop(loop ast.Stmt) ast.Stmt {
 		r.expressions(s.Exprs)
 		s.Exprs = block.hold(3, s.Exprs...)
 		r.block(s.Stmts, s.Names...)
+		s.Stmts = withLanding(s, s.Stmts)
 	}
 	if r.closures > closuresBefore {
 		// A break may leave captured variables open. A block closes all that are
@@ -241,6 +244,14 @@ func (r *rewriter) loop(loop ast.Stmt) ast.Stmt {
 	}
 	block.add(loop)
 	return block.DoBlockStmt
+}
+
+// withLanding starts a loop's body with an instruction that does nothing. The
+// compiler sends a jump astray if it goes back to another jump.
+func withLanding(loop ast.Stmt, body []ast.Stmt) []ast.Stmt {
+	landing := newTemporaries(loop)
+	landing.hold(1)
+	return append([]ast.Stmt{landing.DoBlockStmt}, body...)
 }
 
 // bound lets a string be a bound of a numeric for.
