@@ -86,6 +86,9 @@ func (c *call) memoryInfo(r *report) {
 	c.inEveryDB(func() { used += c.tx.Stats().Memory })
 	r.add("used_memory", used)
 	r.add("used_memory_human", humanBytes(used))
+	scripts, scriptBytes := c.engine.scripts.cache.Size()
+	r.add("used_memory_scripts", scriptBytes)
+	r.add("number_of_cached_scripts", scripts)
 	r.add("maxmemory", 0)
 	r.add("maxmemory_policy", "noeviction")
 }

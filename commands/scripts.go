@@ -121,7 +121,6 @@ func scriptFlush(c *call) error {
 		return replyError("ERR SCRIPT FLUSH only support SYNC|ASYNC option")
 	}
 	c.engine.scripts.cache.Flush()
-	c.engine.scripts.runner.Reset()
 	return c.ok()
 }
 

@@ -102,24 +102,26 @@ func TestScriptsPastALimitGetAnError(t *testing.T) {
 		fmt.Fprintf(&constants, "%d,", i)
 	}
 	for text, want := range map[string]string{
-		"local function f() f() end f()":                                           "stack overflow",
-		"local function f(...) return f(1, unpack({}, 1, 999), ...) end f()":       "",
-		"local function f(...) f(1, ...) end f()":                                  "stack overflow",
-		"local function f() string.gsub('a', 'a', f) end f()":                      "stack overflow",
-		"local t = {} t[1] = t return t":                                           "reached lua stack limit",
-		"local t = {} t.map = {t} return t":                                        "reached lua stack limit",
-		"return string.rep('x', 2^31 - 1)":                                         "",
-		"for i = 1, 1e6 do coroutine.wrap(function() coroutine.yield() end)() end": "too many coroutines",
-		"return " + strings.Repeat("{", 5000) + strings.Repeat("}", 5000):          "too many syntax levels",
-		"return 1" + strings.Repeat("+1", 100000):                                  "too many syntax levels",
-		"return 1" + strings.Repeat(" .. 1", 5000):                                 "register overflow",
-		"return {" + constants.String() + "}":                                      "constant table overflow",
-		strings.Repeat(" ", 5<<20):                                                 "script is longer than",
-		"\nreturn +":                                                               "Error compiling script (new function): user_script:2: syntax error near '+'",
-		"\n\nbreak":                                                                "user_script:3: no loop to break",
-		"goto x ::x::":                                                             "no goto",
-		"\x1bLuaQ":                                                                 "Error compiling script",
-		"error('two\\r\\nlines')":                                                  "two  lines",
+		"local function f() f() end f()": "stack overflow",
+		"local function f(...) return f(" + strings.Repeat("1, ", 150) + "...) end f(unpack({}, 1, 7000))": "stack overflow",
+		"local function f() local " + strings.Repeat("a, ", 100) + "b f() end f()":                         "stack overflow",
+		"for i = 1, 2 do " + strings.Repeat("i = i + i ", 140000) + "end":                                  "too complex",
+		"local function f(...) f(1, ...) end f()":                                                          "stack overflow",
+		"local function f() string.gsub('a', 'a', f) end f()":                                              "stack overflow",
+		"local t = {} t[1] = t return t":                                                                   "reached lua stack limit",
+		"local t = {} t.map = {t} return t":                                                                "reached lua stack limit",
+		"return string.rep('x', 2^31 - 1)":                                                                 "not enough memory",
+		"for i = 1, 1e6 do coroutine.wrap(function() coroutine.yield() end)() end":                         "too many coroutines",
+		"return " + strings.Repeat("{", 5000) + strings.Repeat("}", 5000):                                  "too many syntax levels",
+		"return 1" + strings.Repeat("+1", 100000):                                                          "too many syntax levels",
+		"return 1" + strings.Repeat(" .. 1", 5000):                                                         "register overflow",
+		"return {" + constants.String() + "}":                                                              "constant table overflow",
+		strings.Repeat(" ", 5<<20):                                                                         "script is longer than",
+		"\nreturn +":                                                                                       "Error compiling script (new function): user_script:2: syntax error near '+'",
+		"\n\nbreak":                                                                                        "user_script:3: no loop to break",
+		"goto x ::x::":                                                                                     "no goto",
+		"\x1bLuaQ":                                                                                         "Error compiling script",
+		"error('two\\r\\nlines')":                                                                          "two  lines",
 	} {
 		if got := c.eval(text); !strings.HasPrefix(got, "-ERR") || !strings.Contains(got, want) {
 			t.Errorf("%.80s: %.200s", text, got)
@@ -138,6 +140,17 @@ func TestEvaluatedScriptsDoNotPushOutLoadedOnes(t *testing.T) {
 		c.eval(fmt.Sprint("return ", i))
 	}
 	c.expect("SCRIPT EXISTS"+name("return 'loaded'")+name("return 'in use'")+name("return 100")+name("return 101"), "*4 :1 :1 :0 :1")
+}
+
+func TestScriptsLeaveNothingBehind(t *testing.T) {
+	c := newTestClient(t, newTestEngine(t))
+	c.eval("cjson.encode_number_precision(1) coroutine.wrap(function() coroutine.yield() end)()")
+	c.expect("EVAL 'return cjson.encode(123)' 0", "$3 123")
+	goroutines := runtime.NumGoroutine()
+	c.eval("for i = 1, 100 do coroutine.wrap(function() coroutine.yield() end)() end error()")
+	if left := runtime.NumGoroutine() - goroutines; left > 50 {
+		t.Errorf("%d goroutines are left", left)
+	}
 }
 
 const gcraScript = `

@@ -104,8 +104,13 @@ func TestRandomProgramsAgree(t *testing.T) {
 		bodies[i] = expand("S;", 2+i%5)
 	}
 	slices.SortFunc(bodies, func(a, b string) int { return len(a) - len(b) }) // so that a failure is short
+	// After 256 constants, a function's others no longer fit in an operand.
+	var crowd strings.Builder
+	for i := range 256 {
+		fmt.Fprintf(&crowd, "id(%d.5) ", i)
+	}
 	for _, body := range bodies {
-		program := fmt.Sprintf(frame, body)
+		program := fmt.Sprintf(frame, pick(g, []string{"", "", "", crowd.String()})+body)
 		want, redisErr := p.redis.Do("EVAL", program, "0")
 		got, ourErr := p.ours.Do("EVAL", program, "0")
 		if redisErr != nil || ourErr != nil || want.IsError() || got.Wire != want.Wire {

@@ -82,11 +82,18 @@ func compile(source, name string) (*lua.FunctionProto, error) {
 	// Only a function, never a chunk, has the table named arg.
 	proto.IsVarArg &^= lua.VarArgNeedsArg
 	r.link(proto, &lua.LUserData{Value: r.chunk})
-	return proto, nil
+	return proto, r.err
 }
 
 // link puts the operators' functions in the place of the strings that stood for them.
 func (r *rewriter) link(proto *lua.FunctionProto, chunk lua.LValue) {
+	// The compiler does not notice when these no longer fit in an instruction.
+	const maxUpvalues, longestJump = 60, 1<<17 - 1
+	if line := r.sites[proto.LineDefined].line; len(proto.DbgUpvalues) > maxUpvalues {
+		r.fail(line, "function has more than 60 upvalues")
+	} else if len(proto.Code) > longestJump {
+		r.fail(line, "function or expression too complex")
+	}
 	for i, constant := range proto.Constants {
 		if text, ok := constant.(lua.LString); ok && r.operators[string(text)] != nil {
 			proto.Constants[i] = r.operators[string(text)]

@@ -36,6 +36,18 @@ func innermost(L *lua.LState) location {
 	}
 }
 
+// atFirstInstruction reports whether the running function is Lua's and has not begun.
+func atFirstInstruction(L *lua.LState) bool {
+	const untouched = -2
+	frame, ok := L.GetStack(0)
+	if !ok {
+		return false
+	}
+	frame.CurrentLine = untouched
+	_, _ = L.GetInfo("l", frame, nil) // fails only for an unknown letter
+	return frame.CurrentLine == untouched
+}
+
 func (l location) prefix() string {
 	if l.chunk == nil {
 		return ""
@@ -109,6 +121,10 @@ func unwind(L *lua.LState) {
 			f.value = lua.LString(reword(string(message), f.where))
 		}
 	}
+	abandon(f)
+}
+
+func abandon(f *failure) {
 	// Without a trace, PCall would make one, in time quadratic in the depth.
 	panic(&lua.ApiError{Type: lua.ApiErrorRun, Object: &lua.LUserData{Value: f}, StackTrace: "none"})
 }

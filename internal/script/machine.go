@@ -26,6 +26,7 @@ type machine struct {
 	contents        map[*lua.LTable]*lua.LTable
 	stringMetatable *lua.LTable
 	libraries       *lualib.Libraries
+	libraries       *lualib.Libraries
 
 	ctx       context.Context //nolint:containedctx // gopher-lua is interrupted through it
 	interrupt context.CancelFunc
@@ -54,11 +55,7 @@ func newMachine() *machine {
 		contents: map[*lua.LTable]*lua.LTable{}, coroutines: map[*lua.LState]*coroutine{},
 	}
 	m.ctx, m.interrupt = context.WithCancel(context.Background())
-	m.enter = L.NewFunction(func(L *lua.LState) int {
-		L.Panic = unwind // PCall has just set its own
-		L.Call(L.GetTop()-1, lua.MultRet)
-		return L.GetTop()
-	})
+	m.enter = L.NewFunction(enter)
 	m.libraries = lualib.Open(L)
 	m.openBase()
 	m.openCoroutines()
@@ -72,6 +69,21 @@ func (m *machine) newThread(calls int) *lua.LState {
 	thread, _ := m.root.NewThread()
 	thread.SetContext(m.ctx)
 	return thread
+}
+
+// enter is the bottom of every stack, and calls its first argument.
+func enter(L *lua.LState) int {
+	L.Panic = unwind // PCall has just set its own
+	returned := false
+	defer func() {
+		// When a tail call overflows the stack, gopher-lua panics looking for its line.
+		if !returned && atFirstInstruction(L) {
+			abandon(&failure{value: lua.LString("stack overflow")})
+		}
+	}()
+	L.Call(L.GetTop()-1, lua.MultRet)
+	returned = true
+	return L.GetTop()
 }
 
 // protect calls the function on a thread's stack with the values above it, and

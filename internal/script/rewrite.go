@@ -73,9 +73,9 @@ func (r *rewriter) declare(node ast.PositionHolder, names ...string) {
 	}
 }
 
-func (r *rewriter) function(f *ast.FunctionExpr, implicit ...string) {
+func (r *rewriter) function(f *ast.FunctionExpr) {
 	r.closures++
-	r.scope = &scope{outer: r.scope, locals: implicit, constants: map[string]struct{}{}}
+	r.scope = &scope{outer: r.scope, constants: map[string]struct{}{}}
 	r.declare(f, f.ParList.Names...)
 	if f.ParList.HasVargs {
 		r.declare(f, "arg")
@@ -185,11 +185,8 @@ func (r *rewriter) assignment(s *ast.AssignStmt) ast.Stmt {
 	r.expressions(s.Lhs)
 	r.expressions(s.Rhs)
 	r.place(s)
-	if len(s.Lhs) == 1 && len(s.Rhs) == 1 {
-		_, toField := s.Lhs[0].(*ast.AttrGetExpr)
-		if _, arithmetic := s.Rhs[0].(*ast.ArithmeticOpExpr); arithmetic || toField {
-			return s
-		}
+	if len(s.Lhs) == 1 && len(s.Rhs) == 1 && compilesWell(s.Lhs[0], s.Rhs[0]) {
+		return s
 	}
 	block := newTemporaries(s)
 	for _, target := range s.Lhs {
@@ -202,6 +199,16 @@ func (r *rewriter) assignment(s *ast.AssignStmt) ast.Stmt {
 		block.add(&ast.AssignStmt{Lhs: s.Lhs[i : i+1], Rhs: []ast.Expr{value}})
 	}
 	return block.DoBlockStmt
+}
+
+// compilesWell picks out the common assignments that need no temporaries.
+func compilesWell(target, value ast.Expr) bool {
+	if field, ok := target.(*ast.AttrGetExpr); ok {
+		_, ofVariable := field.Object.(*ast.IdentExpr)
+		return ofVariable
+	}
+	_, arithmetic := value.(*ast.ArithmeticOpExpr)
+	return arithmetic
 }
 
 func (r *rewriter) loop(loop ast.Stmt) ast.Stmt {

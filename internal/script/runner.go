@@ -20,7 +20,7 @@ const (
 		"You can either wait the script termination or kill the server in a hard way using the SHUTDOWN NOSAVE command."
 )
 
-// A Runner runs one script at a time. Any goroutine may call Kill, Reset and Stop.
+// A Runner runs one script at a time. Any goroutine may call Kill and Stop.
 type Runner struct {
 	// SetBusy is told when a script passes its threshold, and when that script ends.
 	SetBusy func(bool)
@@ -140,15 +140,6 @@ func (r *Runner) Kill() error {
 	return nil
 }
 
-// Reset drops the Lua state, unless a script is running.
-func (r *Runner) Reset() {
-	r.lock.Lock()
-	defer r.lock.Unlock()
-	if !r.running {
-		r.machine = nil
-	}
-}
-
 // Stop ends any script, even one that has written, and refuses all later ones.
 func (r *Runner) Stop() {
 	r.lock.Lock()
@@ -177,6 +168,7 @@ func (m *machine) run(job Job, out *resp.Writer) error {
 func (m *machine) tidy() {
 	const maxKeptBytes, maxKeptArgs, maxKeptThreads = 64 << 10, 1024, 8
 	m.returnThread()
+	m.libraries.Reset()
 	m.libraries.Reset()
 	if len(m.coroutines) > 0 {
 		m.endCoroutines()
