@@ -191,7 +191,7 @@ func (m *machine) getmetatable(L *lua.LState) int {
 	case lua.LString:
 		return give(L, m.stringMetatable)
 	case *lua.LTable:
-		if !m.isReadOnly(v) {
+		if m.contentsOf(v) == v {
 			return give(L, L.GetMetatable(v))
 		}
 	}

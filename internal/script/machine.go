@@ -26,7 +26,6 @@ type machine struct {
 	contents        map[*lua.LTable]*lua.LTable
 	stringMetatable *lua.LTable
 	libraries       *lualib.Libraries
-	libraries       *lualib.Libraries
 
 	ctx       context.Context //nolint:containedctx // gopher-lua is interrupted through it
 	interrupt context.CancelFunc

@@ -72,6 +72,7 @@ func (r *rewriter) operation(node ast.Expr, operands ...*ast.Expr) {
 		names[i] = r.describe(*operand)
 		*operand = r.expression(*operand)
 	}
+	node.SetLine(r.sites[len(r.sites)-1].line) // Lua blames the line where the operands end
 	r.place(node, names...)
 }
 

@@ -169,7 +169,6 @@ func (m *machine) tidy() {
 	const maxKeptBytes, maxKeptArgs, maxKeptThreads = 64 << 10, 1024, 8
 	m.returnThread()
 	m.libraries.Reset()
-	m.libraries.Reset()
 	if len(m.coroutines) > 0 {
 		m.endCoroutines()
 	}

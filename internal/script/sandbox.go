@@ -9,7 +9,15 @@ func (m *machine) seal() {
 	L := m.root
 	setTypeMetatables(L, m.globals.RawGetString("string").(*lua.LTable))
 
-	m.libraries.ReadOnly = m.isReadOnly
+	// No other library function can add to a table, and a read-only one looks empty to them.
+	tableLibrary := m.globals.RawGetString("table").(*lua.LTable)
+	insert := tableLibrary.RawGetString("insert").(*lua.LFunction)
+	unguarded := insert.GFunction
+	insert.GFunction = func(L *lua.LState) int {
+		m.checkWritable(L, L.ToTable(1))
+		return unguarded(L)
+	}
+
 	m.globals.ForEach(func(name, value lua.LValue) {
 		if library, ok := value.(*lua.LTable); ok {
 			m.globals.RawSet(name, m.readOnly(library))
@@ -41,16 +49,14 @@ func (m *machine) readOnly(contents *lua.LTable) *lua.LTable {
 
 // contentsOf returns what a script is to see in a table. It must not get hold of the result.
 func (m *machine) contentsOf(table *lua.LTable) *lua.LTable {
-	if table.Metatable != lua.LNil && m.contents[table] != nil {
+	if table != nil && table.Metatable != lua.LNil && m.contents[table] != nil {
 		return m.contents[table]
 	}
 	return table
 }
 
-func (m *machine) isReadOnly(table *lua.LTable) bool { return m.contentsOf(table) != table }
-
 func (m *machine) checkWritable(L *lua.LState, table *lua.LTable) {
-	if m.isReadOnly(table) {
+	if m.contentsOf(table) != table {
 		throw(L, lua.LString(readOnlyMessage))
 	}
 }
