@@ -10,21 +10,21 @@ import (
 
 // anyPatternOrder is for one message that matches several patterns of a connection.
 func anyPatternOrder(_ *pair, got, want testkit.Reply) bool {
-	return sortedAt(got, 1, "pmessage") == sortedAt(want, 1, "pmessage")
+	return withNamesSorted(got, "pmessage") == withNamesSorted(want, "pmessage")
 }
 
 // anyLeavingOrder is for leaving all channels or patterns. The counts must still fall in step.
 func anyLeavingOrder(_ *pair, got, want testkit.Reply) bool {
-	return sortedAt(got, 1, "unsubscribe", "punsubscribe") == sortedAt(want, 1, "unsubscribe", "punsubscribe")
+	return withNamesSorted(got, "unsubscribe", "punsubscribe") == withNamesSorted(want, "unsubscribe", "punsubscribe")
 }
 
-// sortedAt describes frames, with one item sorted across those of the given kinds.
-func sortedAt(frames testkit.Reply, item int, kinds ...string) string {
+// withNamesSorted describes frames, with the channels or patterns sorted across those of the given kinds.
+func withNamesSorted(frames testkit.Reply, kinds ...string) string {
 	var rest, movable []string
 	for _, frame := range frames.Items {
 		if slices.Contains(kinds, kindOf(frame)) {
-			movable = append(movable, frame.Items[item].Wire)
-			frame.Wire = string(frame.Kind) + arrayOf(slices.Delete(slices.Clone(frame.Items), item, item+1)).Wire
+			movable = append(movable, frame.Items[1].Wire)
+			frame.Wire = string(frame.Kind) + arrayOf(slices.Delete(slices.Clone(frame.Items), 1, 2)).Wire
 		}
 		rest = append(rest, frame.Wire)
 	}
