@@ -75,7 +75,10 @@ func TestOnlyStoppingEndsAScriptThatWrote(t *testing.T) {
 	defer stop()
 	go e.Run(ctx)
 	other, reply := startBusyScript(t, e, "redis.call('set', 'k', 1) redis.log(redis.LOG_WARNING, 'written') while true do end")
-	for !strings.Contains(<-log, "written") {
+	for line := range log {
+		if strings.Contains(line, "written") {
+			break
+		}
 	}
 	if got := other.do("SCRIPT KILL"); !strings.HasPrefix(got, "-UNKILLABLE") {
 		t.Errorf("SCRIPT KILL: %s", got)

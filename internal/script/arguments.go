@@ -13,10 +13,11 @@ func anyArgument(L *lua.LState, n int) lua.LValue {
 	return L.Get(n)
 }
 
-func tableArgument(L *lua.LState, n int) *lua.LTable {
-	table := L.ToTable(n)
+// tableArgument reads the first argument.
+func tableArgument(L *lua.LState) *lua.LTable {
+	table := L.ToTable(1)
 	if table == nil {
-		raiseType(L, n, "table")
+		raiseType(L, 1, "table")
 	}
 	return table
 }

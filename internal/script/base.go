@@ -23,11 +23,11 @@ func (m *machine) openBase() {
 		"load": m.load, "loadstring": loadstring, "collectgarbage": collectgarbage,
 		"gcinfo":   func(L *lua.LState) int { return give(L, lua.LNumber(0)) },
 		"type":     func(L *lua.LState) int { return give(L, lua.LString(anyArgument(L, 1).Type().String())) },
-		"pairs":    func(L *lua.LState) int { return give(L, next, tableArgument(L, 1), lua.LNil) },
-		"ipairs":   func(L *lua.LState) int { return give(L, nextItem, tableArgument(L, 1), lua.LNumber(0)) },
+		"pairs":    func(L *lua.LState) int { return give(L, next, tableArgument(L), lua.LNil) },
+		"ipairs":   func(L *lua.LState) int { return give(L, nextItem, tableArgument(L), lua.LNumber(0)) },
 		"rawequal": func(L *lua.LState) int { return give(L, lua.LBool(anyArgument(L, 1) == anyArgument(L, 2))) },
 		"rawget": func(L *lua.LState) int {
-			return give(L, m.contentsOf(tableArgument(L, 1)).RawGet(anyArgument(L, 2)))
+			return give(L, m.contentsOf(tableArgument(L)).RawGet(anyArgument(L, 2)))
 		},
 	})
 	m.globals.RawSetString("next", next)
@@ -157,7 +157,7 @@ func selectValues(L *lua.LState) int {
 }
 
 func unpack(L *lua.LState) int {
-	table := tableArgument(L, 1)
+	table := tableArgument(L)
 	first, last := optionalInt(L, 2, 1), optionalInt(L, 3, table.Len())
 	count := max(0, int64(last)-int64(first)+1)
 	if count+int64(L.GetTop()) > maxResults {
@@ -170,7 +170,7 @@ func unpack(L *lua.LState) int {
 }
 
 func (m *machine) next(L *lua.LState) int {
-	key, value := m.contentsOf(tableArgument(L, 1)).Next(L.Get(2))
+	key, value := m.contentsOf(tableArgument(L)).Next(L.Get(2))
 	if key == lua.LNil {
 		return give(L, lua.LNil)
 	}
@@ -179,7 +179,7 @@ func (m *machine) next(L *lua.LState) int {
 
 func nextItem(L *lua.LState) int {
 	index := intArgument(L, 2) + 1
-	value := tableArgument(L, 1).RawGetInt(index)
+	value := tableArgument(L).RawGetInt(index)
 	if value == lua.LNil {
 		return 0
 	}
@@ -199,7 +199,7 @@ func (m *machine) getmetatable(L *lua.LState) int {
 }
 
 func (m *machine) setmetatable(L *lua.LState) int {
-	table, meta := tableArgument(L, 1), L.Get(2)
+	table, meta := tableArgument(L), L.Get(2)
 	if L.GetTop() < 2 || meta != lua.LNil && meta.Type() != lua.LTTable {
 		return raiseArgument(L, 2, "nil or table expected")
 	}
@@ -212,7 +212,7 @@ func (m *machine) setmetatable(L *lua.LState) int {
 }
 
 func (m *machine) rawset(L *lua.LState) int {
-	table, key, value := tableArgument(L, 1), anyArgument(L, 2), anyArgument(L, 3)
+	table, key, value := tableArgument(L), anyArgument(L, 2), anyArgument(L, 3)
 	m.checkWritable(L, table)
 	if key == lua.LNil {
 		return throw(L, lua.LString("table index is nil"))
