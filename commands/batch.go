@@ -95,16 +95,19 @@ func (b *batch) add(args [][]byte) {
 	b.requests = append(b.requests, request{})
 	r := &b.requests[len(b.requests)-1]
 	r.cmd, r.args = cmd, args
-	if cmd != nil && len(cmd.keys) > 0 && cmd.keys[0].first == 1 && !cmd.keys[0].counted && len(args) > 1 {
-		key := b.engine.keyspace.Key(args[1])
-		r.first, r.hasFirst = key, true
+	if cmd == nil || len(cmd.keys) == 0 {
+		return
+	}
+	if first, end := cmd.keys[0].span(args); first < end {
+		key := b.engine.keyspace.Key(args[first])
+		r.first, r.firstAt, r.onlyKey = key, int32(first), end == first+1 && len(cmd.keys) == 1
 		b.keys = append(b.keys, key)
 	}
 }
 
 // repeats saves a pipeline of one command from looking it up each time.
 func repeats(previous *request, args [][]byte) bool {
-	return previous.hasFirst && bytes.Equal(previous.args[0], args[0])
+	return previous.firstAt != 0 && bytes.Equal(previous.args[0], args[0])
 }
 
 func (b *batch) runRequests() {

@@ -14,9 +14,10 @@ import (
 type request struct {
 	cmd  *command // nil if unknown
 	args [][]byte
-	// first is args[1] as a key, if that is what it is.
-	first    keyspace.Key
-	hasFirst bool
+	// first is args[firstAt] as a key, hashed ahead of time. firstAt is 0 if it was not.
+	first   keyspace.Key
+	firstAt int32
+	onlyKey bool // there are no others
 }
 
 // A call is what a handler works with. The arity has been checked, and the
@@ -36,7 +37,7 @@ type call struct {
 
 // key returns an argument as a key.
 func (c *call) key(i int) keyspace.Key {
-	if i == 1 && c.hasFirst {
+	if i == int(c.firstAt) {
 		return c.first
 	}
 	return c.engine.keyspace.Key(c.args[i])

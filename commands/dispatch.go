@@ -74,10 +74,10 @@ func (c *call) reject(err error) {
 
 // shards returns what the request must lock.
 func (c *call) shards() (set keyspace.Shards) {
-	switch keys := c.cmd.keys; {
+	switch {
 	case c.cmd.flags&allShards != 0:
 		return keyspace.AllShards
-	case c.hasFirst && len(keys) == 1 && !keys[0].toEnd:
+	case c.onlyKey:
 		return c.first.Shard()
 	}
 	c.cmd.keyIndexes(c.args, func(i int) { set |= c.key(i).Shard() })

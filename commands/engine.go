@@ -66,9 +66,15 @@ func NewEngine(host Host) *Engine {
 
 // Run does the background work until ctx ends.
 func (e *Engine) Run(ctx context.Context) {
-	// Not after Reclaim, which may be waiting for the script.
-	context.AfterFunc(ctx, e.scripts.runner.Stop)
-	e.keyspace.Reclaim(ctx)
+	var reclaimer sync.WaitGroup
+	reclaimer.Go(func() { e.keyspace.Reclaim(ctx) })
+	<-ctx.Done()
+	// A script in progress may finish, unless it is or becomes busy.
+	tx := e.keyspace.NewTx()
+	tx.Enter(true)
+	e.scripts.runner.Stop()
+	tx.Release()
+	reclaimer.Wait()
 }
 
 // AdvanceClock moves the clock and removes the keys that expire on the way.

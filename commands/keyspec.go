@@ -27,7 +27,7 @@ func keysFrom(first, step int, use string) keySpec {
 }
 
 // span returns the keys' indexes as first, first+step and so on, below end.
-func (spec keySpec) span(args [][]byte) (first, end int) {
+func (spec *keySpec) span(args [][]byte) (first, end int) {
 	switch {
 	case spec.first >= len(args):
 		return 0, 0
@@ -37,8 +37,7 @@ func (spec keySpec) span(args [][]byte) (first, end int) {
 		count, ok := number.ParseInt(args[spec.first])
 		if !ok {
 			// The command will fail, but Redis names its keys by the leading digits.
-			_, err := fmt.Sscanf(quoted(args[spec.first], maxQuoted), "%d", &count)
-			ok = err == nil
+			count, ok = leadingInt(args[spec.first])
 		}
 		if !ok || count < 0 || count >= int64(len(args)-spec.first) {
 			return 0, 0
@@ -46,6 +45,11 @@ func (spec keySpec) span(args [][]byte) (first, end int) {
 		return spec.first + 1, spec.first + 1 + int(count)
 	}
 	return spec.first, spec.first + 1
+}
+
+func leadingInt(arg []byte) (n int64, ok bool) {
+	_, err := fmt.Sscanf(quoted(arg, maxQuoted), "%d", &n)
+	return n, err == nil
 }
 
 // keyIndexes iterates over the positions of the keys in args.

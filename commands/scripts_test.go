@@ -84,7 +84,7 @@ func TestOnlyStoppingEndsAScriptThatWrote(t *testing.T) {
 		t.Errorf("SCRIPT KILL: %s", got)
 	}
 	stop()
-	if got := <-reply; got[0] != '-' {
+	if got := <-reply; got != "-ERR The server is shutting down\r\n" {
 		t.Errorf("the script answered %s", got)
 	}
 }

@@ -12,9 +12,11 @@ import (
 	"github.com/cellserver/cellserver/resp"
 )
 
+// ErrStopped ends a script after [Runner.Stop].
+const ErrStopped Error = "ERR The server is shutting down"
+
 const (
 	errKilled     Error = "ERR Script killed by user with SCRIPT KILL..."
-	errStopped    Error = "ERR The server is shutting down"
 	errNotBusy    Error = "NOTBUSY No scripts in execution right now."
 	errUnkillable Error = "UNKILLABLE Sorry the script already executed write commands against the dataset. " +
 		"You can either wait the script termination or kill the server in a hard way using the SHUTDOWN NOSAVE command."
@@ -53,12 +55,15 @@ type Job struct {
 func (r *Runner) Run(job Job, out *resp.Writer) error {
 	m := r.begin(job.Threshold)
 	if m == nil {
-		return errStopped
+		return ErrStopped
 	}
 	sound := false
 	defer func() { r.end(m, sound) }()
 	err := m.run(job, out)
 	sound = true
+	if err != nil && r.isStopped() {
+		return ErrStopped
+	}
 	return err
 }
 
@@ -149,6 +154,12 @@ func (r *Runner) Stop() {
 		r.machine.interrupt()
 		r.timer.Stop()
 	}
+}
+
+func (r *Runner) isStopped() bool {
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	return r.stopped
 }
 
 func (m *machine) run(job Job, out *resp.Writer) error {

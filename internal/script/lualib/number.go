@@ -5,6 +5,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/cellserver/cellserver/internal/number"
 )
 
 // NumberText is the text that Lua 5.1 makes of a number: C's "%.14g".
@@ -41,6 +43,10 @@ func nonFiniteText(f float64) (string, bool) {
 
 // ParseNumber converts a string as Lua 5.1 does: what C's strtod reads, with white space around it.
 func ParseNumber(s string) (float64, bool) {
+	// Most are plain integers, which convert exactly as strtod would round them.
+	if n, ok := number.ParseInt([]byte(s[:min(len(s), 21)])); ok {
+		return float64(n), true
+	}
 	s = cString(s)
 	s = s[span(s, isSpace):]
 	f, n := numberPrefix(s)
