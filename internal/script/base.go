@@ -8,6 +8,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/cellserver/cellserver/internal/script/lualib"
+	"github.com/cellserver/cellserver/internal/script/tables"
 )
 
 // maxResults is Lua's limit on the values that a library function returns.
@@ -27,7 +28,7 @@ func (m *machine) openBase() {
 		"ipairs":   func(L *lua.LState) int { return give(L, nextItem, tableArgument(L), lua.LNumber(0)) },
 		"rawequal": func(L *lua.LState) int { return give(L, lua.LBool(anyArgument(L, 1) == anyArgument(L, 2))) },
 		"rawget": func(L *lua.LState) int {
-			return give(L, m.contentsOf(tableArgument(L)).RawGet(anyArgument(L, 2)))
+			return give(L, tables.Get(m.contentsOf(tableArgument(L)), anyArgument(L, 2)))
 		},
 	})
 	m.globals.RawSetString("next", next)
@@ -124,6 +125,9 @@ func tonumber(L *lua.LState) int {
 func tostring(L *lua.LState) int {
 	value := anyArgument(L, 1)
 	if method := metamethod(value, "__tostring"); method != lua.LNil {
+		if goCallers(L) >= maxNesting {
+			return throw(L, lua.LString("C stack overflow"))
+		}
 		give(L, method, value)
 		L.Call(1, 1)
 		return 1
@@ -158,19 +162,19 @@ func selectValues(L *lua.LState) int {
 
 func unpack(L *lua.LState) int {
 	table := tableArgument(L)
-	first, last := optionalInt(L, 2, 1), optionalInt(L, 3, table.Len())
+	first, last := optionalInt(L, 2, 1), optionalInt(L, 3, tables.Length(table))
 	count := max(0, int64(last)-int64(first)+1)
 	if count+int64(L.GetTop()) > maxResults {
 		return raise(L, "too many results to unpack")
 	}
 	for i := range int(count) {
-		L.Push(table.RawGet(lua.LNumber(first + i)))
+		L.Push(tables.Item(table, first+i))
 	}
 	return int(count)
 }
 
 func (m *machine) next(L *lua.LState) int {
-	key, value := m.contentsOf(tableArgument(L)).Next(L.Get(2))
+	key, value := tables.Next(m.contentsOf(tableArgument(L)), L.Get(2))
 	if key == lua.LNil {
 		return give(L, lua.LNil)
 	}
@@ -179,7 +183,7 @@ func (m *machine) next(L *lua.LState) int {
 
 func nextItem(L *lua.LState) int {
 	index := intArgument(L, 2) + 1
-	value := tableArgument(L).RawGetInt(index)
+	value := tables.Item(tableArgument(L), index)
 	if value == lua.LNil {
 		return 0
 	}
@@ -214,10 +218,10 @@ func (m *machine) setmetatable(L *lua.LState) int {
 func (m *machine) rawset(L *lua.LState) int {
 	table, key, value := tableArgument(L), anyArgument(L, 2), anyArgument(L, 3)
 	m.checkWritable(L, table)
-	if key == lua.LNil {
-		return throw(L, lua.LString("table index is nil"))
+	if problem := tables.KeyProblem(key); problem != "" {
+		return throw(L, lua.LString(problem))
 	}
-	L.RawSet(table, key, value)
+	tables.Set(table, key, value)
 	return give(L, table)
 }
 

@@ -58,6 +58,9 @@ func compile(source, name string) (*lua.FunctionProto, error) {
 	if len(source) > maxSourceSize {
 		return nil, fmt.Errorf("%sscript is longer than %d bytes", r.position(1), maxSourceSize)
 	}
+	if r.screen(source); r.err != nil {
+		return nil, r.err
+	}
 	statements, err := parse.Parse(strings.NewReader(source), name)
 	if syntax, ok := errors.AsType[*parse.Error](err); ok {
 		line, token := syntax.Pos.Line, syntax.Token

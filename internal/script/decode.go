@@ -7,6 +7,7 @@ import (
 
 	"github.com/cellserver/cellserver/internal/number"
 	"github.com/cellserver/cellserver/internal/script/lualib"
+	"github.com/cellserver/cellserver/internal/script/tables"
 )
 
 // decodeReply converts the first of the server's own replies, which it trusts
@@ -51,7 +52,7 @@ func decodeReply(reply []byte) (value lua.LValue, rest []byte) {
 		if value = lua.LTrue; kind == '%' {
 			value, rest = decodeReply(rest)
 		}
-		table.RawSet(key, value)
+		tables.Set(table, key, value)
 	}
 	if kind == '%' {
 		return field("map", table), rest

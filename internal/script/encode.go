@@ -7,6 +7,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/cellserver/cellserver/internal/script/lualib"
+	"github.com/cellserver/cellserver/internal/script/tables"
 	"github.com/cellserver/cellserver/resp"
 )
 
@@ -124,7 +125,7 @@ func (e encoder) entries(table *lua.LTable, begin func(int), withValues bool, de
 	count := 0
 	table.ForEach(func(_, _ lua.LValue) { count++ })
 	begin(count)
-	for key, value := table.Next(lua.LNil); key != lua.LNil && err == nil; key, value = table.Next(key) {
+	for key, value := tables.Next(table, lua.LNil); key != lua.LNil && err == nil; key, value = tables.Next(table, key) {
 		if err = e.value(key, depth); err == nil && withValues {
 			err = e.value(value, depth)
 		}

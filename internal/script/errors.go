@@ -20,7 +20,9 @@ func locate(L *lua.LState, level int) (place location, exists bool) {
 		return location{}, false
 	}
 	value, _ := L.GetInfo("fl", frame, nil)
-	if f := value.(*lua.LFunction); !f.IsG {
+	if f := value.(*lua.LFunction); f.IsG && f.Env == nil {
+		return locate(L, level+1) // an operator is part of the function that uses it
+	} else if !f.IsG {
 		source := chunkOf(f.Proto)
 		place = location{source, source.sites[frame.CurrentLine]}
 	}
@@ -29,9 +31,16 @@ func locate(L *lua.LState, level int) (place location, exists bool) {
 
 // innermost returns the place of the innermost Lua function.
 func innermost(L *lua.LState) location {
-	for level := 0; ; level++ {
-		if place, exists := locate(L, level); !exists || place.chunk != nil {
-			return place
+	place, _ := locate(L, goCallers(L))
+	return place
+}
+
+// goCallers counts the Go functions above the innermost Lua one. Raising an error
+// takes time quadratic in their number.
+func goCallers(L *lua.LState) (count int) {
+	for ; ; count++ {
+		if place, exists := locate(L, count); !exists || place.chunk != nil {
+			return count
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/cellserver/cellserver/internal/script/lualib"
+	"github.com/cellserver/cellserver/internal/script/tables"
 )
 
 // The functions here stand in for instructions that gopher-lua gets wrong.
@@ -90,7 +91,7 @@ func length(L *lua.LState) int {
 	case lua.LString:
 		return give(L, lua.LNumber(len(v)))
 	case *lua.LTable:
-		return give(L, lua.LNumber(v.Len()))
+		return give(L, lua.LNumber(tables.Length(v)))
 	}
 	return raiseOperand(L, "get length of", L.Get(1), 0)
 }
@@ -144,24 +145,6 @@ func loopBound(L *lua.LState) int {
 		raise(L, "'for' "+L.ToString(2)+" must be a number")
 	}
 	return give(L, lua.LNumber(n))
-}
-
-// filler returns a function that appends all its arguments but the first to a
-// table and returns itself or, given none, returns the table.
-func filler(L *lua.LState) int {
-	table, count := L.ToTable(1), 0
-	var fill *lua.LFunction
-	fill = L.NewFunction(func(L *lua.LState) int {
-		if L.GetTop() == 0 {
-			return give(L, table)
-		}
-		for i := 2; i <= L.GetTop(); i++ {
-			count++
-			table.RawSetInt(count, L.Get(i))
-		}
-		return give(L, fill)
-	})
-	return give(L, fill)
 }
 
 // setTypeMetatables takes over what the interpreter does with operands of the

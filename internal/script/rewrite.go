@@ -182,21 +182,25 @@ func (t *temporaries) hold(count int, values ...ast.Expr) (variables []ast.Expr)
 // assignment evaluates everything before it assigns anything. Left alone, the
 // compiler builds each value in its target, which later operands may still need.
 func (r *rewriter) assignment(s *ast.AssignStmt) ast.Stmt {
-	r.expressions(s.Lhs)
+	for _, target := range s.Lhs {
+		r.target(target)
+	}
 	r.expressions(s.Rhs)
 	r.place(s)
 	if len(s.Lhs) == 1 && len(s.Rhs) == 1 && compilesWell(s.Lhs[0], s.Rhs[0]) {
-		return s
+		return r.store(s, s.Lhs[0], s.Rhs[0])
 	}
 	block := newTemporaries(s)
 	for _, target := range s.Lhs {
 		if field, ok := target.(*ast.AttrGetExpr); ok {
 			held := block.hold(2, field.Object, field.Key)
-			field.Object, field.Key = held[0], held[1]
+			if field.Object = held[0]; !isName(field.Key) {
+				field.Key = held[1]
+			}
 		}
 	}
 	for i, value := range slices.Backward(block.hold(len(s.Lhs), s.Rhs...)) {
-		block.add(&ast.AssignStmt{Lhs: s.Lhs[i : i+1], Rhs: []ast.Expr{value}})
+		block.add(r.store(s, s.Lhs[i], value))
 	}
 	return block.DoBlockStmt
 }

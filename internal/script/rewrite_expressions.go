@@ -34,8 +34,7 @@ func (r *rewriter) expression(expression ast.Expr) ast.Expr {
 		}
 		r.place(e)
 	case *ast.AttrGetExpr:
-		r.operation(e, &e.Object)
-		e.Key = r.expression(e.Key)
+		return r.index(e)
 	case *ast.FuncCallExpr:
 		r.call(e)
 	case *ast.FunctionExpr:
@@ -168,37 +167,4 @@ func (r *rewriter) concatenation(e *ast.StringConcatOpExpr) ast.Expr {
 		operands[i] = *place
 	}
 	return r.operator(e, "..", concatenate, operands...)
-}
-
-// table leaves the compiler only constructors of less than one batch of items,
-// since it misplaces what follows a full batch. A longer one becomes
-// filler({keyed fields})(true, items...)(true, items...)().
-func (r *rewriter) table(e *ast.TableExpr) ast.Expr {
-	const batch = 32
-	var items []ast.Expr
-	for i, field := range e.Fields {
-		if field.Key != nil {
-			field.Key = r.expression(field.Key)
-		}
-		field.Value = r.expression(field.Value)
-		if field.Key != nil || i < len(e.Fields)-1 {
-			keepFirstValue(field.Value)
-		}
-		if field.Key == nil {
-			items = append(items, field.Value)
-		}
-	}
-	if len(items) > batch*maxSyntaxDepth*10 {
-		r.fail(e.Line(), "too many items in a constructor")
-	}
-	r.place(e)
-	if len(items) <= batch {
-		return e
-	}
-	e.Fields = slices.DeleteFunc(e.Fields, func(field *ast.Field) bool { return field.Key == nil })
-	chain := r.operator(e, "{}", filler, e)
-	for some := range slices.Chunk(items, batch) {
-		chain = at(e, &ast.FuncCallExpr{Func: chain, Args: slices.Insert(some, 0, ast.Expr(at(e, &ast.TrueExpr{})))})
-	}
-	return at(e, &ast.FuncCallExpr{Func: chain, AdjustRet: true})
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
+
+	"github.com/cellserver/cellserver/internal/script/tables"
 )
 
 // Characters with a short escape in JSON, and the letters that stand for them.
@@ -105,7 +107,7 @@ func (e *jsonEncoder) table(t *lua.LTable, depth int) {
 
 func (e *jsonEncoder) arrayLength(t *lua.LTable) (length int, isArray bool) {
 	if lua.LVAsBool(e.L.GetMetaField(t, arrayMark)) {
-		return t.Len(), true
+		return tables.Length(t), true
 	}
 	count, highest, onlyIndexes := shape(&e.meter, t)
 	if !onlyIndexes || count == 0 || highest > math.MaxInt32 {
@@ -127,7 +129,7 @@ func (e *jsonEncoder) array(t *lua.LTable, length, depth int) {
 		if i > 0 {
 			e.addByte(',')
 		}
-		e.value(element(t, i+1), depth)
+		e.value(tables.Item(t, i+1), depth)
 	}
 	e.addByte(']')
 }

@@ -13,7 +13,6 @@ import (
 func TestExcessIsRefused(t *testing.T) {
 	for expression, want := range map[string]string{
 		`string.rep("ab", 2^28 + 1)`:                                                            "not enough memory",
-		`cmsgpack.unpack("\129\206\3\255\255\0\1")`:                                             "not enough memory",
 		`string.find(("a"):rep(1e5), ("a?"):rep(1e5))`:                                          "pattern too complex",
 		`cmsgpack.unpack(("\129\1"):rep(1e5))`:                                                  "stack overflow",
 		`cmsgpack.unpack(("\221\255\255\255\255"):rep(9))`:                                      "Missing bytes",

@@ -5,6 +5,8 @@ import (
 	"math/bits"
 
 	lua "github.com/yuin/gopher-lua"
+
+	"github.com/cellserver/cellserver/internal/script/tables"
 )
 
 // MessagePack's type bytes. The wider forms of a type follow the one named here.
@@ -123,7 +125,7 @@ func (p *packer) table(t *lua.LTable, depth int) {
 	if onlyIndexes && highest == float64(count) {
 		p.length(count, packFixArray, 16, packArray16, 2)
 		for i := range count {
-			p.value(element(t, i+1), depth+1)
+			p.value(tables.Item(t, i+1), depth+1)
 		}
 		return
 	}

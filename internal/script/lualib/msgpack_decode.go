@@ -1,19 +1,14 @@
 package lualib
 
 import (
-	"math"
-
 	lua "github.com/yuin/gopher-lua"
-)
 
-// maxEmptySlots bounds the memory of one call's maps. gopher-lua keeps an integer key in an array
-// that reaches up to it, so a few bytes of input could claim gigabytes. A slot takes 16 bytes.
-const maxEmptySlots = MaxStringSize / 16
+	"github.com/cellserver/cellserver/internal/script/tables"
+)
 
 type unpacker struct {
 	meter
-	rest       string
-	emptySlots int
+	rest string
 }
 
 // messageUnpack returns every value when limit and offset are both 0. Otherwise it returns
@@ -111,27 +106,13 @@ func (u *unpacker) array(length uint64, held int) lua.LValue {
 }
 
 func (u *unpacker) pairs(length uint64, held int) lua.LValue {
-	t, slots := u.L.CreateTable(0, sizeHint(length)), 0
+	t := u.L.CreateTable(0, sizeHint(length))
 	for range length {
 		key, value := u.value(held), u.value(held+1)
-		n, isNumber := key.(lua.LNumber)
-		switch {
-		case key == lua.LNil:
-			raiseBare(u.L, "table index is nil")
-		case isNumber && math.IsNaN(float64(n)):
-			raiseBare(u.L, "table index is NaN")
-		case isNumber && n > lua.LNumber(slots) && n < lua.LNumber(lua.MaxArrayIndex):
-			u.claim(int(n) - slots - 1)
-			slots = int(n)
+		if problem := tables.KeyProblem(key); problem != "" {
+			raiseBare(u.L, problem)
 		}
-		t.RawSet(key, value)
+		tables.Set(t, key, value)
 	}
 	return t
-}
-
-func (u *unpacker) claim(emptySlots int) {
-	u.spend(emptySlots)
-	if u.emptySlots += emptySlots; u.emptySlots > maxEmptySlots {
-		raiseBare(u.L, "not enough memory")
-	}
 }

@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
+
+	"github.com/cellserver/cellserver/internal/script/tables"
 )
 
 // searchArgs reads the subject, pattern and starting offset of find and match.
@@ -79,7 +81,7 @@ func (m *matcher) replace(out *output, replacement lua.LValue) {
 		m.expand(out, string(replacement))
 		return
 	case *lua.LTable:
-		value = m.L.GetTable(replacement, m.capture(0))
+		value = tables.Index(m.L, replacement, m.capture(0))
 	default:
 		m.L.Push(replacement)
 		m.L.Call(m.pushResults(), 1)

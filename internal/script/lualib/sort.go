@@ -2,6 +2,8 @@ package lualib
 
 import (
 	lua "github.com/yuin/gopher-lua"
+
+	"github.com/cellserver/cellserver/internal/script/tables"
 )
 
 // sorter is a median-of-three quicksort. It is not the standard library's sort because scripts
@@ -14,7 +16,7 @@ type sorter struct {
 
 func tableSort(L *lua.LState) int {
 	s := sorter{meter: meter{L: L}, table: tableArg(L), order: optional(L, 2, functionArg, nil)}
-	s.sort(1, s.table.Len())
+	s.sort(1, tables.Length(s.table))
 	return 0
 }
 
@@ -44,14 +46,14 @@ func (s *sorter) sort(first, last int) {
 
 // partition moves the middle element to its final place, and returns that.
 func (s *sorter) partition(first, middle, last int) int {
-	pivot, parked := element(s.table, middle), last-1
+	pivot, parked := tables.Item(s.table, middle), last-1
 	s.swap(middle, parked)
 	low, high := first, parked
 	for {
-		for low++; s.less(element(s.table, low), pivot); low++ {
+		for low++; s.less(tables.Item(s.table, low), pivot); low++ {
 			s.checkOrder(low <= last)
 		}
-		for high--; s.less(pivot, element(s.table, high)); high-- {
+		for high--; s.less(pivot, tables.Item(s.table, high)); high-- {
 			s.checkOrder(high >= first)
 		}
 		if high < low {
@@ -70,7 +72,7 @@ func (s *sorter) checkOrder(inRange bool) {
 
 // orderPair swaps two elements if they are out of order, and reports whether they were.
 func (s *sorter) orderPair(i, j int) bool {
-	reversed := s.less(element(s.table, j), element(s.table, i))
+	reversed := s.less(tables.Item(s.table, j), tables.Item(s.table, i))
 	if reversed {
 		s.swap(i, j)
 	}
@@ -78,9 +80,9 @@ func (s *sorter) orderPair(i, j int) bool {
 }
 
 func (s *sorter) swap(i, j int) {
-	a, b := element(s.table, i), element(s.table, j)
-	s.table.RawSetInt(i, b)
-	s.table.RawSetInt(j, a)
+	a, b := tables.Item(s.table, i), tables.Item(s.table, j)
+	tables.SetItem(s.table, i, b)
+	tables.SetItem(s.table, j, a)
 }
 
 func (s *sorter) less(a, b lua.LValue) bool {

@@ -4,6 +4,8 @@ import (
 	"iter"
 
 	lua "github.com/yuin/gopher-lua"
+
+	"github.com/cellserver/cellserver/internal/script/tables"
 )
 
 func tableFunctions() functions {
@@ -11,7 +13,7 @@ func tableFunctions() functions {
 		"concat":   tableConcat,
 		"foreach":  tableForeach,
 		"foreachi": tableForeachi,
-		"getn":     func(L *lua.LState) int { return returnNumber(L, tableArg(L).Len()) },
+		"getn":     func(L *lua.LState) int { return returnNumber(L, tables.Length(tableArg(L))) },
 		"insert":   tableInsert,
 		"maxn":     tableMaxn,
 		"remove":   tableRemove,
@@ -20,20 +22,12 @@ func tableFunctions() functions {
 	}
 }
 
-// element is t[i] without metamethods. RawGetInt alone sees only the array part.
-func element(t *lua.LTable, i int) lua.LValue {
-	if i < 1 || i >= lua.MaxArrayIndex {
-		return t.RawGetH(lua.LNumber(i))
-	}
-	return t.RawGetInt(i)
-}
-
 // entries visits a table in the order of Lua's next.
 func entries(t *lua.LTable) iter.Seq2[lua.LValue, lua.LValue] {
 	return func(yield func(key, value lua.LValue) bool) {
-		key, value := t.Next(lua.LNil)
+		key, value := tables.Next(t, lua.LNil)
 		for key != lua.LNil && yield(key, value) {
-			key, value = t.Next(key)
+			key, value = tables.Next(t, key)
 		}
 	}
 }
@@ -41,11 +35,11 @@ func entries(t *lua.LTable) iter.Seq2[lua.LValue, lua.LValue] {
 func tableConcat(L *lua.LState) int {
 	separator := optional(L, 2, stringArg, "")
 	t, out := tableArg(L), newOutput(L)
-	first, last := optional(L, 3, intArg, 1), optional(L, 4, intArg, t.Len())
+	first, last := optional(L, 3, intArg, 1), optional(L, 4, intArg, tables.Length(t))
 	for i := first; i <= last; i++ {
-		text, ok := asString(element(t, i))
+		text, ok := asString(tables.Item(t, i))
 		if !ok {
-			raise(L, "invalid value (%s) at index %d in table for 'concat'", element(t, i).Type(), i)
+			raise(L, "invalid value (%s) at index %d in table for 'concat'", tables.Item(t, i).Type(), i)
 		}
 		if out.add(text); i < last {
 			out.add(separator)
@@ -56,34 +50,36 @@ func tableConcat(L *lua.LState) int {
 
 func tableInsert(L *lua.LState) int {
 	t := tableArg(L)
-	end := t.Len() + 1
+	end := tables.Length(t) + 1
 	position := end
 	if L.GetTop() == 3 {
 		position = intArg(L, 2)
 	} else if L.GetTop() != 2 {
 		raise(L, "wrong number of arguments to 'insert'")
 	}
-	if 1 <= position && position < end && end < lua.MaxArrayIndex {
-		t.Insert(position, L.Get(-1))
-		return 0
-	}
 	m := meter{L: L}
 	for i := end; i > position; i-- {
 		m.spend(1)
-		t.RawSetInt(i, element(t, i-1))
+		tables.SetItem(t, i, tables.Item(t, i-1))
 	}
-	t.RawSetInt(position, L.Get(-1))
+	tables.SetItem(t, position, L.Get(-1))
 	return 0
 }
 
 func tableRemove(L *lua.LState) int {
 	t := tableArg(L)
-	length := t.Len()
+	length := tables.Length(t)
 	position := optional(L, 2, intArg, length)
 	if position < 1 || position > length {
 		return 0
 	}
-	L.Push(t.Remove(position))
+	L.Push(tables.Item(t, position))
+	m := meter{L: L}
+	m.spend(length - position)
+	for i := position; i < length; i++ {
+		t.RawSetInt(i, t.RawGetInt(i+1))
+	}
+	t.RawSetInt(length, lua.LNil)
 	return 1
 }
 
@@ -111,8 +107,8 @@ func tableForeach(L *lua.LState) int {
 func tableForeachi(L *lua.LState) int {
 	t := tableArg(L)
 	return visit(L, func(yield func(key, value lua.LValue) bool) {
-		for i := range t.Len() {
-			if !yield(lua.LNumber(i+1), element(t, i+1)) {
+		for i := range tables.Length(t) {
+			if !yield(lua.LNumber(i+1), tables.Item(t, i+1)) {
 				return
 			}
 		}
