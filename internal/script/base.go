@@ -23,12 +23,12 @@ func (m *machine) openBase() {
 		"getmetatable": m.getmetatable, "setmetatable": m.setmetatable, "rawset": m.rawset,
 		"load": m.load, "loadstring": loadstring, "collectgarbage": collectgarbage,
 		"gcinfo":   func(L *lua.LState) int { return give(L, lua.LNumber(0)) },
-		"type":     func(L *lua.LState) int { return give(L, lua.LString(anyArgument(L, 1).Type().String())) },
-		"pairs":    func(L *lua.LState) int { return give(L, next, tableArgument(L), lua.LNil) },
-		"ipairs":   func(L *lua.LState) int { return give(L, nextItem, tableArgument(L), lua.LNumber(0)) },
-		"rawequal": func(L *lua.LState) int { return give(L, lua.LBool(anyArgument(L, 1) == anyArgument(L, 2))) },
+		"type":     func(L *lua.LState) int { return give(L, lua.LString(lualib.AnyArg(L, 1).Type().String())) },
+		"pairs":    func(L *lua.LState) int { return give(L, next, lualib.TableArg(L), lua.LNil) },
+		"ipairs":   func(L *lua.LState) int { return give(L, nextItem, lualib.TableArg(L), lua.LNumber(0)) },
+		"rawequal": func(L *lua.LState) int { return give(L, lua.LBool(lualib.AnyArg(L, 1) == lualib.AnyArg(L, 2))) },
 		"rawget": func(L *lua.LState) int {
-			return give(L, tables.Get(m.contentsOf(tableArgument(L)), anyArgument(L, 2)))
+			return give(L, tables.Get(m.contentsOf(lualib.TableArg(L)), lualib.AnyArg(L, 2)))
 		},
 	})
 	m.globals.RawSetString("next", next)
@@ -41,17 +41,17 @@ func (m *machine) openBase() {
 
 func assert(L *lua.LState) int {
 	switch {
-	case lua.LVAsBool(anyArgument(L, 1)):
+	case lua.LVAsBool(lualib.AnyArg(L, 1)):
 		return L.GetTop()
 	case L.Get(2) == lua.LNil:
 		return raise(L, "assertion failed!")
 	}
-	return raise(L, textArgument(L, 2))
+	return raise(L, lualib.StringArg(L, 2))
 }
 
 func raiseValue(L *lua.LState) int {
-	value, level := L.Get(1), optionalInt(L, 2, 1)
-	if text, ok := toText(value); ok && level > 0 {
+	value, level := L.Get(1), lualib.Optional(L, 2, lualib.IntArg, 1)
+	if text, ok := lualib.ToText(value); ok && level > 0 {
 		place, _ := locate(L, level)
 		value = lua.LString(place.prefix() + text)
 	}
@@ -59,7 +59,7 @@ func raiseValue(L *lua.LState) int {
 }
 
 func (m *machine) pcall(L *lua.LState) int {
-	anyArgument(L, 1)
+	lualib.AnyArg(L, 1)
 	f := m.try(L, 1)
 	if f == nil {
 		L.Insert(lua.LTrue, 1)
@@ -75,7 +75,7 @@ func (m *machine) pcall(L *lua.LState) int {
 // xpcall runs the handler after the stack has unwound, which without the debug
 // library makes no difference.
 func (m *machine) xpcall(L *lua.LState) int {
-	handler := anyArgument(L, 2)
+	handler := lualib.AnyArg(L, 2)
 	L.SetTop(1)
 	f := m.try(L, 1)
 	succeeded := f == nil
@@ -93,16 +93,16 @@ func (m *machine) xpcall(L *lua.LState) int {
 }
 
 func tonumber(L *lua.LState) int {
-	base := optionalInt(L, 2, 10)
+	base := lualib.Optional(L, 2, lualib.IntArg, 10)
 	if base == 10 {
-		if n, ok := toNumber(anyArgument(L, 1)); ok {
+		if n, ok := lualib.ToNumber(lualib.AnyArg(L, 1)); ok {
 			return give(L, lua.LNumber(n))
 		}
 		return give(L, lua.LNil)
 	}
-	digits := strings.ToLower(strings.Trim(textArgument(L, 1), " \t\n\v\f\r"))
+	digits := strings.ToLower(strings.Trim(lualib.StringArg(L, 1), " \t\n\v\f\r"))
 	if base < 2 || base > 36 {
-		return raiseArgument(L, 2, "base out of range")
+		return lualib.ArgumentError(L, 2, "base out of range")
 	}
 	digits, negative := strings.CutPrefix(digits, "-")
 	if !negative {
@@ -123,7 +123,7 @@ func tonumber(L *lua.LState) int {
 }
 
 func tostring(L *lua.LState) int {
-	value := anyArgument(L, 1)
+	value := lualib.AnyArg(L, 1)
 	if method := metamethod(value, "__tostring"); method != lua.LNil {
 		if goCallers(L) >= maxNesting {
 			return throw(L, lua.LString("C stack overflow"))
@@ -136,7 +136,7 @@ func tostring(L *lua.LState) int {
 }
 
 func display(value lua.LValue) string {
-	if text, ok := toText(value); ok {
+	if text, ok := lualib.ToText(value); ok {
 		return text
 	}
 	if lualib.IsNull(value) {
@@ -150,19 +150,19 @@ func selectValues(L *lua.LState) int {
 	if text, ok := L.Get(1).(lua.LString); ok && strings.HasPrefix(string(text), "#") {
 		return give(L, lua.LNumber(top-1))
 	}
-	skip := min(intArgument(L, 1), top)
+	skip := min(lualib.IntArg(L, 1), top)
 	if skip < 0 {
 		skip += top
 	}
 	if skip < 1 {
-		return raiseArgument(L, 1, "index out of range")
+		return lualib.ArgumentError(L, 1, "index out of range")
 	}
 	return top - skip
 }
 
 func unpack(L *lua.LState) int {
-	table := tableArgument(L)
-	first, last := optionalInt(L, 2, 1), optionalInt(L, 3, tables.Length(table))
+	table := lualib.TableArg(L)
+	first, last := lualib.Optional(L, 2, lualib.IntArg, 1), lualib.Optional(L, 3, lualib.IntArg, tables.Length(table))
 	count := max(0, int64(last)-int64(first)+1)
 	if count+int64(L.GetTop()) > maxResults {
 		return raise(L, "too many results to unpack")
@@ -174,7 +174,7 @@ func unpack(L *lua.LState) int {
 }
 
 func (m *machine) next(L *lua.LState) int {
-	key, value := tables.Next(m.contentsOf(tableArgument(L)), L.Get(2))
+	key, value := tables.Next(m.contentsOf(lualib.TableArg(L)), L.Get(2))
 	if key == lua.LNil {
 		return give(L, lua.LNil)
 	}
@@ -182,8 +182,8 @@ func (m *machine) next(L *lua.LState) int {
 }
 
 func nextItem(L *lua.LState) int {
-	index := intArgument(L, 2) + 1
-	value := tables.Item(tableArgument(L), index)
+	index := lualib.IntArg(L, 2) + 1
+	value := tables.Item(lualib.TableArg(L), index)
 	if value == lua.LNil {
 		return 0
 	}
@@ -191,7 +191,7 @@ func nextItem(L *lua.LState) int {
 }
 
 func (m *machine) getmetatable(L *lua.LState) int {
-	switch v := anyArgument(L, 1).(type) {
+	switch v := lualib.AnyArg(L, 1).(type) {
 	case lua.LString:
 		return give(L, m.stringMetatable)
 	case *lua.LTable:
@@ -203,9 +203,9 @@ func (m *machine) getmetatable(L *lua.LState) int {
 }
 
 func (m *machine) setmetatable(L *lua.LState) int {
-	table, meta := tableArgument(L), L.Get(2)
+	table, meta := lualib.TableArg(L), L.Get(2)
 	if L.GetTop() < 2 || meta != lua.LNil && meta.Type() != lua.LTTable {
-		return raiseArgument(L, 2, "nil or table expected")
+		return lualib.ArgumentError(L, 2, "nil or table expected")
 	}
 	if metamethod(table, "__metatable") != lua.LNil {
 		return raise(L, "cannot change a protected metatable")
@@ -216,7 +216,7 @@ func (m *machine) setmetatable(L *lua.LState) int {
 }
 
 func (m *machine) rawset(L *lua.LState) int {
-	table, key, value := tableArgument(L), anyArgument(L, 2), anyArgument(L, 3)
+	table, key, value := lualib.TableArg(L), lualib.AnyArg(L, 2), lualib.AnyArg(L, 3)
 	m.checkWritable(L, table)
 	if problem := tables.KeyProblem(key); problem != "" {
 		return throw(L, lua.LString(problem))
@@ -226,15 +226,12 @@ func (m *machine) rawset(L *lua.LState) int {
 }
 
 func loadstring(L *lua.LState) int {
-	source := textArgument(L, 1)
+	source := lualib.StringArg(L, 1)
 	return loadChunk(L, source, source)
 }
 
 func (m *machine) load(L *lua.LState) int {
-	reader := L.ToFunction(1)
-	if reader == nil {
-		return raiseType(L, 1, "function")
-	}
+	reader := lualib.FunctionArg(L, 1)
 	var source strings.Builder
 	for source.Len() <= maxSourceSize {
 		L.SetTop(2)
@@ -242,7 +239,7 @@ func (m *machine) load(L *lua.LState) int {
 		if f := m.try(L, 3); f != nil {
 			return give(L, lua.LNil, f.value)
 		}
-		piece, ok := toText(L.Get(3))
+		piece, ok := lualib.ToText(L.Get(3))
 		if !ok && L.Get(3) != lua.LNil {
 			return give(L, lua.LNil, lua.LString("reader function must return a string"))
 		}
@@ -256,7 +253,7 @@ func (m *machine) load(L *lua.LState) int {
 
 func loadChunk(L *lua.LState, source, name string) int {
 	if L.Get(2) != lua.LNil {
-		name = textArgument(L, 2)
+		name = lualib.StringArg(L, 2)
 	}
 	proto, err := compile(source, name)
 	if err != nil {
@@ -269,7 +266,7 @@ func loadChunk(L *lua.LState, source, name string) int {
 func collectgarbage(L *lua.LState) int {
 	option := "collect"
 	if L.Get(1) != lua.LNil {
-		option = textArgument(L, 1)
+		option = lualib.StringArg(L, 1)
 	}
 	switch option {
 	case "step":
@@ -277,5 +274,5 @@ func collectgarbage(L *lua.LState) int {
 	case "collect", "count", "stop", "restart", "setpause", "setstepmul":
 		return give(L, lua.LNumber(0))
 	}
-	return raiseArgument(L, 1, "invalid option '"+option+"'")
+	return lualib.ArgumentError(L, 1, "invalid option '"+option+"'")
 }

@@ -4,6 +4,8 @@ import (
 	"iter"
 
 	lua "github.com/yuin/gopher-lua"
+
+	"github.com/cellserver/cellserver/internal/script/lualib"
 )
 
 // maxCoroutines bounds those that a script has created and not run to their end.
@@ -36,7 +38,7 @@ func (m *machine) openCoroutines() {
 func threadArgument(L *lua.LState) *lua.LState {
 	thread := L.ToThread(1)
 	if thread == nil {
-		raiseArgument(L, 1, "coroutine expected")
+		lualib.ArgumentError(L, 1, "coroutine expected")
 	}
 	return thread
 }
@@ -56,7 +58,7 @@ func (m *machine) statusOf(thread *lua.LState) string {
 func (m *machine) newCoroutine(L *lua.LState) *lua.LState {
 	body := L.ToFunction(1)
 	if body == nil || body.IsG {
-		raiseArgument(L, 1, "Lua function expected")
+		lualib.ArgumentError(L, 1, "Lua function expected")
 	}
 	if len(m.coroutines) >= maxCoroutines {
 		raise(L, "too many coroutines")
@@ -113,7 +115,7 @@ func (m *machine) wrap(L *lua.LState) int {
 		if problem == nil {
 			return L.GetTop()
 		}
-		if text, ok := toText(problem); ok {
+		if text, ok := lualib.ToText(problem); ok {
 			return raise(L, text)
 		}
 		return throw(L, problem)

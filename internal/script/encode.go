@@ -35,7 +35,7 @@ func (e encoder) value(value lua.LValue, depth int) error {
 	case lua.LString:
 		e.out.BulkString(string(v))
 	case lua.LNumber:
-		e.out.Int(truncate(float64(v)))
+		e.out.Int(lualib.Truncate(float64(v)))
 	case lua.LBool:
 		e.boolean(bool(v))
 	case *lua.LTable:

@@ -99,24 +99,6 @@ func raiseNotCallable(L *lua.LState) int {
 	return raiseOperand(L, "call", L.Get(1), max(0, len(caller.operands)-1))
 }
 
-func raiseArgument(L *lua.LState, n int, problem string) int {
-	name := "?"
-	if caller, _ := locate(L, 1); len(caller.operands) > 0 {
-		if _, quoted, ok := strings.Cut(caller.operands[len(caller.operands)-1], "'"); ok {
-			name = strings.TrimSuffix(quoted, "'")
-		}
-	}
-	return raise(L, fmt.Sprintf("bad argument #%d to '%s' (%s)", n, name, problem))
-}
-
-func raiseType(L *lua.LState, n int, expected string) int {
-	got := "no value"
-	if n <= L.GetTop() {
-		got = L.Get(n).Type().String()
-	}
-	return raiseArgument(L, n, expected+" expected, got "+got)
-}
-
 // unwind is the hook through which every error passes, while its stack still stands.
 func unwind(L *lua.LState) {
 	value := L.Get(-1)

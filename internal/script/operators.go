@@ -19,26 +19,6 @@ func give(L *lua.LState, values ...lua.LValue) int {
 	return len(values)
 }
 
-func toNumber(value lua.LValue) (float64, bool) {
-	switch v := value.(type) {
-	case lua.LNumber:
-		return float64(v), true
-	case lua.LString:
-		return lualib.ParseNumber(string(v))
-	}
-	return 0, false
-}
-
-func toText(value lua.LValue) (string, bool) {
-	switch v := value.(type) {
-	case lua.LString:
-		return string(v), true
-	case lua.LNumber:
-		return lualib.NumberText(float64(v)), true
-	}
-	return "", false
-}
-
 // metamethod looks only at the metatables that a script can set.
 func metamethod(value lua.LValue, event string) lua.LValue {
 	if table, ok := value.(*lua.LTable); ok {
@@ -67,8 +47,8 @@ func callMetamethod(L *lua.LState, event string, a, b lua.LValue) lua.LValue {
 // arithmetic is an operator on the function's two arguments.
 func arithmetic(L *lua.LState, event string, compute func(a, b float64) float64) int {
 	a, b := L.Get(1), L.Get(L.GetTop())
-	x, firstOK := toNumber(a)
-	y, secondOK := toNumber(b)
+	x, firstOK := lualib.ToNumber(a)
+	y, secondOK := lualib.ToNumber(b)
 	if firstOK && secondOK {
 		return give(L, lua.LNumber(compute(x, y)))
 	}
@@ -130,7 +110,7 @@ func concatenateObjects(L *lua.LState, left int) lua.LValue {
 func join(L *lua.LState, first, last int) lua.LValue {
 	parts, size := make([]string, 0, 8), 0
 	for i := first; i <= last; i++ {
-		text, _ := toText(L.Get(i))
+		text, _ := lualib.ToText(L.Get(i))
 		if len(text) > lualib.MaxStringSize-size {
 			raise(L, "string length overflow")
 		}
@@ -140,7 +120,7 @@ func join(L *lua.LState, first, last int) lua.LValue {
 }
 
 func loopBound(L *lua.LState) int {
-	n, ok := toNumber(L.Get(1))
+	n, ok := lualib.ToNumber(L.Get(1))
 	if !ok {
 		raise(L, "'for' "+L.ToString(2)+" must be a number")
 	}

@@ -133,7 +133,7 @@ func sha1hex(L *lua.LState) int {
 	if L.GetTop() != 1 {
 		return throw(L, errorTable("ERR wrong number of arguments"))
 	}
-	text, _ := toText(L.Get(1))
+	text, _ := lualib.ToText(L.Get(1))
 	sha := Sum([]byte(text))
 	return give(L, lua.LString(sha[:]))
 }
@@ -141,8 +141,8 @@ func sha1hex(L *lua.LState) int {
 func (m *machine) log(L *lua.LState) int {
 	const longest = 1024
 	levels := [...]slog.Level{slog.LevelDebug, slog.LevelDebug, slog.LevelInfo, slog.LevelWarn}
-	n, isNumber := toNumber(L.Get(1))
-	level := truncate(n)
+	n, isNumber := lualib.ToNumber(L.Get(1))
+	level := lualib.Truncate(n)
 	switch {
 	case L.GetTop() < 2:
 		return throw(L, errorTable("ERR redis.log() requires two arguments or more."))
@@ -153,7 +153,7 @@ func (m *machine) log(L *lua.LState) int {
 	}
 	var parts []string
 	for i := 2; i <= L.GetTop(); i++ {
-		if text, ok := toText(L.Get(i)); ok {
+		if text, ok := lualib.ToText(L.Get(i)); ok {
 			parts = append(parts, text[:min(len(text), longest)])
 		}
 	}
@@ -167,8 +167,8 @@ func onlyArgument(L *lua.LState, function string) int64 {
 	if L.GetTop() != 1 {
 		throw(L, errorTable("ERR redis."+function+"() requires one argument."))
 	}
-	n, _ := toNumber(L.Get(1))
-	return truncate(n)
+	n, _ := lualib.ToNumber(L.Get(1))
+	return lualib.Truncate(n)
 }
 
 func (m *machine) setresp(L *lua.LState) int {

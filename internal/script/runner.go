@@ -9,6 +9,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/cellserver/cellserver/internal/script/lualib"
 	"github.com/cellserver/cellserver/resp"
 )
 
@@ -208,7 +209,7 @@ func (m *machine) report(f *failure, s *Script) error {
 	if m.ctx.Err() != nil {
 		message = string(errKilled)
 	} else if table, ok := f.value.(*lua.LTable); ok {
-		if message, ok = toText(table.RawGetString("err")); !ok {
+		if message, ok = lualib.ToText(table.RawGetString("err")); !ok {
 			message = "ERR unknown error"
 		}
 	}

@@ -1,6 +1,10 @@
 package script
 
-import lua "github.com/yuin/gopher-lua"
+import (
+	lua "github.com/yuin/gopher-lua"
+
+	"github.com/cellserver/cellserver/internal/script/lualib"
+)
 
 const readOnlyMessage = "Attempt to modify a readonly table"
 
@@ -26,7 +30,7 @@ func (m *machine) seal() {
 	m.stringMetatable = m.readOnly(field("__index", m.globals.RawGetString("string")))
 
 	missing := field("__index", L.NewFunction(func(L *lua.LState) int {
-		name, ok := toText(L.Get(2))
+		name, ok := lualib.ToText(L.Get(2))
 		if !ok {
 			return raise(L, "Second argument to luaProtectedTableError must be a string or number")
 		}

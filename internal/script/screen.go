@@ -11,7 +11,7 @@ import (
 // and nesting so deep that parsing it would take much memory. The exact limit on
 // nesting is the rewriter's, and other errors are the parser's.
 func (r *rewriter) screen(source string) {
-	const farTooDeep = 4 * maxSyntaxDepth
+	const farTooDeep = 6 * maxSyntaxDepth
 	unread := strings.NewReader(source)
 	buffer := bufio.NewReader(unread) // the scanner adopts it, which reveals its offset
 	scanner, lexer := parse.NewScanner(buffer, ""), &parse.Lexer{}

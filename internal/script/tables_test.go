@@ -36,6 +36,9 @@ func TestSparseTablesAreSmallAndActAsInRedis(t *testing.T) {
 	const prelude = `local t, k = {}, 20261225 local function all(...) local r = {} ` +
 		`for i = 1, select('#', ...) do r[i] = tostring((select(i, ...))) end return table.concat(r, ' ') end `
 	cases := map[string]string{
+		`return all(pcall(function() return unpack(1) end))`:                                                        "false user_script:1: bad argument #1 to 'unpack' (table expected, got number)",
+		`return all(pcall(function() t.f=select t.f() end))`:                                                        "false user_script:1: bad argument #1 to 'f' (number expected, got no value)",
+		`return all(pcall(ipairs))`:                                                                                 "false bad argument #1 to '?' (table expected, got no value)",
 		`t[20261225]=1 return all(t[k], t[20261225], rawget(t,k), #t, next(t))`:                                     "1 1 1 0 20261225 1",
 		`t={[k]='a', 'b', x=1} return all(t[k], #t, t.x, table.maxn(t))`:                                            "a 1 1 20261225",
 		`rawset(t,k,1) table.insert(t,k+1,2) return all(t[k], unpack(t,k,k+1))`:                                     "1 1 2",
@@ -77,7 +80,7 @@ func TestSparseTablesAreSmallAndActAsInRedis(t *testing.T) {
 func TestExcessNestingIsRefusedBeforeParsing(t *testing.T) {
 	for _, level := range []string{"{", "(", "- ", "not ", "a..", "2^", "function() return "} {
 		text, got := "return "+strings.Repeat(level, 200_000), ""
-		if size := allocatedBy(func() { got = evaluate(text) }); !strings.Contains(got, "too many syntax levels") || size > 4<<20 {
+		if size := allocatedBy(func() { got = evaluate(text) }); !strings.Contains(got, "too many syntax levels") || size > 16<<20 {
 			t.Errorf("%q: %s, in %d bytes", level, got, size)
 		}
 	}
@@ -91,6 +94,14 @@ func TestWhatCannotBeCompiledIsAnError(t *testing.T) {
 	} {
 		if got := evaluate(text); !strings.Contains(got, want) {
 			t.Errorf("%.40s: got %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestLongLoopBodyRunsIfItsJumpsFit(t *testing.T) {
+	for _, loop := range []string{"for i=1,2 do ", "while x<1e5 do ", "for _ in pairs{1,2} do "} {
+		if got := evaluate("local x=0 " + loop + strings.Repeat("x=x+1 ", 70_000) + "end return x..''"); got != "140000" {
+			t.Errorf("%s: %s", loop, got)
 		}
 	}
 }

@@ -33,8 +33,8 @@ func callSite(L *lua.LState) (proto *lua.FunctionProto, line int) {
 	return nil, 0
 }
 
-// argumentError names the running function as its caller did, and does not count a method's receiver.
-func argumentError(L *lua.LState, n int, problem string) {
+// ArgumentError names the running function as its caller did, and does not count a method's receiver.
+func ArgumentError(L *lua.LState, n int, problem string) int {
 	name := "?"
 	if proto, line := callSite(L); proto != nil {
 		running, _ := L.GetStack(0)
@@ -49,6 +49,7 @@ func argumentError(L *lua.LState, n int, problem string) {
 		}
 	}
 	raise(L, "bad argument #%d to '%s' (%s)", n, name, problem)
+	return 0
 }
 
 // isMethodCall reports whether the first call of name on a line is written with a colon.
@@ -73,11 +74,11 @@ func typeError(L *lua.LState, n int, expected string) {
 	if n <= L.GetTop() {
 		got = L.Get(n).Type().String()
 	}
-	argumentError(L, n, expected+" expected, got "+got)
+	ArgumentError(L, n, expected+" expected, got "+got)
 }
 
-// asString accepts a string or a number.
-func asString(value lua.LValue) (string, bool) {
+// ToText accepts a string or a number.
+func ToText(value lua.LValue) (string, bool) {
 	switch value := value.(type) {
 	case lua.LString:
 		return string(value), true
@@ -87,8 +88,8 @@ func asString(value lua.LValue) (string, bool) {
 	return "", false
 }
 
-// asNumber accepts a number or a string that spells one.
-func asNumber(value lua.LValue) (float64, bool) {
+// ToNumber accepts a number or a string that spells one.
+func ToNumber(value lua.LValue) (float64, bool) {
 	switch value := value.(type) {
 	case lua.LNumber:
 		return float64(value), true
@@ -98,8 +99,17 @@ func asNumber(value lua.LValue) (float64, bool) {
 	return 0, false
 }
 
-func stringArg(L *lua.LState, n int) string {
-	s, ok := asString(L.Get(n))
+// AnyArg reads argument n, which may be nil but not missing.
+func AnyArg(L *lua.LState, n int) lua.LValue {
+	if n > L.GetTop() {
+		ArgumentError(L, n, "value expected")
+	}
+	return L.Get(n)
+}
+
+// StringArg reads argument n as a string.
+func StringArg(L *lua.LState, n int) string {
+	s, ok := ToText(L.Get(n))
 	if !ok {
 		typeError(L, n, "string")
 	}
@@ -107,15 +117,15 @@ func stringArg(L *lua.LState, n int) string {
 }
 
 func numberArg(L *lua.LState, n int) float64 {
-	f, ok := asNumber(L.Get(n))
+	f, ok := ToNumber(L.Get(n))
 	if !ok {
 		typeError(L, n, "number")
 	}
 	return f
 }
 
-// tableArg reads the first argument.
-func tableArg(L *lua.LState) *lua.LTable {
+// TableArg reads the first argument.
+func TableArg(L *lua.LState) *lua.LTable {
 	table, ok := L.Get(1).(*lua.LTable)
 	if !ok {
 		typeError(L, 1, "table")
@@ -123,7 +133,8 @@ func tableArg(L *lua.LState) *lua.LTable {
 	return table
 }
 
-func functionArg(L *lua.LState, n int) *lua.LFunction {
+// FunctionArg reads argument n as a function.
+func FunctionArg(L *lua.LState, n int) *lua.LFunction {
 	function, ok := L.Get(n).(*lua.LFunction)
 	if !ok {
 		typeError(L, n, "function")
@@ -131,13 +142,13 @@ func functionArg(L *lua.LState, n int) *lua.LFunction {
 	return function
 }
 
-func longArg(L *lua.LState, n int) int64 { return toInt64(numberArg(L, n)) }
+func longArg(L *lua.LState, n int) int64 { return Truncate(numberArg(L, n)) }
 
-// intArg keeps the low 32 bits, as Lua does wherever it wants a C int.
-func intArg(L *lua.LState, n int) int { return int(int32(longArg(L, n))) }
+// IntArg keeps the low 32 bits, as Lua does wherever it wants a C int.
+func IntArg(L *lua.LState, n int) int { return int(int32(longArg(L, n))) }
 
-// optional reads argument n, unless it is nil or missing.
-func optional[T any](L *lua.LState, n int, read func(*lua.LState, int) T, otherwise T) T {
+// Optional reads argument n, unless it is nil or missing.
+func Optional[T any](L *lua.LState, n int, read func(*lua.LState, int) T, otherwise T) T {
 	if L.Get(n) == lua.LNil {
 		return otherwise
 	}

@@ -17,7 +17,7 @@ type conversion struct {
 }
 
 func stringFormat(L *lua.LState) int {
-	format, out := stringArg(L, 1), newOutput(L)
+	format, out := StringArg(L, 1), newOutput(L)
 	for arg := 2; ; {
 		literal, rest, found := strings.Cut(format, "%")
 		out.add(literal)
@@ -29,7 +29,7 @@ func stringFormat(L *lua.LState) int {
 			continue
 		}
 		if arg > L.GetTop() {
-			argumentError(L, arg, "no value")
+			ArgumentError(L, arg, "no value")
 		}
 		var c conversion
 		c, format = cutConversion(L, format)
@@ -89,9 +89,9 @@ func (c conversion) write(out *output, arg int) {
 	case 'c':
 		c.writeChar(out, numberArg(L, arg))
 	case 's':
-		c.writeString(out, stringArg(L, arg))
+		c.writeString(out, StringArg(L, arg))
 	case 'q':
-		writeQuoted(out, stringArg(L, arg))
+		writeQuoted(out, StringArg(L, arg))
 	default:
 		raise(L, "invalid option '%%%s' to 'format'", cString(string([]byte{c.verb})))
 	}

@@ -80,7 +80,7 @@ type setting func(L *lua.LState, n int) lua.LValue
 func configure(settings ...setting) lua.LGFunction {
 	return func(L *lua.LState) int {
 		if L.GetTop() > len(settings) {
-			argumentError(L, len(settings)+1, "found too many arguments")
+			ArgumentError(L, len(settings)+1, "found too many arguments")
 		}
 		L.SetTop(len(settings))
 		for i, apply := range settings {
@@ -92,9 +92,9 @@ func configure(settings ...setting) lua.LGFunction {
 
 func integerSetting(value *int, lowest, highest int) setting {
 	return func(L *lua.LState, n int) lua.LValue {
-		chosen := optional(L, n, intArg, *value)
+		chosen := Optional(L, n, IntArg, *value)
 		if chosen < lowest || chosen > highest {
-			argumentError(L, 1, fmt.Sprintf("expected integer between %d and %d", lowest, highest))
+			ArgumentError(L, 1, fmt.Sprintf("expected integer between %d and %d", lowest, highest))
 		}
 		*value = chosen
 		return lua.LNumber(chosen)
@@ -111,9 +111,9 @@ func switchSetting(value *int, moreNames ...string) setting {
 		case lua.LTrue:
 			*value = on
 		default:
-			name := cString(stringArg(L, n))
+			name := cString(StringArg(L, n))
 			if !slices.Contains(names, name) {
-				argumentError(L, n, "invalid option '"+name+"'")
+				ArgumentError(L, n, "invalid option '"+name+"'")
 			}
 			*value = slices.Index(names, name)
 		}

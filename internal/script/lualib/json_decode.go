@@ -41,9 +41,9 @@ type jsonDecoder struct {
 
 func (s *jsonSettings) decode(L *lua.LState, null lua.LValue) int {
 	if L.GetTop() != 1 {
-		argumentError(L, 1, "expected 1 argument")
+		ArgumentError(L, 1, "expected 1 argument")
 	}
-	text := stringArg(L, 1)
+	text := StringArg(L, 1)
 	if len(text) >= 2 && (text[0] == 0 || text[1] == 0) {
 		raise(L, "JSON parser does not support UTF-16 or UTF-32")
 	}

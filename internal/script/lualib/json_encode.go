@@ -26,7 +26,7 @@ type jsonEncoder struct {
 
 func (s *jsonSettings) encode(L *lua.LState) int {
 	if L.GetTop() != 1 {
-		argumentError(L, 1, "expected 1 argument")
+		ArgumentError(L, 1, "expected 1 argument")
 	}
 	e := jsonEncoder{newOutput(L), s}
 	e.value(L.Get(1), 0)

@@ -24,7 +24,7 @@ func newMath(L *lua.LState, random *generator) *lua.LTable {
 		"floor":      unary(math.Floor),
 		"fmod":       binary(fmod),
 		"frexp":      mathFrexp,
-		"ldexp":      func(L *lua.LState) int { return returnNumber(L, math.Ldexp(numberArg(L, 1), intArg(L, 2))) },
+		"ldexp":      func(L *lua.LState) int { return returnNumber(L, math.Ldexp(numberArg(L, 1), IntArg(L, 2))) },
 		"log":        unary(math.Log),
 		"log10":      unary(log10),
 		"max":        extreme(func(x, best float64) bool { return x > best }),
@@ -118,7 +118,7 @@ type generator struct {
 }
 
 func (g *generator) seed(L *lua.LState) int {
-	*g = generator{state: uint64(uint32(intArg(L, 1)))<<16 | 0x330e, seeded: true}
+	*g = generator{state: uint64(uint32(IntArg(L, 1)))<<16 | 0x330e, seeded: true}
 	return 0
 }
 
@@ -137,13 +137,13 @@ func (g *generator) draw(L *lua.LState) int {
 		return returnNumber(L, fraction)
 	case 1:
 	case 2:
-		low = intArg(L, 1)
+		low = IntArg(L, 1)
 	default:
 		raise(L, "wrong number of arguments")
 	}
-	high := intArg(L, L.GetTop())
+	high := IntArg(L, L.GetTop())
 	if low > high {
-		argumentError(L, L.GetTop(), "interval is empty")
+		ArgumentError(L, L.GetTop(), "interval is empty")
 	}
 	return returnNumber(L, math.Floor(fraction*float64(int32(high-low+1)))+float64(low))
 }

@@ -32,13 +32,13 @@ const maxPackDepth = 16
 func newMessagePack(L *lua.LState) *lua.LTable {
 	library := newLibrary(L, functions{
 		"pack":   messagePack,
-		"unpack": func(L *lua.LState) int { return messageUnpack(L, stringArg(L, 1), 0, 0) },
+		"unpack": func(L *lua.LState) int { return messageUnpack(L, StringArg(L, 1), 0, 0) },
 		"unpack_one": func(L *lua.LState) int {
-			data, offset := stringArg(L, 1), optional(L, 2, intArg, 0)
+			data, offset := StringArg(L, 1), Optional(L, 2, IntArg, 0)
 			return messageUnpack(L, data, 1, offset)
 		},
 		"unpack_limit": func(L *lua.LState) int {
-			return messageUnpack(L, stringArg(L, 1), intArg(L, 2), optional(L, 3, intArg, 0))
+			return messageUnpack(L, StringArg(L, 1), IntArg(L, 2), Optional(L, 3, IntArg, 0))
 		},
 	})
 	library.RawSetString("_NAME", lua.LString("cmsgpack"))
@@ -50,7 +50,7 @@ type packer struct{ output }
 
 func messagePack(L *lua.LState) int {
 	if L.GetTop() == 0 {
-		argumentError(L, 0, "MessagePack pack needs input.")
+		ArgumentError(L, 0, "MessagePack pack needs input.")
 	}
 	p := packer{newOutput(L)}
 	for n := range L.GetTop() {
@@ -102,7 +102,7 @@ func (p *packer) length(n int, fixTag byte, fixLimit int, tag byte, size int) {
 }
 
 func (p *packer) number(f float64) {
-	switch n := toInt64(f); {
+	switch n := Truncate(f); {
 	case float64(n) != f && float64(float32(f)) == f:
 		p.tagged(packFloat32, uint64(math.Float32bits(float32(f))), 4)
 	case float64(n) != f:

@@ -133,8 +133,8 @@ func literalLength(s string, digit func(byte) bool, exponentMark byte) (n int, h
 	return n, false
 }
 
-// toInt64 truncates as a C cast does on x86-64, where whatever does not fit becomes the lowest value.
-func toInt64(f float64) int64 {
+// Truncate truncates as a C cast does on x86-64, where whatever does not fit becomes the lowest value.
+func Truncate(f float64) int64 {
 	if f >= -(1<<63) && f < 1<<63 {
 		return int64(f)
 	}
@@ -144,9 +144,9 @@ func toInt64(f float64) int64 {
 // toUint64 is the same for an unsigned cast.
 func toUint64(f float64) uint64 {
 	if f >= 1<<63 {
-		return uint64(toInt64(f-(1<<63))) ^ 1<<63
+		return uint64(Truncate(f-(1<<63))) ^ 1<<63
 	}
-	return uint64(toInt64(f))
+	return uint64(Truncate(f))
 }
 
 // toInt32 is the same for a cast to int.

@@ -10,8 +10,8 @@ import (
 
 // searchArgs reads the subject, pattern and starting offset of find and match.
 func searchArgs(L *lua.LState) (subject, pattern string, start int) {
-	subject, pattern = stringArg(L, 1), stringArg(L, 2)
-	position := fromStart(subject, optional(L, 3, longArg, 1))
+	subject, pattern = StringArg(L, 1), StringArg(L, 2)
+	position := fromStart(subject, Optional(L, 3, longArg, 1))
 	return subject, pattern, int(min(max(position-1, 0), int64(len(subject))))
 }
 
@@ -38,7 +38,7 @@ func stringMatch(L *lua.LState) int {
 }
 
 func stringGmatch(L *lua.LState) int {
-	subject, pattern, from := stringArg(L, 1), cString(stringArg(L, 2)), 0
+	subject, pattern, from := StringArg(L, 1), cString(StringArg(L, 2)), 0
 	L.Push(L.NewFunction(func(L *lua.LState) int {
 		// A leading ^ is an ordinary character here.
 		m := matcher{meter: meter{L: L}, subject: subject, pattern: pattern}
@@ -52,12 +52,12 @@ func stringGmatch(L *lua.LState) int {
 }
 
 func stringGsub(L *lua.LState) int {
-	subject, pattern, replacement := stringArg(L, 1), stringArg(L, 2), L.Get(3)
-	limit := optional(L, 4, intArg, len(subject)+1)
-	if template, ok := asString(replacement); ok {
+	subject, pattern, replacement := StringArg(L, 1), StringArg(L, 2), L.Get(3)
+	limit := Optional(L, 4, IntArg, len(subject)+1)
+	if template, ok := ToText(replacement); ok {
 		replacement = lua.LString(template)
 	} else if kind := replacement.Type(); kind != lua.LTFunction && kind != lua.LTTable {
-		argumentError(L, 3, "string/function/table expected")
+		ArgumentError(L, 3, "string/function/table expected")
 	}
 	m, out := newMatcher(L, subject, pattern), newOutput(L)
 	count, copied := 0, 0
@@ -88,7 +88,7 @@ func (m *matcher) replace(out *output, replacement lua.LValue) {
 		value = m.L.Get(-1)
 		m.L.Pop(1)
 	}
-	text, ok := asString(value)
+	text, ok := ToText(value)
 	if lua.LVIsFalse(value) {
 		text = m.matched()
 	} else if !ok {
@@ -110,7 +110,7 @@ func (m *matcher) expand(out *output, template string) {
 		case rest[0] == '0':
 			out.add(m.matched())
 		case isDigit(rest[0]):
-			text, _ := asString(m.capture(int(rest[0] - '1')))
+			text, _ := ToText(m.capture(int(rest[0] - '1')))
 			out.add(text)
 		default:
 			out.addByte(rest[0])

@@ -15,7 +15,7 @@ type sorter struct {
 }
 
 func tableSort(L *lua.LState) int {
-	s := sorter{meter: meter{L: L}, table: tableArg(L), order: optional(L, 2, functionArg, nil)}
+	s := sorter{meter: meter{L: L}, table: TableArg(L), order: Optional(L, 2, FunctionArg, nil)}
 	s.sort(1, tables.Length(s.table))
 	return 0
 }

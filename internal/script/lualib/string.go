@@ -16,13 +16,13 @@ func stringFunctions() functions {
 		"format":  stringFormat,
 		"gmatch":  stringGmatch,
 		"gsub":    stringGsub,
-		"len":     func(L *lua.LState) int { return returnNumber(L, len(stringArg(L, 1))) },
-		"lower":   func(L *lua.LState) int { return returnString(L, flipCase(stringArg(L, 1), isUpper)) },
+		"len":     func(L *lua.LState) int { return returnNumber(L, len(StringArg(L, 1))) },
+		"lower":   func(L *lua.LState) int { return returnString(L, flipCase(StringArg(L, 1), isUpper)) },
 		"match":   stringMatch,
 		"rep":     stringRep,
 		"reverse": stringReverse,
 		"sub":     stringSub,
-		"upper":   func(L *lua.LState) int { return returnString(L, flipCase(stringArg(L, 1), isLower)) },
+		"upper":   func(L *lua.LState) int { return returnString(L, flipCase(StringArg(L, 1), isLower)) },
 	}
 }
 
@@ -44,13 +44,13 @@ func between(s string, first, last int64) string {
 }
 
 func stringSub(L *lua.LState) int {
-	return returnString(L, between(stringArg(L, 1), longArg(L, 2), optional(L, 3, longArg, -1)))
+	return returnString(L, between(StringArg(L, 1), longArg(L, 2), Optional(L, 3, longArg, -1)))
 }
 
 func stringByte(L *lua.LState) int {
-	s := stringArg(L, 1)
-	first := optional(L, 2, longArg, 1)
-	s = between(s, first, optional(L, 3, longArg, first))
+	s := StringArg(L, 1)
+	first := Optional(L, 2, longArg, 1)
+	s = between(s, first, Optional(L, 3, longArg, first))
 	if L.GetTop()+len(s) > maxStackSlots {
 		raise(L, "stack overflow (string slice too long)")
 	}
@@ -63,9 +63,9 @@ func stringByte(L *lua.LState) int {
 func stringChar(L *lua.LState) int {
 	chars := make([]byte, L.GetTop())
 	for i := range chars {
-		code := intArg(L, i+1)
+		code := IntArg(L, i+1)
 		if code < 0 || code > 255 {
-			argumentError(L, i+1, "invalid value")
+			ArgumentError(L, i+1, "invalid value")
 		}
 		chars[i] = byte(code)
 	}
@@ -74,19 +74,19 @@ func stringChar(L *lua.LState) int {
 
 // stringDump always fails: there is no Lua 5.1 bytecode to dump, and scripts could not load it.
 func stringDump(L *lua.LState) int {
-	functionArg(L, 1)
+	FunctionArg(L, 1)
 	raise(L, "unable to dump given function")
 	return 0
 }
 
 func stringRep(L *lua.LState) int {
-	s, count := stringArg(L, 1), max(intArg(L, 2), 0)
+	s, count := StringArg(L, 1), max(IntArg(L, 2), 0)
 	checkSize(L, int64(len(s))*int64(count))
 	return returnString(L, strings.Repeat(s, count))
 }
 
 func stringReverse(L *lua.LState) int {
-	chars := []byte(stringArg(L, 1))
+	chars := []byte(StringArg(L, 1))
 	slices.Reverse(chars)
 	return returnString(L, string(chars))
 }

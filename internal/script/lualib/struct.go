@@ -26,7 +26,7 @@ type layout struct {
 }
 
 func newLayout(L *lua.LState) layout {
-	return layout{meter: meter{L: L}, format: cString(stringArg(L, 1)), alignment: 1}
+	return layout{meter: meter{L: L}, format: cString(StringArg(L, 1)), alignment: 1}
 }
 
 // next moves to the next field, applying the options on the way.
@@ -70,7 +70,7 @@ func (l *layout) fieldSize() int {
 		return size
 	case 's':
 	default:
-		argumentError(l.L, 1, "invalid format option '"+string([]byte{l.kind})+"'")
+		ArgumentError(l.L, 1, "invalid format option '"+string([]byte{l.kind})+"'")
 	}
 	return 0
 }
@@ -102,9 +102,9 @@ func structSize(L *lua.LState) int {
 	l, size := newLayout(L), 0
 	for l.next() {
 		if l.kind == 's' {
-			argumentError(L, 1, "option 's' has no fixed size")
+			ArgumentError(L, 1, "option 's' has no fixed size")
 		} else if l.kind == 'c' && l.size == 0 {
-			argumentError(L, 1, "option 'c0' has no fixed size")
+			ArgumentError(L, 1, "option 'c0' has no fixed size")
 		}
 		size += l.padding(size) + l.size
 	}
@@ -129,12 +129,12 @@ func structPack(L *lua.LState) int {
 func (l *layout) pack(out *output, arg int) {
 	switch l.kind {
 	case 's':
-		out.add(stringArg(l.L, arg))
+		out.add(StringArg(l.L, arg))
 		out.addByte(0)
 	case 'c':
-		s := stringArg(l.L, arg)
+		s := StringArg(l.L, arg)
 		if len(s) < l.size {
-			argumentError(l.L, arg+1, "string too short") // Redis names the argument after it.
+			ArgumentError(l.L, arg+1, "string too short") // Redis names the argument after it.
 		} else if l.size > 0 {
 			s = s[:l.size]
 		}
@@ -149,13 +149,13 @@ func (l *layout) pack(out *output, arg int) {
 }
 
 func structUnpack(L *lua.LState) int {
-	l, data, start := newLayout(L), stringArg(L, 2), optional(L, 3, longArg, 1)
+	l, data, start := newLayout(L), StringArg(L, 2), Optional(L, 3, longArg, 1)
 	if start == 0 {
-		argumentError(L, 3, "offset must be 1 or greater")
+		ArgumentError(L, 3, "offset must be 1 or greater")
 	}
 	if start < 0 || start > int64(len(data))+1 {
 		if l.format != "" {
-			argumentError(L, 2, "data string too short")
+			ArgumentError(L, 2, "data string too short")
 		}
 		return returnNumber(L, float64(start))
 	}
@@ -166,7 +166,7 @@ func structUnpack(L *lua.LState) int {
 			l.size = popSize(L, args)
 		}
 		if l.size > len(data)-at {
-			argumentError(L, 2, "data string too short")
+			ArgumentError(L, 2, "data string too short")
 		}
 		if L.GetTop()+2 > maxStackSlots {
 			raise(L, "stack overflow (too many results)")
@@ -179,7 +179,7 @@ func structUnpack(L *lua.LState) int {
 
 // popSize takes the latest result as the length of a c0 field.
 func popSize(L *lua.LState, args int) int {
-	size, ok := asNumber(L.Get(-1))
+	size, ok := ToNumber(L.Get(-1))
 	if !ok || L.GetTop() == args {
 		raise(L, "format 'c0' needs a previous size")
 	}

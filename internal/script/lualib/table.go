@@ -13,7 +13,7 @@ func tableFunctions() functions {
 		"concat":   tableConcat,
 		"foreach":  tableForeach,
 		"foreachi": tableForeachi,
-		"getn":     func(L *lua.LState) int { return returnNumber(L, tables.Length(tableArg(L))) },
+		"getn":     func(L *lua.LState) int { return returnNumber(L, tables.Length(TableArg(L))) },
 		"insert":   tableInsert,
 		"maxn":     tableMaxn,
 		"remove":   tableRemove,
@@ -33,11 +33,11 @@ func entries(t *lua.LTable) iter.Seq2[lua.LValue, lua.LValue] {
 }
 
 func tableConcat(L *lua.LState) int {
-	separator := optional(L, 2, stringArg, "")
-	t, out := tableArg(L), newOutput(L)
-	first, last := optional(L, 3, intArg, 1), optional(L, 4, intArg, tables.Length(t))
+	separator := Optional(L, 2, StringArg, "")
+	t, out := TableArg(L), newOutput(L)
+	first, last := Optional(L, 3, IntArg, 1), Optional(L, 4, IntArg, tables.Length(t))
 	for i := first; i <= last; i++ {
-		text, ok := asString(tables.Item(t, i))
+		text, ok := ToText(tables.Item(t, i))
 		if !ok {
 			raise(L, "invalid value (%s) at index %d in table for 'concat'", tables.Item(t, i).Type(), i)
 		}
@@ -49,11 +49,11 @@ func tableConcat(L *lua.LState) int {
 }
 
 func tableInsert(L *lua.LState) int {
-	t := tableArg(L)
+	t := TableArg(L)
 	end := tables.Length(t) + 1
 	position := end
 	if L.GetTop() == 3 {
-		position = intArg(L, 2)
+		position = IntArg(L, 2)
 	} else if L.GetTop() != 2 {
 		raise(L, "wrong number of arguments to 'insert'")
 	}
@@ -67,9 +67,9 @@ func tableInsert(L *lua.LState) int {
 }
 
 func tableRemove(L *lua.LState) int {
-	t := tableArg(L)
+	t := TableArg(L)
 	length := tables.Length(t)
-	position := optional(L, 2, intArg, length)
+	position := Optional(L, 2, IntArg, length)
 	if position < 1 || position > length {
 		return 0
 	}
@@ -85,7 +85,7 @@ func tableRemove(L *lua.LState) int {
 
 func tableMaxn(L *lua.LState) int {
 	highest, m := lua.LNumber(0), meter{L: L}
-	for key := range entries(tableArg(L)) {
+	for key := range entries(TableArg(L)) {
 		m.spend(1)
 		if n, ok := key.(lua.LNumber); ok {
 			highest = max(highest, n)
@@ -95,17 +95,17 @@ func tableMaxn(L *lua.LState) int {
 }
 
 func tableSetn(L *lua.LState) int {
-	tableArg(L)
+	TableArg(L)
 	raise(L, "'setn' is obsolete")
 	return 0
 }
 
 func tableForeach(L *lua.LState) int {
-	return visit(L, entries(tableArg(L)))
+	return visit(L, entries(TableArg(L)))
 }
 
 func tableForeachi(L *lua.LState) int {
-	t := tableArg(L)
+	t := TableArg(L)
 	return visit(L, func(yield func(key, value lua.LValue) bool) {
 		for i := range tables.Length(t) {
 			if !yield(lua.LNumber(i+1), tables.Item(t, i+1)) {
@@ -117,7 +117,7 @@ func tableForeachi(L *lua.LState) int {
 
 // visit calls the second argument with each pair, and returns its first result that is not nil.
 func visit(L *lua.LState, pairs iter.Seq2[lua.LValue, lua.LValue]) int {
-	function, m := functionArg(L, 2), meter{L: L}
+	function, m := FunctionArg(L, 2), meter{L: L}
 	for key, value := range pairs {
 		m.check()
 		if result := call(L, function, key, value); result != lua.LNil {
