@@ -27,7 +27,11 @@ func (f *Filter) LoadChunk(offset int64, chunk []byte) error {
 	if int64(len(chunk)) > l.bytes()-start {
 		return ErrChunkTooLong
 	}
-	l.overwrite(start, chunk)
+	if f.view == nil {
+		l.overwrite(start, chunk)
+	} else {
+		f.overwriteViewed(l, start, chunk)
+	}
 	return nil
 }
 

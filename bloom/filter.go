@@ -51,8 +51,8 @@ type Params struct {
 }
 
 // Filter is a set of byte strings that may report an item it was never given,
-// but never misses one. Make one with [New] or [FromHeader]. Add and LoadChunk
-// must not run concurrently with any other call; the other methods only read.
+// but never misses one. Make one with [New] or [FromHeader]. Add, LoadChunk and
+// View must not run concurrently with any other call; the other methods only read.
 type Filter struct {
 	layers     []layer // oldest first
 	count      int64
@@ -60,6 +60,7 @@ type Filter struct {
 	size       int64
 	expansion  uint32
 	nonScaling bool
+	view       *View // nil, or maybe open
 }
 
 // New returns an empty filter, or ErrInvalid or ErrTooLarge.
@@ -101,11 +102,16 @@ func (f *Filter) Add(item []byte, maxSize int64) (bool, error) {
 			return false, err
 		}
 	}
-	if !f.newest().insert(hash) {
-		return false, nil
+	var isNew bool
+	if f.view == nil {
+		isNew = f.newest().insert(hash)
+	} else {
+		isNew = f.insertViewed(hash)
 	}
-	f.count++
-	return true, nil
+	if isNew {
+		f.count++
+	}
+	return isNew, nil
 }
 
 // Count is the number of calls to Add that reported a new item.
@@ -133,6 +139,7 @@ func (f *Filter) Layers() []Layer {
 // Clone returns a copy that shares no memory with f.
 func (f *Filter) Clone() *Filter {
 	clone := *f
+	clone.view = nil
 	clone.layers = slices.Clone(f.layers)
 	for i := range clone.layers {
 		clone.layers[i].bits = *f.layers[i].bits.Clone()
