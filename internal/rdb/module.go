@@ -1,0 +1,86 @@
+package rdb
+
+import "github.com/cellserver/cellserver/internal/value"
+
+// A moduleID is a type's name, in nine characters of six bits, and the version
+// of its encoding.
+type moduleID uint64
+
+const moduleVersionBits = 10
+
+func (id moduleID) version() int { return int(id % (1 << moduleVersionBits)) }
+
+func (id moduleID) name() string {
+	const alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
+	var name [9]byte
+	for i := range name {
+		name[i] = alphabet[id>>(58-6*i)%64]
+	}
+	return string(name[:])
+}
+
+func (id moduleID) String() string {
+	known := map[string]string{
+		"MBbloomCF": "cuckoo filter",
+		"CMSk-TYPE": "count-min sketch",
+		"TopK-TYPE": "top-k",
+		"TDIS-TYPE": "t-digest",
+		"ReJSON-RL": "JSON",
+		"TSDB-TYPE": "time series",
+		"vectorset": "vector set",
+	}
+	if words, ok := known[id.name()]; ok {
+		return words + " (" + id.name() + ")"
+	}
+	return "module type " + id.name()
+}
+
+func (d *decoder) module() (object value.Object, unsupported string) {
+	id := moduleID(d.number())
+	if id>>moduleVersionBits == filterID>>moduleVersionBits {
+		object, unsupported = d.filter(id.version())
+	} else {
+		unsupported = id.String()
+	}
+	if unsupported != "" {
+		d.skipModuleFields()
+	} else {
+		d.expectTag(tagEnd)
+	}
+	return object, unsupported
+}
+
+func (d *decoder) skipModuleFields() {
+	for d.err == nil {
+		switch tag := d.number(); tag {
+		case tagEnd:
+			return
+		case tagSigned, tagUnsigned:
+			d.number()
+		case tagFloat:
+			d.take(4)
+		case tagDouble:
+			d.take(8)
+		case tagString:
+			d.skipString()
+		default:
+			d.fail("a module's value has a field of unknown kind %d", tag)
+		}
+	}
+}
+
+func (d *decoder) expectTag(want uint64) {
+	if tag := d.number(); tag != want {
+		d.fail("a module's value has a field of kind %d where %d belongs", tag, want)
+	}
+}
+
+func (d *decoder) unsignedField() uint64 {
+	d.expectTag(tagUnsigned)
+	return d.number()
+}
+
+func (d *decoder) doubleField() float64 {
+	d.expectTag(tagDouble)
+	return d.double()
+}

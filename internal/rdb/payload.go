@@ -1,0 +1,49 @@
+package rdb
+
+import "encoding/binary"
+
+// A payload ends with its version, in two bytes, and a checksum.
+const footerSize = 2 + checksumSize
+
+// AppendPayload appends the value of k as DUMP gives it.
+func AppendPayload(dst []byte, k *Key) []byte {
+	start := len(dst)
+	dst = appendValue(append(dst, typeOf(k.Object)), k)
+	dst = binary.LittleEndian.AppendUint16(dst, writtenVersion)
+	return binary.LittleEndian.AppendUint64(dst, updateChecksum(0, dst[start:]))
+}
+
+// DecodePayload returns a key with only its Text or Object, which share no memory
+// with payload. The error is ErrVersion, a *DamageError, an *UnsupportedError or
+// bloom.ErrTooLarge.
+func DecodePayload(payload []byte, maxStringSize, maxFilterSize int64) (k Key, err error) {
+	size := len(payload) - footerSize
+	if size < 0 {
+		return k, ErrVersion
+	}
+	version := binary.LittleEndian.Uint16(payload[size:])
+	if version > newestVersion && version != valkeyVersion {
+		return k, ErrVersion
+	}
+	summed := len(payload) - checksumSize
+	if binary.LittleEndian.Uint64(payload[summed:]) != updateChecksum(0, payload[:summed]) {
+		return k, &DamageError{int64(summed), ErrChecksum.Error()}
+	}
+	d := decoder{
+		size:          int64(size),
+		window:        payload[:size],
+		valkey:        version == valkeyVersion,
+		maxStringSize: maxStringSize,
+		maxFilterSize: maxFilterSize,
+	}
+	var unsupported string
+	if kind := d.byte(); kind == typeString {
+		d.string(&k.Text)
+	} else if k.Object, unsupported = d.object(kind); isEmpty(k.Object) {
+		d.fail("an empty collection")
+	}
+	if d.err == nil && unsupported != "" {
+		return k, &UnsupportedError{Type: unsupported}
+	}
+	return k, d.err
+}

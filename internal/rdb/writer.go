@@ -1,0 +1,68 @@
+package rdb
+
+import (
+	"bufio"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+)
+
+// A Writer makes a snapshot file. After an error, every call returns that error.
+type Writer struct {
+	file summingWriter
+	out  *bufio.Writer
+	err  error
+}
+
+type summingWriter struct {
+	io.Writer
+	sum uint64
+}
+
+func (w *summingWriter) Write(data []byte) (int, error) {
+	w.sum = updateChecksum(w.sum, data)
+	return w.Writer.Write(data)
+}
+
+// NewWriter begins a file with the given fields. It buffers what it writes to w.
+func NewWriter(w io.Writer, aux map[string]string) *Writer {
+	head := fmt.Appendf(nil, "REDIS%04d", writtenVersion)
+	for _, name := range slices.Sorted(maps.Keys(aux)) {
+		head = appendString(appendString(append(head, opAux), []byte(name)), []byte(aux[name]))
+	}
+	writer := &Writer{file: summingWriter{Writer: w}}
+	writer.out = bufio.NewWriterSize(&writer.file, blockSize)
+	_, writer.err = writer.out.Write(head)
+	return writer
+}
+
+// Write adds records from AppendSelect and AppendKey.
+func (w *Writer) Write(records []byte) (n int, err error) {
+	if w.err == nil {
+		n, w.err = w.out.Write(records)
+	}
+	return n, w.err
+}
+
+// WriteString writes a key whose value is a string, with no copy of all its Text.
+func (w *Writer) WriteString(k *Key) error {
+	head := appendKeyHead(w.out.AvailableBuffer(), k, typeString)
+	if _, err := w.Write(appendNumber(head, uint64(len(k.Text)))); err != nil {
+		return err
+	}
+	_, err := w.Write(k.Text)
+	return err
+}
+
+// Close ends the snapshot. It does not close what it was written to.
+func (w *Writer) Close() error {
+	if _, err := w.Write([]byte{opEnd}); err != nil {
+		return err
+	}
+	if w.err = w.out.Flush(); w.err == nil {
+		_, w.err = w.file.Write(binary.LittleEndian.AppendUint64(nil, w.file.sum))
+	}
+	return w.err
+}
