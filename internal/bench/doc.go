@@ -7,5 +7,6 @@
 //
 // Each scenario has two sides, ours and a yardstick, which take turns for a few rounds. A turn
 // starts a new server, writes every key once, warms up, and then measures. Every reply is checked.
+// In a scenario that loads, a turn times a new server's start on files written beforehand.
 // Each figure is the median of its rounds. To add a scenario, add a row in scenarios.go.
 package main

@@ -19,6 +19,10 @@ const (
 	serverBusy    // share of its core
 	generatorBusy // share of its core
 	sendLagMicros // p99 of how late the generator sent, at a fixed rate
+	loadMillis    // from starting the process until it answers with its data
+	snapshotMillis
+	megabytesBefore // resident before a snapshot
+	peakMegabytes   // resident during one, with child processes
 	metricCount
 )
 
@@ -79,6 +83,10 @@ func speedup(atLeast float64) goal {
 		return yardstick[cpuNanosPerRequest] / ours[cpuNanosPerRequest]
 	}
 	return goal{label: "requests per CPU second, ours / yardstick", value: value, target: atLeast, atLeast: true}
+}
+
+func loadRatio(atMost float64) goal {
+	return goal{label: "time to load, ours / yardstick", value: ratioOf(loadMillis), target: atMost}
 }
 
 func residentBytes(atMost float64) goal {

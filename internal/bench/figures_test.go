@@ -33,7 +33,7 @@ func TestFiguresOfATurn(t *testing.T) {
 
 func TestGoalsAreJudgedInTheRightDirection(t *testing.T) {
 	ours := figures{cpuNanosPerRequest: 500, p99Micros: 30, p999Micros: 40, bytesPerKey: 60}
-	yardstick := figures{cpuNanosPerRequest: 1000, p99Micros: 20, p999Micros: 50, bytesPerKey: 10}
+	yardstick := figures{cpuNanosPerRequest: 1000, p99Micros: 20, p999Micros: 50, bytesPerKey: 10, loadMillis: 400}
 	for _, test := range []struct {
 		goal goal
 		ours figures
@@ -46,6 +46,7 @@ func TestGoalsAreJudgedInTheRightDirection(t *testing.T) {
 		{p99Ratio(1), ours, "1.50 | at most 1 | **no**"},
 		{p999Ratio(1), ours, "0.80 | at most 1 | yes"},
 		{residentBytes(58), ours, "60.00 | at most 58 | **no**"},
+		{loadRatio(1), figures{loadMillis: 300}, "0.75 | at most 1 | yes"},
 		{cpuRatio(0.8), figures{}, "0.00 | at most 0.8 | **no**"},
 		{speedup(1), figures{}, "+Inf | at least 1 | **no**"},
 	} {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/netip"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -49,6 +50,8 @@ type outcome struct {
 type generator struct {
 	epoll   int
 	sockets []int
+	// interrupted, which any goroutine may set, makes a load at a fixed rate send no more.
+	interrupted atomic.Bool
 }
 
 // newGenerator connects to an IPv4 address.
@@ -157,6 +160,9 @@ func (r *loadRun) refill(i int, now time.Duration) error {
 func (r *loadRun) driveFixedRate() error {
 	total := min(r.count, int(r.duration.Seconds()*float64(r.pace.rate)))
 	for r.requests < total || r.awaitingReplies() {
+		if r.interrupted.Load() {
+			total = r.requests
+		}
 		due := time.Duration(r.requests) * time.Second / time.Duration(r.pace.rate)
 		if now := r.now(); r.requests < total && due <= now {
 			r.sendLag.add(now-due, 1)

@@ -60,11 +60,26 @@ func claimCores() (cores, error) {
 
 // usage is what a process has consumed.
 type usage struct {
-	cpu      time.Duration // user and system, of all threads and of children that have ended
-	resident int           // bytes
+	cpu      time.Duration // user and system, of all threads and of child processes
+	resident int           // bytes, without child processes
 }
 
 func readUsage(pid int) (usage, error) {
+	var total usage
+	err := readFamily(pid, func(children []int) (err error) {
+		total, err = readOwnUsage(pid)
+		for _, child := range children {
+			theirs, childErr := readOwnUsage(child)
+			total.cpu += theirs.cpu
+			err = errors.Join(err, childErr)
+		}
+		return err
+	})
+	return total, err
+}
+
+// readOwnUsage includes only the children that have ended.
+func readOwnUsage(pid int) (usage, error) {
 	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 	if err != nil {
 		return usage{}, err

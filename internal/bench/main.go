@@ -77,6 +77,8 @@ func benchmark(ctx context.Context, o options, chosen []scenario) error {
 	fmt.Printf("- Method: server on core %d, load on core %d, %d connections, %d keys of 21 bytes, median of %d turns of up to %v\n",
 		cores.server, cores.generator, o.connections, o.keys, o.rounds, o.duration)
 	writeFigures(os.Stdout, results)
+	writeSnapshots(os.Stdout, results)
+	writeLoads(os.Stdout, results)
 	writeGoals(os.Stdout, results)
 	return nil
 }
@@ -95,8 +97,18 @@ func compare(ctx context.Context, o options, s scenario, core int) (result, erro
 		return testkit.Program{Path: path, Flags: s.flags, Prefix: []string{"taskset", "-c", strconv.Itoa(core)}}
 	}
 	sides := [2]turn{
-		{o, program(o.cellserver), s.ours, s.pace},
-		{o, program(o.redis), s.yardstick, s.pace},
+		{options: o, kind: s.kind, program: program(o.cellserver), work: s.ours, pace: s.pace},
+		{options: o, kind: s.kind, program: program(o.redis), work: s.yardstick, pace: s.pace},
+	}
+	if s.kind.loads() {
+		dir, err := os.MkdirTemp("", "cellserver-bench-")
+		if err != nil {
+			return result{}, err
+		}
+		defer os.RemoveAll(dir)
+		if err := saveData(&sides[0], &sides[1], dir); err != nil {
+			return result{}, err
+		}
 	}
 	var rounds [2][]figures
 	for round := range o.rounds {
@@ -108,8 +120,7 @@ func compare(ctx context.Context, o options, s scenario, core int) (result, erro
 			if err != nil {
 				return result{}, err
 			}
-			fmt.Fprintf(os.Stderr, "%s, round %d, %s: %.0f ns of CPU per request, p99 %.0f µs\n",
-				s.name, round+1, filepath.Base(side.program.Path), f[cpuNanosPerRequest], f[p99Micros])
+			fmt.Fprintf(os.Stderr, "%s, round %d, %s: %s\n", s.name, round+1, filepath.Base(side.program.Path), summary(s.kind, f))
 			rounds[i] = append(rounds[i], f)
 		}
 	}

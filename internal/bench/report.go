@@ -14,17 +14,31 @@ type result struct {
 	ours, yardstick figures
 }
 
-func writeFigures(w io.Writer, results []result) {
-	writeHeader(w, "Scenario", "Load", "Server", "Request", "Requests/s", "CPU ns/request",
-		"p99 µs", "p99.9 µs", "Bytes/key", "Server busy", "Generator")
-	for _, r := range results {
-		writeSide(w, r.scenario, "ours", r.scenario.ours, r.ours)
-		writeSide(w, r.scenario, "yardstick", r.scenario.yardstick, r.yardstick)
+// summary is a turn's progress line.
+func summary(k kind, f figures) string {
+	if k.loads() {
+		return fmt.Sprintf("loaded in %.0f ms", f[loadMillis])
 	}
+	return fmt.Sprintf("%.0f ns of CPU per request, p99 %.0f µs", f[cpuNanosPerRequest], f[p99Micros])
 }
 
-func writeSide(w io.Writer, s scenario, server string, work workload, f figures) {
-	whole := func(m metric) string { return fmt.Sprintf("%.0f", f[m]) }
+func (f figures) whole(m metric) string { return fmt.Sprintf("%.0f", f[m]) }
+
+func writeFigures(w io.Writer, results []result) {
+	var rows [][]string
+	for _, r := range results {
+		if !r.scenario.kind.loads() {
+			rows = append(rows,
+				sideRow(r.scenario, "ours", r.scenario.ours, r.ours),
+				sideRow(r.scenario, "yardstick", r.scenario.yardstick, r.yardstick))
+		}
+	}
+	writeTable(w, rows, "Scenario", "Load", "Server", "Request", "Requests/s", "CPU ns/request",
+		"p99 µs", "p99.9 µs", "Bytes/key", "Server busy", "Generator")
+}
+
+func sideRow(s scenario, server string, work workload, f figures) []string {
+	whole := f.whole
 	memory := whole(bytesPerKey)
 	if work.oneValue {
 		memory = "-"
@@ -36,12 +50,35 @@ func writeSide(w io.Writer, s scenario, server string, work workload, f figures)
 		load = fmt.Sprintf("%d/s", s.pace.rate)
 		generator = fmt.Sprintf("p99 %s µs late", whole(sendLagMicros))
 	}
-	writeRow(w, s.name, load, server, "`"+work.measured.String()+"`", whole(requestsPerSecond), whole(cpuNanosPerRequest),
-		whole(p99Micros), whole(p999Micros), memory, fmt.Sprintf("%.0f%%", 100*f[serverBusy]), generator)
+	return []string{s.name, load, server, "`" + work.measured.String() + "`", whole(requestsPerSecond), whole(cpuNanosPerRequest),
+		whole(p99Micros), whole(p999Micros), memory, fmt.Sprintf("%.0f%%", 100*f[serverBusy]), generator}
+}
+
+func writeSnapshots(w io.Writer, results []result) {
+	var rows [][]string
+	for _, r := range results {
+		row := func(server string, f figures) []string {
+			return []string{r.scenario.name, server, f.whole(snapshotMillis), f.whole(megabytesBefore), f.whole(peakMegabytes)}
+		}
+		if r.scenario.kind == snapshotting {
+			rows = append(rows, row("ours", r.ours), row("yardstick", r.yardstick))
+		}
+	}
+	writeTable(w, rows, "Scenario", "Server", "BGSAVE ms", "Resident MB before", "Peak resident MB")
+}
+
+func writeLoads(w io.Writer, results []result) {
+	var rows [][]string
+	for _, r := range results {
+		if r.scenario.kind.loads() {
+			rows = append(rows, []string{r.scenario.name, r.ours.whole(loadMillis), r.yardstick.whole(loadMillis)})
+		}
+	}
+	writeTable(w, rows, "Scenario", "Ours, ms to load", "Yardstick, ms to load")
 }
 
 func writeGoals(w io.Writer, results []result) {
-	writeHeader(w, "Scenario", "Measure", "Result", "Target", "Met")
+	var rows [][]string
 	for _, r := range results {
 		for _, g := range r.scenario.goals {
 			value := g.value(r.ours, r.yardstick)
@@ -52,15 +89,22 @@ func writeGoals(w io.Writer, results []result) {
 			if g.metBy(value) {
 				met = "yes"
 			}
-			writeRow(w, r.scenario.name, g.label, fmt.Sprintf("%.2f", value), fmt.Sprintf("%s %g", bound, g.target), met)
+			rows = append(rows, []string{r.scenario.name, g.label, fmt.Sprintf("%.2f", value), fmt.Sprintf("%s %g", bound, g.target), met})
 		}
 	}
+	writeTable(w, rows, "Scenario", "Measure", "Result", "Target", "Met")
 }
 
-func writeHeader(w io.Writer, titles ...string) {
+func writeTable(w io.Writer, rows [][]string, titles ...string) {
+	if len(rows) == 0 {
+		return
+	}
 	fmt.Fprintln(w)
 	writeRow(w, titles...)
 	fmt.Fprintf(w, "%s|\n", strings.Repeat("|---", len(titles)))
+	for _, row := range rows {
+		writeRow(w, row...)
+	}
 }
 
 func writeRow(w io.Writer, cells ...string) {

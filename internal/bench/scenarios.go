@@ -11,9 +11,22 @@ import (
 //go:embed gcra.lua
 var gcraScript string
 
+// kind is what a scenario measures.
+type kind int
+
+const (
+	serving      kind = iota // requests, for a set time
+	snapshotting             // requests, for as long as a BGSAVE takes
+	loadingDump              // a start on the dump.rdb that our side saved, on both sides
+	loadingLog               // a start on the log that each side wrote
+)
+
+func (k kind) loads() bool { return k == loadingDump || k == loadingLog }
+
 // scenario compares our server with a yardstick, at the same pace.
 type scenario struct {
 	name      string
+	kind      kind
 	pace      pace
 	flags     []string // for both servers, after those that turn persistence off
 	ours      workload // runs on cellserver
@@ -56,6 +69,10 @@ func scenarios(rate int) []scenario {
 		pipelined  = pace{pipeline: 32}
 		oneAtATime = pace{pipeline: 1}
 		fixedRate  = pace{rate: rate}
+
+		logged = []string{"--appendonly", "yes", "--appendfsync", "everysec"}
+		// Compaction would turn a part of the log into a snapshot, and not the same part on both sides.
+		uncompacted = []string{"--appendonly", "yes", "--auto-aof-rewrite-percentage", "0"}
 	)
 	return []scenario{
 		{name: "throttle-pipelined", pace: pipelined, ours: throttle, yardstick: set, goals: []goal{cpuRatio(0.8), residentBytes(58)}},
@@ -67,6 +84,11 @@ func scenarios(rate int) []scenario {
 		{name: "bloom-add", pace: pipelined, ours: bloomAdd, yardstick: set, goals: []goal{speedup(1.5)}},
 		{name: "bloom-exists", pace: pipelined, ours: bloomExists, yardstick: set, goals: []goal{speedup(1.5)}},
 		{name: "lua-gcra", pace: pipelined, ours: luaGCRA, yardstick: luaGCRA, goals: []goal{cpuRatio(1.5)}},
+		{name: "logged-pipelined", pace: pipelined, flags: logged, ours: throttle, yardstick: set, goals: []goal{cpuRatio(1)}},
+		{name: "logged-single", pace: oneAtATime, flags: logged, ours: throttle, yardstick: set, goals: []goal{cpuRatio(1.25)}},
+		{name: "load-dump", kind: loadingDump, ours: throttle, goals: []goal{loadRatio(1)}},
+		{name: "load-log", kind: loadingLog, flags: uncompacted, ours: throttle, yardstick: set, goals: []goal{loadRatio(1)}},
+		{name: "snapshot", kind: snapshotting, pace: fixedRate, ours: throttle, yardstick: set},
 	}
 }
 

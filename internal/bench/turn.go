@@ -26,22 +26,35 @@ const (
 // turn is one side of a scenario, measured once on a new server.
 type turn struct {
 	options
+	kind    kind
 	program testkit.Program
 	work    workload
 	pace    pace
+	saved   string // the folder to load, in a scenario that loads one
 }
 
 func (t turn) run() (figures, error) {
-	server, err := testkit.Start(t.program)
-	if err != nil {
-		return figures{}, err
+	if t.kind.loads() {
+		return t.measureLoad()
 	}
-	f, err := t.measure(server)
-	server.Kill()
+	var f figures
+	err := withServer(t.program, func(server *testkit.Process) (err error) {
+		f, err = t.measure(server)
+		return err
+	})
+	return f, err
+}
+
+// withServer stops the server rather than killing it, so that it leaves whole files and no child running.
+func withServer(program testkit.Program, use func(*testkit.Process) error) error {
+	server, err := testkit.Start(program)
 	if err != nil {
-		return figures{}, fmt.Errorf("%w\n%s printed:\n%s", err, t.program.Path, server.Output())
+		return err
 	}
-	return f, nil
+	if err := errors.Join(use(server), server.Stop()); err != nil {
+		return fmt.Errorf("%w\n%s printed:\n%s", err, program.Path, server.Output())
+	}
+	return nil
 }
 
 func (t turn) measure(server *testkit.Process) (figures, error) {
@@ -49,29 +62,54 @@ func (t turn) measure(server *testkit.Process) (figures, error) {
 	if err != nil {
 		return figures{}, err
 	}
-	if err := setUp(server, t.work.setup); err != nil {
-		return figures{}, err
-	}
-	g, err := newGenerator(netip.MustParseAddrPort(server.Addr), t.connections)
+	g, measuredKeys, err := t.fill(server)
 	if err != nil {
 		return figures{}, err
 	}
 	defer g.close()
 
-	fillKeys, measuredKeys := t.work.keyOrder(t.keys)
-	if err := prepare(g, t.work.fill, fillKeys, t.keys); err != nil {
-		return figures{}, err
-	}
 	// The warm-up lets a table finish the growth that the fill began.
 	if err := prepare(g, t.work.measured, measuredKeys, t.keys/4); err != nil {
 		return figures{}, err
 	}
 
+	measure := measureRequests
+	if t.kind == snapshotting {
+		measure = measureSnapshot
+	}
+	f, err := measure(server, g, load{t.work.measured, measuredKeys, t.pace, maxRequests, t.duration})
+	if err != nil {
+		return figures{}, err
+	}
+	full, err := readUsage(server.PID())
+	f[bytesPerKey] = float64(full.resident-empty.resident) / float64(t.keys)
+	return f, err
+}
+
+// fill writes every key once. It returns the generator, still connected, and the keys to send next.
+func (t turn) fill(server *testkit.Process) (g *generator, nextKey func() int, err error) {
+	if t.work.setup != nil {
+		if _, err := call(server, t.work.setup...); err != nil {
+			return nil, nil, err
+		}
+	}
+	if g, err = newGenerator(netip.MustParseAddrPort(server.Addr), t.connections); err != nil {
+		return nil, nil, err
+	}
+	fillKeys, nextKey := t.work.keyOrder(t.keys)
+	if err := prepare(g, t.work.fill, fillKeys, t.keys); err != nil {
+		g.close()
+		return nil, nil, err
+	}
+	return g, nextKey, nil
+}
+
+func measureRequests(server *testkit.Process, g *generator, l load) (figures, error) {
 	before, err := readUsages(server)
 	if err != nil {
 		return figures{}, err
 	}
-	seen, err := g.run(load{t.work.measured, measuredKeys, t.pace, maxRequests, t.duration})
+	seen, err := g.run(l)
 	if err != nil {
 		return figures{}, err
 	}
@@ -79,22 +117,16 @@ func (t turn) measure(server *testkit.Process) (figures, error) {
 	if err != nil {
 		return figures{}, err
 	}
-	f := figuresOf(seen, after.server.cpu-before.server.cpu, after.generator.cpu-before.generator.cpu)
-	f[bytesPerKey] = float64(after.server.resident-empty.resident) / float64(t.keys)
-	return f, nil
+	return figuresOf(seen, after.server.cpu-before.server.cpu, after.generator.cpu-before.generator.cpu), nil
 }
 
-func setUp(server *testkit.Process, command []string) error {
-	if command == nil {
-		return nil
-	}
+func call(server *testkit.Process, command ...string) (testkit.Reply, error) {
 	client, err := testkit.Dial(server.Addr)
 	if err != nil {
-		return err
+		return testkit.Reply{}, err
 	}
 	defer client.Close()
-	_, err = client.Call(command...)
-	return err
+	return client.Call(command...)
 }
 
 // keyOrder returns the key numbers for the fill and for what follows. They are the same in every turn.
@@ -126,7 +158,7 @@ type usages struct {
 
 func readUsages(server *testkit.Process) (usages, error) {
 	theirs, serverErr := readUsage(server.PID())
-	own, ownErr := readUsage(os.Getpid())
+	own, ownErr := readOwnUsage(os.Getpid())
 	return usages{theirs, own}, errors.Join(serverErr, ownErr)
 }
 
