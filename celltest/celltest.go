@@ -11,11 +11,15 @@ import (
 	"context"
 	"log/slog"
 	"net"
+	"slices"
 	"testing"
 	"time"
 
+	"github.com/cellserver/cellserver/commands"
+	"github.com/cellserver/cellserver/internal/clock"
 	"github.com/cellserver/cellserver/internal/config"
 	"github.com/cellserver/cellserver/internal/server"
+	"github.com/cellserver/cellserver/internal/vfs"
 )
 
 // A Server is a running cellserver. Its methods are safe for concurrent use.
@@ -26,13 +30,21 @@ type Server struct {
 }
 
 // Run starts a server. The flags are those of the command line, such as
-// "--requirepass", "secret"; --port and --bind have no effect. The server's
-// warnings go to the test's log.
+// "--requirepass", "secret"; --port and --bind have no effect. Its files are in
+// memory, unless --dir names a folder. Its warnings go to the test's log.
 func Run(t testing.TB, flags ...string) *Server {
 	t.Helper()
 	settings, err := config.FromFlags(append([]string{"--save", "", "--appendonly", "no", "--loglevel", "warning"}, flags...))
 	if err != nil {
 		t.Fatalf("celltest: %v", err)
+	}
+	var files vfs.FS = vfs.Disk{}
+	if !slices.Contains(flags, "--dir") {
+		memory := vfs.NewMemory()
+		if err := memory.MkdirAll(settings.Dir); err != nil {
+			t.Fatalf("celltest: %v", err)
+		}
+		files = memory
 	}
 	listener, err := net.Listen("tcp4", "127.0.0.1:0")
 	if err != nil {
@@ -44,10 +56,13 @@ func Run(t testing.TB, flags ...string) *Server {
 
 	// Not t.Context: cleanups registered later may still use the server.
 	ctx, stop := context.WithCancel(context.Background())
-	running := server.Start(ctx, []net.Listener{listener}, store, log)
+	host := commands.Host{Settings: store, Clock: new(clock.Clock), Log: log, Files: files}
+	running := server.Start(ctx, []net.Listener{listener}, host)
 	t.Cleanup(func() {
 		stop()
-		running.Wait()
+		if err := running.Wait(); err != nil {
+			t.Errorf("celltest: %v", err)
+		}
 	})
 	return &Server{t: t, server: running, addr: listener.Addr().String()}
 }
@@ -56,10 +71,10 @@ func Run(t testing.TB, flags ...string) *Server {
 func (s *Server) Addr() string { return s.addr }
 
 // Now returns the server's time.
-func (s *Server) Now() time.Time { return time.Unix(0, s.server.Clock.Now()) }
+func (s *Server) Now() time.Time { return time.Unix(0, s.server.Engine.Clock.Now()) }
 
 // Freeze stops the server's clock, for limiters, expiry and TIME alike.
-func (s *Server) Freeze() { s.server.Clock.Freeze() }
+func (s *Server) Freeze() { s.server.Engine.Clock.Freeze() }
 
 // FastForward moves the clock, whether it is frozen or running, and removes the
 // keys that expire on the way. A negative duration fails the test.

@@ -27,6 +27,7 @@ type batch struct {
 	requests []request
 	words    [][]byte // the arguments of all the requests
 	keys     []keyspace.Key
+	writes   []span // the unsent replies of the requests that had effects
 }
 
 func newBatch(e *Engine) *batch { return &batch{call: call{engine: e, tx: e.keyspace.NewTx()}} }
@@ -121,7 +122,10 @@ func (b *batch) runRequests() {
 			break
 		}
 		b.request = b.requests[i]
-		b.dispatch()
+		start, logged := len(b.out.Buf), b.tx.Logged()
+		if b.dispatch(); b.tx.Logged() != logged && b.cmd.flags&readOnly == 0 {
+			b.writes = append(b.writes, span{start, len(b.out.Buf)})
+		}
 		if s.mail.inUse.Load() {
 			b.writePushes()
 			s.endCaching()
@@ -142,8 +146,10 @@ func (b *batch) runRequests() {
 func (b *batch) send() {
 	b.tx.Release()
 	if len(b.out.Buf) == 0 {
+		b.writes = b.writes[:0]
 		return
 	}
+	b.commitLog()
 	s := b.session
 	s.bytesOut += int64(len(b.out.Buf))
 	b.engine.stats.bytesOut.Add(int64(len(b.out.Buf)))

@@ -33,6 +33,8 @@ type call struct {
 	// command runs beside it with no lock.
 	busy   bool
 	inExec bool
+	// failure is the last error written, for a caller that does not read replies.
+	failure error
 }
 
 // key returns an argument as a key.

@@ -58,7 +58,7 @@ func configSet(c *call) error {
 		switch {
 		case !known:
 			return errorf("ERR Unknown option or number of arguments for CONFIG SET - '%s'", name)
-		case row.Name == "dir":
+		case row.Protected:
 			return failed(name, "can't set protected config")
 		case !row.Live:
 			return failed(name, "can't set immutable config")
@@ -75,6 +75,9 @@ func configSet(c *call) error {
 		}
 		return nil
 	})
+	if err == nil && seen["appendonly"] {
+		err = c.applyLogSetting()
+	}
 	if err != nil {
 		return err
 	}

@@ -17,8 +17,11 @@ func (c *call) dispatch() {
 		return
 	}
 	queued := s.multi != nil && c.cmd.flags&notQueued == 0
-	alone := c.cmd.flags&exclusive != 0 && !queued || s.multi != nil && s.multi.flags&exclusive != 0 && c.cmd.name == "exec"
+	alone := c.cmd.flags&exclusive != 0 && !queued || c.execsWith(exclusive)
 	switch c.busy = !c.tx.Enter(alone); {
+	case c.engine.phase.Load() == stopped:
+		s.closing = true
+		return
 	case c.busy && c.cmd.flags&allowBusy == 0:
 		c.reject(errBusy)
 		return
@@ -39,6 +42,12 @@ func (c *call) dispatch() {
 	}
 }
 
+// execsWith reports whether the request is an EXEC of a command with the flag.
+func (c *call) execsWith(flag flags) bool {
+	t := c.session.multi
+	return t != nil && t.flags&flag != 0 && c.cmd.name == "exec"
+}
+
 // admit decides whether the request may run, or be queued, at all.
 func (c *call) admit() error {
 	switch {
@@ -53,6 +62,10 @@ func (c *call) admit() error {
 	case c.inSubscribedMode() && c.cmd.flags&whileSubscribed == 0:
 		return errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET "+
 			"are allowed in this context", c.cmd.name)
+	case c.cmd.flags&loading == 0 && c.engine.phase.Load() == loadingData:
+		return errLoading
+	case c.cmd.flags&write != 0 || c.execsWith(write):
+		return c.engine.diskRefusal()
 	}
 	return nil
 }
@@ -62,7 +75,7 @@ func (c *call) reject(err error) {
 	case c.cmd == nil && (is(c.args[0], "post") || is(c.args[0], "host:")):
 		// A web page can make a browser send commands in the body of a request.
 		c.engine.Log.Warn("closing a connection that speaks HTTP", "client", c.session.conn.RemoteAddr())
-		c.session.closing, c.out.Buf = true, c.out.Buf[:0]
+		c.session.closing = true
 		return
 	case c.cmd != nil && c.cmd.name == "exec":
 		err = c.abortTransaction(err)
@@ -101,6 +114,7 @@ func (c *call) execute() {
 func (c *call) fail(err error) {
 	c.engine.stats.errors.Add(1)
 	c.out.Error(err.Error())
+	c.failure = err
 }
 
 // relock gives up the request's locks for others, before it has used any key.

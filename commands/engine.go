@@ -5,7 +5,6 @@
 package commands
 
 import (
-	"context"
 	"crypto/rand"
 	"encoding/hex"
 	"log/slog"
@@ -15,7 +14,9 @@ import (
 
 	"github.com/cellserver/cellserver/internal/clock"
 	"github.com/cellserver/cellserver/internal/config"
+	"github.com/cellserver/cellserver/internal/vfs"
 	"github.com/cellserver/cellserver/keyspace"
+	"github.com/cellserver/cellserver/persistence"
 )
 
 // A Host is what the surrounding server gives an Engine.
@@ -23,8 +24,7 @@ type Host struct {
 	Settings *config.Store
 	Clock    *clock.Clock
 	Log      *slog.Logger
-	// Shutdown asks the server to stop, and does not wait for it.
-	Shutdown func()
+	Files    vfs.FS
 }
 
 // An Engine is the state that all the sessions of one server share.
@@ -37,6 +37,12 @@ type Engine struct {
 	tracking trackingTable
 	batches  sync.Pool
 	scripts  scripting
+	store    *persistence.Store
+
+	phase    atomic.Int32
+	stoppers atomic.Int32 // calls of stop in progress
+	done     chan struct{}
+	stopErr  error // set before done is closed
 
 	runID   string
 	started time.Time
@@ -45,7 +51,7 @@ type Engine struct {
 	}
 }
 
-// NewEngine returns an engine with no keys.
+// NewEngine returns an engine with no keys, which touches no file until Start.
 func NewEngine(host Host) *Engine {
 	e := &Engine{
 		Host:     host,
@@ -53,28 +59,14 @@ func NewEngine(host Host) *Engine {
 		table:    newTable(),
 		runID:    randomID(),
 		started:  time.Now(),
+		done:     make(chan struct{}),
 	}
 	e.batches.New = func() any { return newBatch(e) }
-	e.scripts.runner.SetBusy = func(busy bool) {
-		if busy {
-			e.Log.Warn("a script has run past busy-reply-threshold; SCRIPT KILL or SHUTDOWN NOSAVE ends it")
-		}
-		e.keyspace.SetBusy(busy)
-	}
+	e.scripts.runner.SetBusy = e.scriptBusy
+	e.store = persistence.New(persistence.Host{
+		Files: host.Files, Keyspace: e.keyspace, Settings: host.Settings, Clock: host.Clock, Log: host.Log, Replay: e.newReplayer(),
+	})
 	return e
-}
-
-// Run does the background work until ctx ends.
-func (e *Engine) Run(ctx context.Context) {
-	var reclaimer sync.WaitGroup
-	reclaimer.Go(func() { e.keyspace.Reclaim(ctx) })
-	<-ctx.Done()
-	// A script in progress may finish, unless it is or becomes busy.
-	tx := e.keyspace.NewTx()
-	tx.Enter(true)
-	e.scripts.runner.Stop()
-	tx.Release()
-	reclaimer.Wait()
 }
 
 // AdvanceClock moves the clock and removes the keys that expire on the way.

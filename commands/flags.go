@@ -20,6 +20,7 @@ const (
 	fast
 	noAuth
 	noMandatoryKeys
+	noAsyncLoading
 	noMulti
 	allowBusy
 
@@ -38,7 +39,7 @@ const (
 )
 
 const flagNames = "write readonly denyoom module admin pubsub noscript loading stale skip_monitor skip_slowlog " +
-	"fast no_auth no_mandatory_keys no_multi allow_busy"
+	"fast no_auth no_mandatory_keys no_async_loading no_multi allow_busy"
 
 // categories are ACL categories.
 type categories uint32

@@ -10,6 +10,7 @@ import (
 	"github.com/cellserver/cellserver/internal/clock"
 	"github.com/cellserver/cellserver/internal/config"
 	"github.com/cellserver/cellserver/internal/testkit"
+	"github.com/cellserver/cellserver/internal/vfs"
 	"github.com/cellserver/cellserver/keyspace"
 	"github.com/cellserver/cellserver/resp"
 )
@@ -17,13 +18,17 @@ import (
 // newTestEngine returns an engine on a frozen clock, with no background work.
 func newTestEngine(t testing.TB, flags ...string) *Engine {
 	t.Helper()
-	settings, err := config.FromFlags(flags)
+	settings, err := config.FromFlags(append([]string{"--appendonly", "no"}, flags...))
 	if err != nil {
+		t.Fatal(err)
+	}
+	files := vfs.NewMemory()
+	if err := files.MkdirAll(settings.Dir); err != nil {
 		t.Fatal(err)
 	}
 	frozen := new(clock.Clock)
 	frozen.Freeze()
-	return NewEngine(Host{Settings: config.NewStore(settings), Clock: frozen, Log: slog.New(slog.DiscardHandler)})
+	return NewEngine(Host{Settings: config.NewStore(settings), Clock: frozen, Log: slog.New(slog.DiscardHandler), Files: files})
 }
 
 // A testClient is a session without a socket.

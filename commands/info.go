@@ -24,6 +24,14 @@ type report struct{ strings.Builder }
 
 func (r *report) add(name string, value any) { fmt.Fprintf(r, "%s:%v\r\n", name, value) }
 
+func (r *report) flag(name string, set bool) {
+	if set {
+		r.add(name, 1)
+	} else {
+		r.add(name, 0)
+	}
+}
+
 func info(c *call) error {
 	sections := []struct {
 		title string
@@ -32,7 +40,7 @@ func info(c *call) error {
 		{"Server", c.serverInfo},
 		{"Clients", c.clientsInfo},
 		{"Memory", c.memoryInfo},
-		{"Persistence", func(r *report) { r.add("loading", 0); r.add("aof_enabled", 0) }},
+		{"Persistence", c.persistenceInfo},
 		{"Stats", c.statsInfo},
 		{"Replication", func(r *report) { r.add("role", "master"); r.add("connected_slaves", 0) }},
 		{"Modules", modulesInfo},

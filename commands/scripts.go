@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"errors"
 	"time"
 
 	"github.com/cellserver/cellserver/internal/script"
@@ -94,10 +95,15 @@ func (c *call) runScript(s *script.Script, keyCount int) error {
 	defer host.end(c.tx.DB)
 	const longest = 1 << 40 // milliseconds, which as a Duration do not overflow
 	operands := c.args[3:]
-	return c.engine.scripts.runner.Run(script.Job{
+	err := c.engine.scripts.runner.Run(script.Job{
 		Script: s, Keys: operands[:keyCount], Args: operands[keyCount:], Host: host,
 		Threshold: time.Duration(min(c.settings().BusyReplyThreshold, longest)) * time.Millisecond,
 	}, &c.out)
+	if host.wrote && errors.Is(err, script.ErrStopped) {
+		c.engine.store.Taint()
+		c.engine.phase.Store(stopped)
+	}
+	return err
 }
 
 func scriptLoad(c *call) error {

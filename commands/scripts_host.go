@@ -12,11 +12,12 @@ import (
 type scriptHost struct {
 	inner    call
 	readOnly bool
+	wrote    bool
 }
 
 func (h *scriptHost) begin(outer *call, readOnly bool) {
 	h.inner.tx, h.inner.session, h.inner.engine = outer.tx, outer.session, outer.engine
-	h.readOnly = readOnly
+	h.readOnly, h.wrote = readOnly, false
 }
 
 // end undoes the script's SELECT.
@@ -53,8 +54,13 @@ func (h *scriptHost) admit() error {
 		return replyError("ERR This Redis command is not allowed from script")
 	case h.readOnly && (c.cmd.flags&write != 0 || c.cmd.name == "publish"):
 		return replyError("ERR Write commands are not allowed from read-only scripts.")
-	case c.cmd.flags&write != 0:
-		return c.engine.scripts.runner.BeginWrite()
+	case c.cmd.flags&write != 0 && !h.wrote: // once it has begun, it must finish
+		err := c.engine.diskRefusal()
+		if err == nil {
+			err = c.engine.scripts.runner.BeginWrite()
+		}
+		h.wrote = err == nil
+		return err
 	}
 	return nil
 }

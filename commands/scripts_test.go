@@ -73,7 +73,8 @@ func TestOnlyStoppingEndsAScriptThatWrote(t *testing.T) {
 	e.Log = slog.New(slog.NewTextHandler(log, nil))
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
-	go e.Run(ctx)
+	loaded, _ := e.Start(ctx)
+	<-loaded
 	other, reply := startBusyScript(t, e, "redis.call('set', 'k', 1) redis.log(redis.LOG_WARNING, 'written') while true do end")
 	for line := range log {
 		if strings.Contains(line, "written") {

@@ -9,8 +9,6 @@ func serverCommands() []command {
 	rows := []command{
 		{name: "time", arity: 1, flags: anyTime | fast, run: serverTime,
 			summary: "Returns the time, in seconds and microseconds."},
-		{name: "shutdown", arity: -1, flags: admin | noScript | anyTime | noMulti | allowBusy, run: shutdown,
-			syntax: "[NOSAVE] [NOW] [FORCE] [ABORT]", summary: "Stops the server."},
 		{name: "module", arity: -2, summary: "Tells which modules the server stands in for."},
 		{name: "module|list", arity: 2, flags: admin | noScript, run: moduleList,
 			summary: "Lists redis-cell and RedisBloom, whose commands are built in."},
@@ -35,25 +33,6 @@ func serverTime(c *call) error {
 	c.out.Array(2)
 	c.out.BulkInt(now.Unix())
 	c.out.BulkInt(int64(now.Nanosecond() / 1000))
-	return nil
-}
-
-func shutdown(c *call) error {
-	if c.busy && (len(c.args) != 2 || !is(c.args[1], "nosave")) {
-		return errBusy
-	}
-	for _, arg := range c.args[1:] {
-		switch {
-		case is(arg, "abort") && len(c.args) == 2:
-			return replyError("ERR No shutdown in progress.")
-		case is(arg, "save"):
-			return replyError("ERR This server keeps nothing on disk")
-		case !is(arg, "nosave") && !is(arg, "now") && !is(arg, "force"):
-			return errSyntax
-		}
-	}
-	c.session.closing = true // with no reply, as in Redis
-	c.engine.Shutdown()
 	return nil
 }
 

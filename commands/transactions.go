@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"strings"
 
+	"github.com/cellserver/cellserver/internal/script"
 	"github.com/cellserver/cellserver/keyspace"
 )
 
@@ -90,6 +91,9 @@ func exec(c *call) error {
 		c.execute()
 	}
 	c.inExec = false
+	if c.engine.phase.Load() == stopped {
+		return script.ErrStopped // one of its scripts was cut short, and none of it is kept
+	}
 	return nil
 }
 

@@ -18,7 +18,11 @@ type Effects struct {
 // sees each key's changes in order; it must not block or keep the commands.
 func (tx *Tx) SetSink(sink func(Effects)) {
 	tx.Commit()
-	tx.ks.sink = sink
+	if tx.ks.loading {
+		tx.ks.pausedSink = sink
+	} else {
+		tx.ks.sink = sink
+	}
 }
 
 const maxKeptEffectBuffer = 64 << 10

@@ -34,9 +34,12 @@ type Keyspace struct {
 	shardSeed uint32
 	tableSeed maphash.Seed
 	observer  atomic.Pointer[func(name []byte, origin any)]
+	snapshot  atomic.Pointer[Snapshot]
 
 	// Changed only under the exclusive gate.
-	sink func(Effects)
+	sink       func(Effects)
+	loading    bool
+	pausedSink func(Effects) // the sink, while loading
 }
 
 // A shard fills whole cache lines, so that two cores on different shards share none.

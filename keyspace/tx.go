@@ -28,6 +28,7 @@ type Tx struct {
 	now     int64
 	horizon int64 // expiry times before this millisecond have passed
 	effects effectBuffer
+	logged  int
 	digits  [20]byte // a limiter's state, when it is read as a string
 }
 
@@ -58,6 +59,16 @@ func (tx *Tx) BeginExclusive() {
 	tx.readClock()
 }
 
+// Exclusively runs do in an exclusive transaction: the one in progress, or else
+// one of its own.
+func (tx *Tx) Exclusively(do func()) {
+	if tx.mode != exclusive {
+		tx.BeginExclusive()
+		defer tx.Release()
+	}
+	do()
+}
+
 // Enter does the waiting of the Begin or BeginExclusive that follows, but gives
 // up if the keyspace is or becomes busy. See [Keyspace.SetBusy].
 func (tx *Tx) Enter(exclusively bool) bool {
@@ -84,6 +95,7 @@ func (tx *Tx) enter(mode gateMode, patient bool) bool {
 func (tx *Tx) Commit() {
 	if tx.effects.Count > 0 {
 		tx.ks.sink(tx.effects.take())
+		tx.logged++
 	}
 	for ; tx.locked != 0; tx.locked &= tx.locked - 1 {
 		s := tx.firstShard(tx.locked)
@@ -91,6 +103,9 @@ func (tx *Tx) Commit() {
 		s.Unlock()
 	}
 }
+
+// Logged counts this Tx's transactions that have had effects.
+func (tx *Tx) Logged() int { return tx.logged }
 
 // ForgetTime makes the next transaction read the clock. Call it after one that
 // may have been slow.
@@ -118,11 +133,26 @@ func (tx *Tx) shard(index uint8) *shard {
 func (tx *Tx) readClock() {
 	tx.now, tx.stale = tx.ks.clock.Now(), false
 	tx.horizon = tx.NowMillis()
-	if tx.ks.clock.Frozen() {
+	switch {
+	case tx.ks.loading:
+		tx.horizon = 0
+	case tx.ks.clock.Frozen():
 		// As in Redis, a key outlives the millisecond of its expiry. On a
 		// stopped clock that millisecond would never end.
 		tx.horizon++
 	}
+}
+
+// SetLoading begins or ends a load. Meanwhile there are no effects, and nothing
+// expires, because a later record may lift the expiry. At the end, the keys that
+// have expired are removed. It needs an exclusive transaction.
+func (tx *Tx) SetLoading(loading bool) {
+	tx.Commit()
+	ks := tx.ks
+	if loading != ks.loading {
+		ks.loading, ks.sink, ks.pausedSink = loading, ks.pausedSink, ks.sink
+	}
+	tx.ReclaimAll()
 }
 
 // Now is the transaction's time, in nanoseconds since 1970.

@@ -84,7 +84,9 @@ func (tx *Tx) setExpiry(key Key, expiry int64) {
 	tx.adopt(key, v)
 }
 
-func (tx *Tx) hasPassed(expiry int64) bool { return expiry <= tx.NowMillis() }
+func (tx *Tx) hasPassed(expiry int64) bool {
+	return expiry <= tx.NowMillis() && (!tx.ks.loading || expiry <= 0)
+}
 
 // SetObject makes key an object, whatever it was. The caller emits the effect.
 func (tx *Tx) SetObject(key Key, object value.Object, expiry int64) {
@@ -95,6 +97,7 @@ func (tx *Tx) SetObject(key Key, object value.Object, expiry int64) {
 // the Tx, and reports whether it did. The caller emits the effect.
 func (tx *Tx) Edit(key Key, change func() (changed bool)) bool {
 	t, rec := tx.find(key)
+	t.Preserve(rec)
 	if !change() {
 		return false
 	}
@@ -113,8 +116,10 @@ func (tx *Tx) EditString(key Key, length int) []byte {
 	if rec.Found() {
 		v = tx.value(t, rec)
 	}
-	if !v.Exists || len(v.Text) < length || rec.FullAt() != 0 {
-		text := ownedText(v.Text)
+	t.Preserve(rec)
+	text, copied := tx.ks.editable(v.Text)
+	if copied || !v.Exists || len(text) < length || rec.FullAt() != 0 {
+		text = ownedText(text)
 		text = append(text, make([]byte, max(length-len(text), 0))...)
 		t.Adopt(key.hash, key.name, rec, &table.Entry{Text: text, Expiry: v.Expiry})
 		rec = t.Find(key.hash, key.name)

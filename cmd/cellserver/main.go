@@ -4,16 +4,27 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
+	"github.com/cellserver/cellserver/commands"
+	"github.com/cellserver/cellserver/internal/clock"
 	"github.com/cellserver/cellserver/internal/config"
 	"github.com/cellserver/cellserver/internal/server"
 	"github.com/cellserver/cellserver/internal/version"
+	"github.com/cellserver/cellserver/internal/vfs"
 )
+
+const usage = `Usage: cellserver [--flag value ...]
+       cellserver check DIR [--repair] [--flag value ...]
+       cellserver --help | --version
+
+`
 
 func main() {
 	if err := run(os.Args[1:]); err != nil {
@@ -26,25 +37,53 @@ func run(args []string) error {
 	for _, arg := range args {
 		switch arg {
 		case "--help":
-			fmt.Print("Usage: cellserver [--flag value ...]\n       cellserver --help | --version\n\n", config.Usage())
+			fmt.Print(usage, config.Usage())
 			return nil
 		case "--version":
 			fmt.Printf("cellserver %s (answers as Redis %s)\n", version.Cellserver, version.Redis)
 			return nil
 		}
 	}
-	settings, err := config.FromFlags(args)
+	if len(args) > 0 && args[0] == "check" {
+		return check(args[1:])
+	}
+	host, err := newHost(args)
 	if err != nil {
 		return err
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	listeners, err := server.Listen(settings)
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	listeners, err := server.Listen(host.Settings.Load())
 	if err != nil {
 		return err
+	}
+	running := server.Start(context.Background(), listeners, host)
+	go func() {
+		for range signals {
+			_ = running.Engine.Stop() // if it cannot save, it logs why and goes on
+		}
+	}()
+	return running.Wait()
+}
+
+func check(args []string) error {
+	flags := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "--repair" })
+	if len(flags) == 0 {
+		return errors.New("check needs a folder")
+	}
+	host, err := newHost(append([]string{"--dir"}, flags...))
+	if err != nil {
+		return err
+	}
+	return commands.NewEngine(host).Check(context.Background(), len(flags) < len(args), os.Stdout)
+}
+
+func newHost(flags []string) (commands.Host, error) {
+	settings, err := config.FromFlags(flags)
+	if err != nil {
+		return commands.Host{}, err
 	}
 	store := config.NewStore(settings)
 	log := slog.New(slog.NewTextHandler(os.Stdout, &slog.HandlerOptions{Level: store}))
-	server.Start(ctx, listeners, store, log).Wait()
-	return nil
+	return commands.Host{Settings: store, Clock: new(clock.Clock), Log: log, Files: vfs.Disk{}}, nil
 }

@@ -141,15 +141,39 @@ func (f folder) Set(value string) error {
 	return err
 }
 
-// onlyOff refuses to switch on what the server does not do.
-type onlyOff struct {
-	field
-	off string
+type fileName struct{ text }
+
+func (f fileName) Set(value string) error {
+	if !filepath.IsLocal(value) || filepath.Base(value) != value || value == "." {
+		return errors.New("must be a file's name, not a path")
+	}
+	return f.text.Set(value)
 }
 
-func (f onlyOff) Set(value string) error {
-	if err := f.field.Set(value); err != nil || f.String() == f.off {
-		return err
+// A SaveRule asks for a snapshot when so many seconds and changes have passed.
+type SaveRule struct {
+	Seconds, Changes int64
+}
+
+type saveRules struct{ value *[]SaveRule }
+
+func (f saveRules) String() string {
+	var pairs []string
+	for _, rule := range *f.value {
+		pairs = append(pairs, fmt.Sprint(rule.Seconds, rule.Changes))
 	}
-	return errors.New("this server keeps nothing on disk")
+	return strings.Join(pairs, " ")
+}
+
+func (f saveRules) Set(value string) error {
+	*f.value = nil
+	for pair := range slices.Chunk(strings.Fields(value), 2) {
+		var rule SaveRule
+		if len(pair) != 2 || errors.Join(integer{&rule.Seconds, 1, math.MaxInt64}.Set(pair[0]),
+			integer{&rule.Changes, 0, math.MaxInt64}.Set(pair[1])) != nil {
+			return redisError("Invalid save parameters")
+		}
+		*f.value = append(*f.value, rule)
+	}
+	return nil
 }

@@ -17,14 +17,21 @@ type Settings struct {
 	RequirePass string
 	LogLevel    string
 	TestClock   bool
+	Debug       string
 
 	OutputLimits   [3]OutputLimit
 	MaxTrackedKeys int64
 
 	BusyReplyThreshold int64 // milliseconds
 
-	Save       string
-	AppendOnly bool
+	SnapshotName     string
+	SaveRules        []SaveRule
+	AppendOnly       bool
+	Fsync            string
+	RewritePercent   int64
+	RewriteMinSize   int64
+	StopWritesOnFail bool
+	SkipUnsupported  bool
 
 	BloomErrorRate float64
 	BloomCapacity  int64
@@ -39,6 +46,8 @@ type Setting struct {
 	Help    string
 	// Live settings can be changed by CONFIG SET.
 	Live bool
+	// Protected settings are refused by CONFIG SET in other words than the rest.
+	Protected bool
 
 	field func(*Settings) field
 }
@@ -51,7 +60,7 @@ func Table() []Setting {
 		{Name: "bind", Default: "127.0.0.1",
 			Help:  "The addresses to listen on: * is every IPv4 address, ::* every IPv6 one, and a leading - makes one optional.",
 			field: func(s *Settings) field { return list{&s.Bind} }},
-		{Name: "dir", Default: ".", Help: "The data folder, which must exist.",
+		{Name: "dir", Default: ".", Protected: true, Help: "The data folder, which must exist.",
 			field: func(s *Settings) field { return folder{&s.Dir} }},
 		{Name: "databases", Default: "16", Help: "The number of databases.",
 			field: func(s *Settings) field { return integer{&s.Databases, 1, 1024} }},
@@ -74,10 +83,28 @@ func Table() []Setting {
 			field: func(s *Settings) field { return integer{&s.BusyReplyThreshold, 0, math.MaxInt64} }},
 		{Name: "lua-time-limit", Default: "5000", Live: true, Help: "Another name for busy-reply-threshold.",
 			field: func(s *Settings) field { return integer{&s.BusyReplyThreshold, 0, math.MaxInt64} }},
-		{Name: "save", Live: true, Help: `Only "": nothing is written to disk.`,
-			field: func(s *Settings) field { return onlyOff{text{&s.Save}, ""} }},
-		{Name: "appendonly", Default: "no", Live: true, Help: "Only no: nothing is written to disk.",
-			field: func(s *Settings) field { return onlyOff{boolean{&s.AppendOnly}, "no"} }},
+		{Name: "enable-debug-command", Default: "local", Help: "Who may use DEBUG: yes, no, or local for clients on this machine.",
+			field: func(s *Settings) field { return choice{&s.Debug, []string{"no", "yes", "local"}} }},
+		{Name: "dbfilename", Default: "dump.rdb", Protected: true, Help: "The name of the snapshot in dir.",
+			field: func(s *Settings) field { return fileName{text{&s.SnapshotName}} }},
+		{Name: "save", Default: "3600 1 300 100 60 10000", Live: true,
+			Help:  "Pairs of seconds and changes: a snapshot is saved when both of a pair have passed since the last, and at shutdown. Empty for never.",
+			field: func(s *Settings) field { return saveRules{&s.SaveRules} }},
+		{Name: "appendonly", Default: "yes", Live: true, Help: "Keeps the log, so that no acknowledged write is lost.",
+			field: func(s *Settings) field { return boolean{&s.AppendOnly} }},
+		{Name: "appendfsync", Default: "everysec", Live: true, Help: "When the log is synced to the disk: always, everysec or no.",
+			field: func(s *Settings) field { return choice{&s.Fsync, []string{"everysec", "always", "no"}} }},
+		{Name: "auto-aof-rewrite-percentage", Default: "100", Live: true,
+			Help:  "The log is compacted when it has grown by this much since the last time. 0 is never.",
+			field: func(s *Settings) field { return integer{&s.RewritePercent, 0, math.MaxInt32} }},
+		{Name: "auto-aof-rewrite-min-size", Default: "64mb", Live: true, Help: "A smaller log is not compacted by itself.",
+			field: func(s *Settings) field { return memory{&s.RewriteMinSize, 0} }},
+		{Name: "stop-writes-on-bgsave-error", Default: "yes", Live: true,
+			Help:  "Refuses writes while the log or the snapshots are failing. With no, they go on in memory.",
+			field: func(s *Settings) field { return boolean{&s.StopWritesOnFail} }},
+		{Name: "skip-unsupported", Default: "no",
+			Help:  "Loads Redis's files without the keys and commands that cellserver does not serve, and reports them.",
+			field: func(s *Settings) field { return boolean{&s.SkipUnsupported} }},
 		{Name: "bf-error-rate", Default: "0.01", Live: true, Help: "The error rate of a filter that is created without one.",
 			field: func(s *Settings) field { return rate{&s.BloomErrorRate} }},
 		{Name: "bf-initial-size", Default: "100", Live: true, Help: "The capacity of a filter that is created without one.",

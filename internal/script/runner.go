@@ -62,7 +62,7 @@ func (r *Runner) Run(job Job, out *resp.Writer) error {
 	defer func() { r.end(m, sound) }()
 	err := m.run(job, out)
 	sound = true
-	if err != nil && r.isStopped() {
+	if err != nil && r.Stopped() {
 		return ErrStopped
 	}
 	return err
@@ -157,7 +157,8 @@ func (r *Runner) Stop() {
 	}
 }
 
-func (r *Runner) isStopped() bool {
+// Stopped reports whether Stop has been called.
+func (r *Runner) Stopped() bool {
 	r.lock.Lock()
 	defer r.lock.Unlock()
 	return r.stopped

@@ -11,42 +11,66 @@ import (
 	"time"
 
 	"github.com/cellserver/cellserver/commands"
-	"github.com/cellserver/cellserver/internal/clock"
-	"github.com/cellserver/cellserver/internal/config"
 )
+
+// briefLoad is how long connections are left waiting before they are told LOADING.
+const briefLoad = 250 * time.Millisecond
 
 // A Server is one running cellserver.
 type Server struct {
 	Engine *commands.Engine
-	Clock  clock.Clock
 
-	log     *slog.Logger
-	buffers sync.Pool
-	ctx     context.Context // ends when the server is asked to stop
-	stop    context.CancelFunc
-	running sync.WaitGroup
+	log        *slog.Logger
+	buffers    sync.Pool
+	ctx        context.Context // ends when the engine has stopped
+	running    sync.WaitGroup
+	waitEngine func() error
 }
 
-// Start serves on the listeners, which it takes over, until ctx ends or a
-// client sends SHUTDOWN.
-func Start(ctx context.Context, listeners []net.Listener, settings *config.Store, log *slog.Logger) *Server {
-	s := &Server{log: log}
-	s.ctx, s.stop = context.WithCancel(ctx)
+// Start loads the data and serves on the listeners, which it takes over, until
+// ctx ends or the engine is stopped.
+func Start(ctx context.Context, listeners []net.Listener, host commands.Host) *Server {
+	s := &Server{log: host.Log, Engine: commands.NewEngine(host)}
 	s.buffers.New = func() any { return new([readBufferSize]byte) }
-	s.Engine = commands.NewEngine(commands.Host{Settings: settings, Clock: &s.Clock, Log: log, Shutdown: s.stop})
-	s.running.Go(func() { s.Engine.Run(s.ctx) })
-	for _, listener := range listeners {
-		s.running.Go(func() { s.accept(listener) })
-		context.AfterFunc(s.ctx, func() { listener.Close() })
-		log.Info("ready to accept connections", "address", listener.Addr())
-	}
+	var loaded <-chan struct{}
+	loaded, s.waitEngine = s.Engine.Start(ctx)
+	var disconnect context.CancelFunc
+	s.ctx, disconnect = context.WithCancel(context.Background())
+	s.running.Go(func() {
+		defer disconnect()
+		s.await(loaded, time.After(briefLoad))
+		for _, listener := range listeners {
+			defer listener.Close()
+			s.running.Go(func() { s.accept(listener) })
+		}
+		if s.await(loaded, nil) {
+			for _, listener := range listeners {
+				s.log.Info("ready to accept connections", "address", listener.Addr())
+			}
+		}
+		<-s.Engine.Done()
+	})
 	return s
 }
 
+func (s *Server) await(loaded <-chan struct{}, timeout <-chan time.Time) bool {
+	select {
+	case <-loaded:
+		return true
+	case <-timeout:
+	case <-s.Engine.Done():
+	}
+	return false
+}
+
 // Wait returns when the server has stopped and all its goroutines have ended.
-func (s *Server) Wait() {
+func (s *Server) Wait() error {
 	s.running.Wait()
-	s.log.Info("stopped")
+	err := s.waitEngine()
+	if err == nil {
+		s.log.Info("stopped")
+	}
+	return err
 }
 
 func (s *Server) accept(listener net.Listener) {

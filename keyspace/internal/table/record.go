@@ -21,6 +21,7 @@ const (
 	timed
 	boxed
 	keyInBox
+	saveMark
 
 	headerSize    = 2
 	sizeStep      = 4

@@ -26,7 +26,12 @@ type Table struct {
 	expiring int
 	memory   int64
 	sweep    ref // the class being swept and its pages still to do; 0 pages means all
-	scratch  [maxRecordSize]byte
+
+	save                func(Record) // nil unless a save is in progress
+	savedMark           byte         // 0 or saveMark: that of new records, and of saved ones
+	saveClass, saveLeft int          // how far SaveSome has come
+
+	scratch [maxRecordSize]byte
 }
 
 // New returns an empty table.
@@ -97,12 +102,14 @@ func (t *Table) Adopt(hash uint64, key []byte, old Record, e *Entry) {
 }
 
 func (t *Table) put(hash uint64, key []byte, old Record, e *Entry, adopt bool) {
+	t.Preserve(old)
 	if e.FullAt != 0 && old.Found() && old.has(isLimiter) {
 		old.setTime(e.FullAt)
 		t.noteExpiry(old.ref, LimiterExpiry(e.FullAt))
 		return
 	}
 	encoded := encode(t.scratch[:], key, e)
+	encoded.data[0] |= t.savedMark
 	if encoded.has(boxed) && !encoded.has(isText) && !adopt {
 		// Copy now: the text may lie in a record that is about to move.
 		copied := *e
@@ -134,6 +141,7 @@ func (t *Table) put(hash uint64, key []byte, old Record, e *Entry, adopt bool) {
 func (t *Table) Remove(rec Record) { t.remove(t.hashOf(rec), rec) }
 
 func (t *Table) remove(hash uint64, rec Record) {
+	t.Preserve(rec)
 	t.unindex(hash, rec.ref)
 	t.forget(rec)
 	t.release(rec)

@@ -1,0 +1,107 @@
+package commands
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync"
+)
+
+// The phases of an engine.
+const (
+	serving int32 = iota
+	loadingData
+	stopped
+)
+
+const errLoading replyError = "LOADING Redis is loading the dataset in memory"
+
+// Start loads the data folder and then does the background work, until ctx ends
+// or the engine is stopped. Clients get LOADING until loaded is closed. wait
+// returns when all is over, with what went wrong in loading or in the last save.
+func (e *Engine) Start(ctx context.Context) (loaded <-chan struct{}, wait func() error) {
+	done := make(chan struct{})
+	background, endBackground := context.WithCancel(context.Background())
+	var workers sync.WaitGroup
+	var loadErr error
+	e.phase.Store(loadingData)
+	workers.Go(func() {
+		if err := e.store.Load(background); err != nil {
+			if !errors.Is(err, context.Canceled) {
+				loadErr = err
+			}
+			_ = e.stop(false, true) // has nothing to save
+			return
+		}
+		e.phase.CompareAndSwap(loadingData, serving)
+		close(done)
+		workers.Go(func() { e.keyspace.Reclaim(background) })
+		e.store.Run(background)
+	})
+	workers.Go(func() {
+		defer endBackground()
+		select {
+		case <-ctx.Done():
+			_ = e.stop(e.savesOnStop(), true) // kept in stopErr
+		case <-e.done:
+		}
+	})
+	return done, func() error {
+		workers.Wait()
+		if loadErr != nil {
+			return loadErr
+		}
+		return e.stopErr
+	}
+}
+
+// Stop is SHUTDOWN without options. If the last save fails, so does Stop, and
+// the engine goes on.
+func (e *Engine) Stop() error { return e.stop(e.savesOnStop(), false) }
+
+// Done is closed when the engine has stopped, and runs no more commands.
+func (e *Engine) Done() <-chan struct{} { return e.done }
+
+func (e *Engine) savesOnStop() bool {
+	logFault, _ := e.store.Faults()
+	return len(e.Settings.Load().SaveRules) > 0 || logFault != nil
+}
+
+// stop must be called with no lock held.
+func (e *Engine) stop(save, force bool) error {
+	// A script in progress may finish, unless it is or becomes busy.
+	e.stoppers.Add(1)
+	defer e.stoppers.Add(-1)
+	if tx := e.keyspace.NewTx(); tx.Enter(false) {
+		tx.Release()
+	} else {
+		e.scripts.runner.Stop()
+	}
+	return e.store.Close(save, func(err error) bool {
+		if err != nil && !force && !e.scripts.runner.Stopped() {
+			e.Log.Error("not stopping, because the data could not be saved; SHUTDOWN NOSAVE stops all the same")
+			return false
+		}
+		e.stopErr = err
+		e.phase.Store(stopped)
+		e.scripts.runner.Stop()
+		return true
+	}, func() { close(e.done) })
+}
+
+// Check verifies the data folder and, if asked, repairs it. Use it in place of Start.
+func (e *Engine) Check(ctx context.Context, repair bool, report io.Writer) error {
+	defer e.scripts.runner.Stop()
+	return e.store.Check(ctx, repair, report)
+}
+
+func (e *Engine) scriptBusy(busy bool) {
+	e.keyspace.SetBusy(busy)
+	switch {
+	case !busy:
+	case e.stoppers.Load() > 0:
+		go e.scripts.runner.Stop() // the runner is calling us, under its lock
+	default:
+		e.Log.Warn("a script has run past busy-reply-threshold; SCRIPT KILL or SHUTDOWN NOSAVE ends it")
+	}
+}

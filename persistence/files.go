@@ -1,0 +1,117 @@
+package persistence
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/cellserver/cellserver/internal/vfs"
+)
+
+const (
+	tempSuffix = ".tmp"
+
+	writeSize = 256 << 10
+	// Syncing as it goes keeps a large file from holding up the log's syncs at its end.
+	syncEveryBytes = 16 << 20
+	// After each write, requests that share the core get their turn.
+	restAfterWrite = 100 * time.Microsecond
+)
+
+// publish writes a file under another name, syncs it, renames it and syncs the
+// folder. So after any crash, path is the old file or the whole new one.
+func (s *Store) publish(ctx context.Context, path string, write func(io.Writer) error) (size int64, err error) {
+	files, temp := s.host.Files, path+tempSuffix
+	file, err := files.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
+	if err != nil {
+		return 0, err
+	}
+	paced := &pacedWriter{ctx: ctx, file: file}
+	buffered := bufio.NewWriterSize(paced, writeSize)
+	err = inOrder(func() error { return write(buffered) }, buffered.Flush, file.Sync)
+	if err = errors.Join(err, file.Close()); err == nil {
+		err = files.Rename(temp, path)
+	}
+	if err != nil {
+		_ = files.RemoveAll(temp) // the next try overwrites it anyway
+		return 0, err
+	}
+	return paced.written, files.SyncDir(filepath.Dir(path))
+}
+
+// inOrder runs steps up to the first that fails.
+func inOrder(steps ...func() error) error {
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type pacedWriter struct {
+	ctx             context.Context
+	file            vfs.File
+	written, synced int64
+}
+
+func (w *pacedWriter) Write(data []byte) (total int, err error) {
+	for piece := range slices.Chunk(data, 2*writeSize) {
+		if w.written > 0 {
+			time.Sleep(restAfterWrite)
+		}
+		if err := w.ctx.Err(); err != nil {
+			return total, err
+		}
+		n, err := w.file.WriteAt(piece, w.written)
+		total, w.written = total+n, w.written+int64(n)
+		if err == nil && w.written-w.synced >= syncEveryBytes {
+			w.synced, err = w.written, w.file.Sync()
+		}
+		if err != nil {
+			return total, err
+		}
+	}
+	return total, nil
+}
+
+// read opens a file for the time of one call.
+func (s *Store) read(path string, use func(*io.SectionReader, fs.FileInfo) error) error {
+	file, err := s.host.Files.OpenFile(path, os.O_RDONLY)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	return use(io.NewSectionReader(file, 0, info.Size()), info)
+}
+
+func (s *Store) copyFile(ctx context.Context, from, to string) error {
+	return s.read(from, func(source *io.SectionReader, _ fs.FileInfo) error {
+		_, err := s.publish(ctx, to, func(w io.Writer) error {
+			_, err := io.Copy(w, source)
+			return err
+		})
+		return err
+	})
+}
+
+// freePath returns a path in the folder that nothing has: name, or name with a number.
+func (s *Store) freePath(name string) (string, error) {
+	taken, err := s.host.Files.ReadDir(s.path())
+	free := name
+	for n := 2; slices.Contains(taken, free); n++ {
+		free = name + "-" + strconv.Itoa(n)
+	}
+	return s.path(free), err
+}

@@ -1,0 +1,218 @@
+package persistence
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/cellserver/cellserver/keyspace"
+)
+
+// The errors of a job that cannot start because of another.
+var (
+	ErrSaving    = errors.New("a save is in progress")
+	ErrRewriting = errors.New("a rewrite of the log is in progress")
+)
+
+// Status is what INFO tells about persistence.
+type Status struct {
+	Saving, SaveScheduled       bool
+	Rewriting, RewriteScheduled bool
+	RewriteFailed               bool
+	Saves, Rewrites             int64
+	// LastSave is in seconds since 1970.
+	LastSave int64
+	// Unsaved counts the changes since then.
+	Unsaved int64
+	// LogSize includes BaseSize, the bytes that the last rewrite left.
+	LogSize, BaseSize int64
+	// olderLogs is the bytes between the base and the log being written.
+	olderLogs int64
+	// LoadedBytes of TotalBytes have been read at start-up.
+	LoadedBytes, TotalBytes int64
+	// Skipped counts the keys and commands left out by skip-unsupported.
+	Skipped int64
+}
+
+// Status needs a transaction with all shards.
+func (s *Store) Status(tx *keyspace.Tx) (status Status) {
+	changes, _ := tx.Totals()
+	s.update(func(st *state) {
+		status = st.Status
+		status.Unsaved = changes - st.changesAtSave
+	})
+	if j := s.journal.Load(); j != nil {
+		status.LogSize = status.BaseSize + status.olderLogs + j.size.Load()
+	}
+	return status
+}
+
+// Schedule asks for a save, a rewrite or both, as soon as no other job runs.
+func (s *Store) Schedule(save, rewrite bool) {
+	s.update(func(st *state) {
+		st.SaveScheduled = st.SaveScheduled || save
+		st.RewriteScheduled = st.RewriteScheduled || rewrite
+	})
+}
+
+// Save writes a snapshot and returns when it is on the disk. Hold no lock.
+func (s *Store) Save() error {
+	if !s.job.TryLock() {
+		if err := s.runningJob(); errors.Is(err, ErrSaving) {
+			return err
+		}
+		s.job.Lock()
+	}
+	defer s.endJob()
+	return s.save(s.jobContext(context.Background()), s.host.Keyspace.NewTx())
+}
+
+// StartSave takes a snapshot now, and writes it in the background. Hold no lock.
+func (s *Store) StartSave() error {
+	if err := s.takeJob(); err != nil {
+		return err
+	}
+	tx := s.host.Keyspace.NewTx()
+	tx.BeginExclusive()
+	finish := s.beginSave(tx)
+	tx.Release()
+	ctx := s.jobContext(context.Background())
+	go func() {
+		defer s.endJob()
+		_ = finish(ctx) // logged, and shown by Faults
+	}()
+	return nil
+}
+
+// StartRewrite compacts the log in the background. Hold no lock.
+func (s *Store) StartRewrite() error {
+	if err := s.takeJob(); err != nil {
+		return err
+	}
+	s.update(func(st *state) { st.Rewriting = true })
+	ctx := s.jobContext(context.Background())
+	go func() {
+		defer s.endJob()
+		_ = s.rewrite(ctx) // logged, and shown by Status
+	}()
+	return nil
+}
+
+// takeJob waits for the job lock only while its holder is merely looking for work.
+func (s *Store) takeJob() error {
+	if err := s.runningJob(); err != nil {
+		return err
+	}
+	s.job.Lock()
+	return nil
+}
+
+func (s *Store) runningJob() (err error) {
+	s.update(func(st *state) {
+		switch {
+		case st.Saving:
+			err = ErrSaving
+		case st.Rewriting:
+			err = ErrRewriting
+		}
+	})
+	return err
+}
+
+// ApplyLogSetting turns the log on or off to match appendonly, and returns when
+// the folder shows it. Hold no lock.
+func (s *Store) ApplyLogSetting() error {
+	s.job.Lock()
+	defer s.endJob()
+	return s.applyLogSetting(s.jobContext(context.Background()))
+}
+
+func (s *Store) applyLogSetting(ctx context.Context) error {
+	if s.closed {
+		return errClosed
+	}
+	j := s.journal.Load()
+	if s.settings().AppendOnly {
+		if j == nil || j.broken.Load() {
+			return s.rewrite(ctx)
+		}
+		return nil
+	}
+	if j == nil && errorIn(&s.logUnready) == nil {
+		return nil
+	}
+	tx := s.host.Keyspace.NewTx()
+	s.detachJournal(tx)
+	setError(&s.logUnready, nil)
+	return s.save(ctx, tx) // which takes the log's place
+}
+
+const (
+	checkEvery = 100 * time.Millisecond
+	syncEvery  = time.Second
+	retryAfter = time.Second
+)
+
+// Run syncs the log, and saves and rewrites when that is due, until ctx ends.
+func (s *Store) Run(ctx context.Context) {
+	var syncer sync.WaitGroup
+	defer syncer.Wait()
+	syncer.Go(func() {
+		every(ctx, syncEvery, func() {
+			// Both calls also retry a write that has failed.
+			if j := s.journal.Load(); j != nil && s.settings().Fsync == "no" {
+				_, _ = j.flush(false)
+			} else if j != nil {
+				_ = j.sync()
+			}
+		})
+	})
+	every(ctx, checkEvery, func() {
+		tx := s.host.Keyspace.NewTx()
+		tx.Begin(keyspace.AllShards)
+		status := s.Status(tx)
+		tx.Release()
+		if s.job.TryLock() {
+			defer s.endJob()
+			s.doWhatIsDue(s.jobContext(ctx), status)
+		}
+	})
+}
+
+func every(ctx context.Context, interval time.Duration, do func()) {
+	ticker := time.NewTicker(interval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			do()
+		}
+	}
+}
+
+func (s *Store) doWhatIsDue(ctx context.Context, status Status) {
+	settings := s.settings()
+	logFault, saveFault := s.Faults()
+	if s.closed || s.tainted.Load() ||
+		(logFault != nil || saveFault != nil || status.RewriteFailed) && time.Since(s.lastTry) < retryAfter {
+		return
+	}
+	// Each job logs its own failure.
+	_ = s.applyLogSetting(ctx)
+	grown := settings.RewritePercent > 0 && status.LogSize >= settings.RewriteMinSize &&
+		float64(status.LogSize) >= float64(status.BaseSize)*(1+float64(settings.RewritePercent)/100)
+	if status.RewriteScheduled || grown && logFault == nil {
+		_ = s.rewrite(ctx)
+	}
+	due := status.SaveScheduled
+	for _, rule := range settings.SaveRules {
+		age := s.host.Clock.Now()/int64(time.Second) - status.LastSave
+		due = due || saveFault != nil || status.Unsaved >= rule.Changes && age >= rule.Seconds
+	}
+	if due {
+		_ = s.save(ctx, s.host.Keyspace.NewTx())
+	}
+}

@@ -1,0 +1,258 @@
+package persistence
+
+import (
+	"errors"
+	"log/slog"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/cellserver/cellserver/internal/vfs"
+	"github.com/cellserver/cellserver/keyspace"
+	"github.com/cellserver/cellserver/persistence/internal/logfile"
+	"github.com/cellserver/cellserver/resp"
+)
+
+const (
+	// maxUnwritten is how much waits for a failing disk. Past it, the journal is
+	// given up, and a new log is written from memory when the disk is back.
+	maxUnwritten = 64 << 20
+	maxKeptFrame = 1 << 20
+)
+
+// A journal writes the effects to the log, many transactions to one frame.
+type journal struct {
+	log *slog.Logger
+
+	appended  atomic.Uint64 // transactions
+	committed atomic.Uint64
+	size      atomic.Int64 // of the file being written
+	// failure is nil while all is well. A failed write is tried again.
+	failure atomic.Pointer[error]
+	// broken means that effects were lost, so this journal will never be well again.
+	broken atomic.Bool
+
+	// filling is taken under shard locks, so never held during I/O.
+	filling sync.Mutex
+	open    resp.Writer // a frame, with room for its header
+	db      int         // selected at the end of it
+	full    []frame
+
+	writing sync.Mutex
+	file    *segment
+	unsent  []frame // taken from full, and not yet written
+	spare   []byte
+}
+
+type frame struct {
+	data     []byte
+	finished bool
+	next     *segment // the file that follows this frame, if it is its file's last
+}
+
+// A segment is one file of the log.
+type segment struct {
+	vfs.File
+	generation uint64
+	size       int64 // guarded by journal.writing
+
+	syncing sync.Mutex
+	synced  atomic.Int64
+	syncErr error // for good: after a failed sync, the system may have dropped the data
+}
+
+func (f *segment) syncTo(size int64) error {
+	f.syncing.Lock()
+	defer f.syncing.Unlock()
+	if f.syncErr == nil && f.synced.Load() < size {
+		if f.syncErr = f.Sync(); f.syncErr == nil {
+			f.synced.Store(size)
+		}
+	}
+	return f.syncErr
+}
+
+func newJournal(file *segment, log *slog.Logger) *journal {
+	j := &journal{log: log, file: file}
+	j.open.Buf = make([]byte, logfile.FrameHeaderSize)
+	j.size.Store(file.size)
+	return j
+}
+
+func (j *journal) append(effects keyspace.Effects) {
+	j.filling.Lock()
+	defer j.filling.Unlock()
+	j.appended.Add(1)
+	if cause := j.failure.Load(); cause != nil && (j.broken.Load() || len(j.open.Buf) > maxUnwritten) {
+		j.abandon(*cause)
+		return
+	}
+	if effects.FirstDB != j.db {
+		j.open.Array(2)
+		j.open.BulkString("SELECT")
+		j.open.BulkInt(int64(effects.FirstDB))
+	}
+	j.db = effects.LastDB
+	j.open.Buf = append(j.open.Buf, effects.Commands...)
+}
+
+// closeFrame needs filling. The new frame goes into buffer.
+func (j *journal) closeFrame(next *segment, buffer []byte) {
+	j.full = append(j.full, frame{data: j.open.Buf, next: next})
+	j.open.Buf, j.db = append(buffer[:0], make([]byte, logfile.FrameHeaderSize)...), 0
+}
+
+// switchTo sends all later effects to another file. It does no I/O.
+func (j *journal) switchTo(next *segment) {
+	j.filling.Lock()
+	defer j.filling.Unlock()
+	j.closeFrame(next, nil)
+}
+
+// commit returns when all that has been appended is written, and synced if asked.
+func (j *journal) commit(sync bool) error {
+	target := j.appended.Load()
+	if j.committed.Load() >= target {
+		return nil
+	}
+	// Let the other connections that are ready add their effects, so that one
+	// write serves them all.
+	runtime.Gosched()
+	if j.committed.Load() >= target {
+		return nil
+	}
+	if err := errorIn(&j.failure); err != nil {
+		return err
+	}
+	j.writing.Lock()
+	defer j.writing.Unlock()
+	if j.committed.Load() >= target {
+		return nil
+	}
+	return j.writeAll(sync)
+}
+
+// flush writes what has been appended, and returns a way to sync it.
+func (j *journal) flush(sync bool) (syncLater func() error, err error) {
+	j.writing.Lock()
+	defer j.writing.Unlock()
+	err = j.writeAll(sync)
+	file, size := j.file, j.file.size
+	return func() error { return j.abandon(file.syncTo(size)) }, err
+}
+
+// sync writes and syncs without holding up the commits meanwhile.
+func (j *journal) sync() error {
+	syncLater, err := j.flush(false)
+	return errors.Join(err, syncLater())
+}
+
+// writeAll needs writing.
+func (j *journal) writeAll(sync bool) error {
+	if err := j.writeUnsent(); err != nil {
+		return err
+	}
+	j.filling.Lock()
+	target := j.appended.Load()
+	if len(j.open.Buf) > logfile.FrameHeaderSize {
+		j.closeFrame(nil, j.spare)
+		j.spare = nil
+	}
+	j.unsent, j.full = j.full, j.unsent
+	j.filling.Unlock()
+
+	if err := j.writeUnsent(); err != nil {
+		return err
+	}
+	if sync {
+		if err := j.abandon(j.file.syncTo(j.file.size)); err != nil {
+			return err
+		}
+	}
+	return j.succeed(target)
+}
+
+func (j *journal) succeed(target uint64) error {
+	if cause := j.failure.Load(); cause != nil {
+		j.filling.Lock() // append must not give up on us half way
+		defer j.filling.Unlock()
+		if j.broken.Load() || !j.failure.CompareAndSwap(cause, nil) {
+			return *cause
+		}
+		j.log.Warn("the log can be written again")
+	}
+	j.committed.Store(target)
+	return nil
+}
+
+func (j *journal) writeUnsent() error {
+	if j.broken.Load() {
+		return errorIn(&j.failure)
+	}
+	for i := range j.unsent {
+		if err := j.write(&j.unsent[i]); err != nil {
+			j.unsent = j.unsent[i:]
+			return err
+		}
+	}
+	clear(j.unsent)
+	j.unsent = j.unsent[:0]
+	return nil
+}
+
+func (j *journal) write(f *frame) error {
+	file := j.file
+	if !f.finished { // a second try must write the same bytes over the first
+		at := logfile.Position{Generation: file.generation, Offset: file.size, Synced: file.synced.Load()}
+		logfile.FinishFrame(f.data, at, f.next != nil)
+		f.finished = true
+	}
+	if _, err := file.WriteAt(f.data, file.size); err != nil {
+		if j.failure.CompareAndSwap(nil, new(err)) {
+			j.log.Error("cannot write the log", "error", err)
+		}
+		return err
+	}
+	file.size += int64(len(f.data))
+	if cap(f.data) <= maxKeptFrame {
+		j.spare = f.data
+	}
+	if f.next != nil {
+		// Or a power cut could keep the next file's start and lose this one's end.
+		if err := j.abandon(file.syncTo(file.size)); err != nil {
+			return err
+		}
+		file.Close()
+		j.file = f.next
+	}
+	j.size.Store(j.file.size)
+	return nil
+}
+
+// abandon breaks the journal if err is not nil, and returns err.
+func (j *journal) abandon(err error) error {
+	if err != nil && !j.broken.Load() {
+		j.failure.Store(new(err))
+		j.broken.Store(true)
+		j.log.Error("the log is incomplete, and will be written anew", "error", err)
+	}
+	return err
+}
+
+// close follows the synced effects with an empty frame, which says that they are
+// synced: any fault found in them later is then damage, not a torn tail.
+func (j *journal) close() {
+	j.writing.Lock()
+	defer j.writing.Unlock()
+	if j.writeAll(true) == nil && j.write(&frame{data: make([]byte, logfile.FrameHeaderSize)}) == nil {
+		_ = j.file.syncTo(j.file.size) // nothing is lost if it fails
+	}
+	j.file.Close()
+	for _, f := range append(j.unsent, j.full...) {
+		if f.next != nil {
+			f.next.Close()
+		}
+	}
+	j.failure.CompareAndSwap(nil, new(errClosed))
+	j.broken.Store(true)
+}

@@ -1,0 +1,125 @@
+package persistence
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"time"
+
+	"github.com/cellserver/cellserver/keyspace"
+)
+
+var errTainted = errors.New("memory holds half of a script or a reload")
+
+// save writes dump.rdb. If tx is exclusive, it stays so throughout.
+func (s *Store) save(ctx context.Context, tx *keyspace.Tx) error {
+	var finish func(context.Context) error
+	tx.Exclusively(func() { finish = s.beginSave(tx) })
+	return finish(ctx)
+}
+
+// beginSave fixes the moment of a save. It needs tx to be exclusive.
+func (s *Store) beginSave(tx *keyspace.Tx) (finish func(context.Context) error) {
+	if err := s.mayWrite(); err != nil {
+		return func(context.Context) error { return err }
+	}
+	s.update(func(st *state) { st.Saving, st.SaveScheduled = true, false })
+	changes, _ := tx.Totals()
+	// The log is what is loaded, so one that falls behind this snapshot must go.
+	j := s.journal.Load()
+	logFault, _ := s.Faults()
+	if j != nil && logFault != nil {
+		_ = j.abandon(logFault)
+	}
+	replacesLog := j == nil || logFault != nil
+	snapshot := beginSnapshot(tx)
+
+	return func(ctx context.Context) error {
+		started := time.Now()
+		err := inOrder(s.lockFolder, func() error { return s.keepOriginal(ctx) }, func() error {
+			_, err := s.publish(ctx, s.snapshotPath(), func(w io.Writer) error { return snapshot.writeTo(ctx, w, s.aux()) })
+			return err
+		})
+		snapshot.close()
+		switch {
+		case err != nil:
+		case replacesLog:
+			err = s.removeLog()
+		default:
+			err = j.sync() // or a power cut could undo what SAVE has confirmed
+		}
+		s.endSave(ctx, err, changes, time.Since(started))
+		return err
+	}
+}
+
+func (s *Store) mayWrite() error {
+	switch {
+	case s.closed:
+		return errClosed
+	case s.tainted.Load():
+		return errTainted
+	}
+	return nil
+}
+
+func (s *Store) endSave(ctx context.Context, err error, changes int64, took time.Duration) {
+	s.lastTry = time.Now()
+	if err != nil && ctx.Err() != nil {
+		return // the server is stopping, and saves again
+	}
+	setError(&s.saveFailed, err)
+	if err != nil {
+		s.host.Log.Error("cannot save a snapshot", "error", err)
+		return
+	}
+	s.host.Log.Info("saved a snapshot", "file", s.snapshotPath(), "took", took.Round(time.Millisecond))
+	s.update(func(st *state) {
+		st.Saves++
+		st.LastSave, st.changesAtSave, st.Saving = s.host.Clock.Now()/int64(time.Second), changes, false
+	})
+}
+
+func (s *Store) snapshotPath() string { return s.path(s.settings().SnapshotName) }
+
+// keepOriginal copies a snapshot that this server did not write, before it is replaced.
+func (s *Store) keepOriginal(ctx context.Context) error {
+	aux, err := s.readAux(s.snapshotPath())
+	if errors.Is(err, fs.ErrNotExist) || err == nil && aux[auxID] == s.lineage.id {
+		return nil
+	}
+	kept, err := s.freePath(s.settings().SnapshotName + ".original")
+	if err != nil {
+		return err
+	}
+	s.host.Log.Info("keeping a copy of the snapshot that was here", "file", kept)
+	return s.copyFile(ctx, s.snapshotPath(), kept)
+}
+
+// Reload saves a snapshot and loads it again, while everything else waits. Hold no lock.
+func (s *Store) Reload() error {
+	s.job.Lock()
+	defer s.endJob()
+	ctx, tx := context.Background(), s.host.Keyspace.NewTx()
+	tx.BeginExclusive()
+	defer tx.Release()
+	l := s.newLoader(ctx, tx)
+	l.keepsGate, l.maxFilterSize = true, noSizeLimit
+	if err := inOrder(func() error { return s.save(ctx, tx) }, func() error { return l.verifySnapshot(s.snapshotPath()) }); err != nil {
+		return err
+	}
+	tx.SetLoading(true)
+	defer tx.SetLoading(false)
+	for tx.DB = range int(s.settings().Databases) {
+		tx.Flush()
+	}
+	err := l.loadSnapshot(s.snapshotPath())
+	if err != nil {
+		s.Taint()
+		setError(&s.logUnready, errTainted)
+	}
+	changes, _ := tx.Totals()
+	s.update(func(st *state) { st.changesAtSave = changes })
+	return err
+}

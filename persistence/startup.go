@@ -1,0 +1,134 @@
+package persistence
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/cellserver/cellserver/keyspace"
+)
+
+// Load reads the folder into the keyspace, and starts the log if it is on.
+// If the data cannot be loaded whole, it fails and has changed nothing on disk.
+func (s *Store) Load(ctx context.Context) error {
+	s.job.Lock()
+	defer s.endJob()
+	if s.closed {
+		return context.Canceled
+	}
+	ctx = s.jobContext(ctx)
+	settings := s.settings()
+	// Servers that keep nothing may share a folder.
+	if listing, _ := s.listLog(); settings.AppendOnly || len(settings.SaveRules) > 0 || listing.exists() {
+		if err := s.lockFolder(); err != nil {
+			return err
+		}
+	}
+	tx := s.host.Keyspace.NewTx()
+	defer tx.Release()
+	l := s.newLoader(ctx, tx)
+	v, from, err := l.loadFolder()
+	if err == nil && from == ourLog && settings.AppendOnly {
+		err = s.resumeLog(tx, l.tail)
+	}
+	if err != nil {
+		return err
+	}
+	var keys int
+	tx.Exclusively(func() {
+		tx.SetLoading(false)
+		keys = s.countKeys(tx)
+		changes, _ := tx.Totals()
+		s.update(func(st *state) { st.changesAtSave = changes })
+	})
+	if from != nothing {
+		s.host.Log.Info("loaded", "from", s.describe(&v, from), "keys", keys, "took", time.Since(l.started).Round(time.Millisecond))
+	}
+	if v.log.exists() && !settings.AppendOnly {
+		_ = s.save(ctx, tx) // replaces the log, which stays the newest data until one succeeds
+	}
+	err = s.applyLogSetting(ctx)
+	s.loaded = err == nil
+	return err
+}
+
+func (s *Store) countKeys(tx *keyspace.Tx) (keys int) {
+	for tx.DB = range int(s.settings().Databases) {
+		keys += tx.Stats().Keys
+	}
+	return keys
+}
+
+// loadFolder loads the one data set that the folder stands for, and writes nothing.
+func (l *loader) loadFolder() (v survey, from source, err error) {
+	s := l.store
+	defer l.pause()
+	if v, err = s.surveyFolder(l.damaged); err != nil {
+		return v, nothing, err
+	}
+	l.resume()
+	l.tx.SetLoading(true)
+	from, s.lineage = v.own, lineage{id: v.lineage.id, imported: v.prints}
+	if err := l.load(&v, from); err != nil {
+		return v, from, err
+	}
+	if l.resume(); v.other != nothing && s.countKeys(l.tx) == 0 {
+		from, s.lineage.id = v.other, v.otherID
+		err = l.load(&v, from)
+	} else if v.other != nothing && !l.salvaging {
+		err = s.errTwoDataSets(&v)
+	}
+	if from == snapshotFile && from == v.other && len(v.redisFiles) > 0 {
+		s.host.Log.Warn("Redis's log is not loaded: the snapshot is newer, or appendonly is no", "file", s.describe(&v, redisLog))
+	}
+	s.lineage.id = cmp.Or(s.lineage.id, rand.Text())
+	l.reportSkipped()
+	return v, from, err
+}
+
+func (l *loader) load(v *survey, from source) error {
+	switch from {
+	case ourLog:
+		return l.loadLog(v.log)
+	case snapshotFile:
+		l.expect(l.store.snapshotPath())
+		return l.loadSnapshot(l.store.snapshotPath())
+	case redisLog:
+		return l.loadRedisLog(v.redisFiles)
+	default:
+		return nil
+	}
+}
+
+// resumeLog goes on writing where the load stopped.
+func (s *Store) resumeLog(tx *keyspace.Tx, tail logTail) error {
+	files := s.host.Files
+	for _, unused := range tail.unused {
+		if err := files.RemoveAll(unused); err != nil {
+			return err
+		}
+	}
+	// A process that was killed may have left any of this unsynced.
+	if err := inOrder(s.makeLogFolder, s.tidyLog); err != nil {
+		return err
+	}
+	path := s.logPath(tail.generation, logSuffix)
+	file, err := files.OpenFile(path, os.O_WRONLY)
+	if err != nil {
+		return err
+	}
+	last := &segment{File: file, generation: tail.generation, size: tail.size}
+	if err := errors.Join(file.Truncate(tail.size), last.syncTo(tail.size)); err != nil {
+		file.Close()
+		return err
+	}
+	if tail.torn > 0 {
+		s.host.Log.Warn("trimmed a torn tail from the log", "file", path, "offset", tail.size, "bytes", tail.torn)
+	}
+	s.update(func(st *state) { st.BaseSize, st.olderLogs = tail.baseSize, tail.olderLogs })
+	tx.Exclusively(func() { s.attachJournal(tx, last) })
+	return nil
+}
