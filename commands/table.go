@@ -17,7 +17,7 @@ func families() []family {
 		{"set", "Sets", unorderedSetCommands()},
 		{"list", "Lists", listCommands()},
 		{"sorted-set", "Sorted sets", sortedSetCommands()},
-		{"generic", "Keys", slices.Concat(keyCommands(), scanCommands(), expiryCommands())},
+		{"generic", "Keys", slices.Concat(keyCommands(), scanCommands(), expiryCommands(), dumpCommands())},
 		{"transactions", "Transactions", transactionCommands()},
 		{"pubsub", "Publish and subscribe", pubSubCommands()},
 		{"scripting", "Scripts", scriptCommands()},

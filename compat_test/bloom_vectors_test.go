@@ -24,6 +24,7 @@ type filterVector struct {
 	Info           any
 	Card           any
 	Debug          any
+	Dump           string
 	ScanDump       []struct {
 		Iterator    int64
 		Hex, SHA256 string
@@ -60,6 +61,7 @@ func TestBloomVectors(t *testing.T) {
 			v.check(t, conn, "f")
 			v.copyByChunks(t, conn, "copy")
 			v.check(t, conn, "copy")
+			v.checkDump(t, conn)
 		})
 	}
 }

@@ -26,6 +26,7 @@ type decoder struct {
 	maxFilterSize int64
 
 	first, second []byte // room for the strings of one element
+	inflated      []byte // room for the latest output of LZF
 }
 
 func (d *decoder) offset() int64    { return d.start + int64(d.used) }

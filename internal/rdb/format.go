@@ -111,3 +111,6 @@ var jonesTable = crc64.MakeTable(0x95ac9329ac4bc9b5)
 func updateChecksum(sum uint64, data []byte) uint64 {
 	return ^crc64.Update(^sum, jonesTable, data)
 }
+
+// checksumAgrees lets a zero pass, as Redis does: it means that none was computed.
+func checksumAgrees(stored, computed uint64) bool { return stored == computed || stored == 0 }

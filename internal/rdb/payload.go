@@ -26,7 +26,7 @@ func DecodePayload(payload []byte, maxStringSize, maxFilterSize int64) (k Key, e
 		return k, ErrVersion
 	}
 	summed := len(payload) - checksumSize
-	if binary.LittleEndian.Uint64(payload[summed:]) != updateChecksum(0, payload[:summed]) {
+	if !checksumAgrees(binary.LittleEndian.Uint64(payload[summed:]), updateChecksum(0, payload[:summed])) {
 		return k, &DamageError{int64(summed), ErrChecksum.Error()}
 	}
 	d := decoder{

@@ -52,7 +52,7 @@ func (d *decoder) magic() {
 	}
 	version, err := strconv.ParseUint(digits, 10, 16)
 	switch {
-	case err != nil:
+	case err != nil || !redis && !d.valkey:
 		d.stop(&DamageError{0, "this is not an RDB file"})
 	case redis && (version < oldestVersion || version > newestVersion), d.valkey && version != valkeyVersion:
 		d.stop(fmt.Errorf("%w %s: the newest are those of Redis 8.8 and Valkey 9.1", ErrVersion, magic))
@@ -135,10 +135,9 @@ func (r *Reader) key(k *Key, kind byte, hasMetadata bool) error {
 	return d.err
 }
 
-// end checks the checksum, unless it is the zero of a server with "rdbchecksum no".
 func (d *decoder) end() {
 	offset, want := d.offset(), d.checksum()
-	if stored := d.uint64(); stored != want && stored != 0 {
+	if !checksumAgrees(d.uint64(), want) {
 		d.stop(&DamageError{offset, ErrChecksum.Error()})
 	}
 	d.stop(io.EOF)

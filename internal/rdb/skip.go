@@ -107,7 +107,22 @@ func (d *decoder) skipIdempotentProducers() {
 }
 
 func (d *decoder) skipArray() {
-	d.fail("an array cannot be skipped")
+	const plain, integer, float, short = 0, 1, 2, 3
+	count := d.count()
+	if hasCursor := d.number() != 0; hasCursor {
+		d.number()
+	}
+	for ; count > 0 && d.err == nil; count-- {
+		d.number() // the index
+		switch tag := d.number(); tag {
+		case plain, short:
+			d.skipString()
+		case integer, float:
+			d.take(8)
+		default:
+			d.fail("an array has an element of unknown kind %d", tag)
+		}
+	}
 }
 
 // skipKeyMetadata walks past what modules have attached to the next key.

@@ -85,7 +85,8 @@ func (d *decoder) streamPlain(size int64, consume func(piece []byte)) {
 
 func (d *decoder) streamLZF(head stringHead, consume func(piece []byte)) {
 	end, missing := d.offset()+head.stored, head.size
-	out := make([]byte, 0, min(missing, blockSize)+lzfMaxRun)
+	d.inflated = slices.Grow(d.inflated[:0], int(min(missing, blockSize))+lzfMaxRun)
+	out := d.inflated
 	for d.offset() < end && d.err == nil {
 		if len(out) > blockSize {
 			done := len(out) - lzfMaxDistance

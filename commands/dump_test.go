@@ -1,0 +1,39 @@
+package commands
+
+import (
+	"fmt"
+	"testing"
+)
+
+func TestRestoreEffectsHaveAnAbsoluteExpiry(t *testing.T) {
+	e := newTestEngine(t)
+	c := newTestClient(t, e)
+	c.expect("RPUSH list a\nSET text v", ":1 +OK")
+	list, text := c.ask("DUMP", "list").Text, c.ask("DUMP", "text").Text
+	effects := captureEffects(e)
+	c.ask("RESTORE", "k", "5000", list, "IDLETIME", "7")
+	at := c.ask("PEXPIRETIME", "k").Int
+	c.ask("RESTORE", "k", "0", list)
+	c.ask("RESTORE", "k", "5000", text, "REPLACE")
+	c.ask("RESTORE", "k", "1", list, "REPLACE", "ABSTTL")
+	c.ask("RESTORE", "k", "1", list, "ABSTTL")
+	want := fmt.Sprintf("[RESTORE k %d %s REPLACE ABSTTL]\n[SET k v PXAT %[1]d]\n[DEL k]", at, list)
+	if got := effects(); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestRestoreKeepsToTheFilterLimit(t *testing.T) {
+	c := newLoneClient(t)
+	c.expect("BF.RESERVE f 0.01 2000000\nCONFIG SET bf-max-filter-size 1mb", "+OK +OK")
+	if got := c.ask("RESTORE", "copy", "0", c.ask("DUMP", "f").Text).Text; got != string(errFilterTooLarge) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestRestoreNamesAnUnsupportedType(t *testing.T) {
+	const emptyStream = "\x0f\x00\x00\x00\x00\x00\x09\x00\x1a\x05\xec\xe1\xcf\xdf\x23\x28"
+	if got := newLoneClient(t).ask("RESTORE", "s", "0", emptyStream).Text; got != "ERR Bad data format: unsupported type: stream" {
+		t.Errorf("got %q", got)
+	}
+}
