@@ -1,0 +1,80 @@
+package keyspace
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"testing"
+)
+
+func (f *fixture) contents() map[string]string {
+	all := map[string]string{}
+	for f.DB = range 2 {
+		f.Scan(0, 1<<30, func(name []byte, v Value) { all[fmt.Sprint(f.DB, name)] = fmt.Sprint(string(v.Text), v.Expiry) })
+	}
+	return all
+}
+
+func (f *fixture) changeAtRandom(random *rand.Rand) {
+	f.DB = random.IntN(2)
+	key, other := f.key(fmt.Sprint(random.IntN(40_000))), f.key(fmt.Sprint(random.IntN(40_000)))
+	switch n := random.IntN(20_000); {
+	case n == 0:
+		f.Flush()
+	case n%6 == 0:
+		f.SetLimiter(key, f.Now()+1e9+int64(n))
+	case n%6 == 1:
+		f.SetString(key, bytes.Repeat([]byte{'x'}, n%300), NoExpiry)
+	case n%6 == 2:
+		f.EditString(key, 1+n%20)[0]++
+	case n%6 == 3:
+		f.Delete(key)
+	case f.Get(key).Exists:
+		f.Move(key, other, random.IntN(2))
+	}
+}
+
+func TestASnapshotIsOneMomentHoweverTheKeysChange(t *testing.T) {
+	run(t, func(t *testing.T, f *fixture) {
+		random := rand.New(rand.NewPCG(4, 4))
+		f.BeginExclusive()
+		f.SetSink(nil)
+		for round := range 5 {
+			for range 15_000 {
+				f.changeAtRandom(random)
+			}
+			want, got := f.contents(), map[string]string{}
+			snapshot := f.Snapshot(func(db int, name []byte, v Value) {
+				if _, again := got[fmt.Sprint(db, name)]; again {
+					t.Fatalf("%s is visited twice", name)
+				}
+				got[fmt.Sprint(db, name)] = fmt.Sprint(string(v.Text), v.Expiry)
+			})
+			giveUp := round == 2 // the snapshots after an abandoned one must be whole too
+			for snapshot.Step(f.Tx) && !giveUp {
+				for range 100 {
+					f.changeAtRandom(random)
+				}
+			}
+			if snapshot.Close(f.Tx); !giveUp && !maps.Equal(got, want) {
+				t.Fatalf("round %d: %d keys visited, %d wanted, or their values differ", round, len(got), len(want))
+			}
+		}
+	})
+}
+
+func TestALongTextStaysAsItWasVisitedEvenAfterARename(t *testing.T) {
+	run(t, func(t *testing.T, f *fixture) {
+		f.BeginExclusive()
+		f.EditString(f.key("a"), LongText)
+		var kept []byte
+		snapshot := f.Snapshot(func(_ int, _ []byte, v Value) { kept = v.Text })
+		defer snapshot.Close(f.Tx)
+		f.Move(f.key("a"), f.key("b"), 0)
+		f.EditString(f.key("b"), 1)[0] = 1
+		if len(kept) != LongText || kept[0] != 0 || f.Get(f.key("b")).Text[0] != 1 {
+			t.Error("the edit shows in the snapshot, or not in the key")
+		}
+	})
+}
