@@ -54,7 +54,7 @@ func restore(c *call) error {
 		}
 	}
 	switch {
-	case expiry != keyspace.NoExpiry && expiry <= c.tx.NowMillis():
+	case expiry != keyspace.NoExpiry && c.tx.HasPassed(expiry):
 		c.tx.Delete(key)
 	case restored.Object == nil:
 		c.tx.SetString(key, restored.Text, expiry)

@@ -37,3 +37,26 @@ func TestRestoreNamesAnUnsupportedType(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestReplayedRestoreOutlivesAnExpiryThatIsLifted(t *testing.T) {
+	e := newTestEngine(t)
+	c := newTestClient(t, e)
+	c.expect("RPUSH list a\nSET text v", ":1 +OK")
+	payloads := map[string]string{"list2": c.ask("DUMP", "list").Text, "text2": c.ask("DUMP", "text").Text}
+	tx, replay := e.keyspace.NewTx(), e.newReplayer()
+	tx.BeginExclusive()
+	tx.SetLoading(true)
+	for key, payload := range payloads {
+		for _, args := range [][][]byte{
+			{[]byte("RESTORE"), []byte(key), []byte("1"), []byte(payload), []byte("ABSTTL")},
+			{[]byte("PERSIST"), []byte(key)},
+		} {
+			if err := replay(tx, args); err != nil {
+				t.Error(err)
+			}
+		}
+	}
+	tx.SetLoading(false)
+	tx.Release()
+	c.expect("EXISTS list2 text2", ":2")
+}

@@ -64,7 +64,7 @@ func (tx *Tx) Delete(key Key) bool {
 
 // Expire sets the expiry of a key that exists. A time that has passed deletes it.
 func (tx *Tx) Expire(key Key, expiry int64) {
-	if tx.hasPassed(expiry) {
+	if tx.HasPassed(expiry) {
 		tx.Delete(key)
 		return
 	}
@@ -84,7 +84,9 @@ func (tx *Tx) setExpiry(key Key, expiry int64) {
 	tx.adopt(key, v)
 }
 
-func (tx *Tx) hasPassed(expiry int64) bool {
+// HasPassed reports whether giving a key this expiry deletes it. While loading
+// it does not, since a later command may lift the expiry.
+func (tx *Tx) HasPassed(expiry int64) bool {
 	return expiry <= tx.NowMillis() && (!tx.ks.loading || expiry <= 0)
 }
 
