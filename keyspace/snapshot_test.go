@@ -11,7 +11,9 @@ import (
 func (f *fixture) contents() map[string]string {
 	all := map[string]string{}
 	for f.DB = range 2 {
-		f.Scan(0, 1<<30, func(name []byte, v Value) { all[fmt.Sprint(f.DB, name)] = fmt.Sprint(string(v.Text), v.Expiry) })
+		f.Scan(0, 1<<30, func(name []byte, v Value) {
+			all[fmt.Sprint(f.DB, ":", string(name))] = fmt.Sprint(string(v.Text), v.Expiry)
+		})
 	}
 	return all
 }
@@ -46,10 +48,10 @@ func TestASnapshotIsOneMomentHoweverTheKeysChange(t *testing.T) {
 			}
 			want, got := f.contents(), map[string]string{}
 			snapshot := f.Snapshot(func(db int, name []byte, v Value) {
-				if _, again := got[fmt.Sprint(db, name)]; again {
+				if _, again := got[fmt.Sprint(db, ":", string(name))]; again {
 					t.Fatalf("%s is visited twice", name)
 				}
-				got[fmt.Sprint(db, name)] = fmt.Sprint(string(v.Text), v.Expiry)
+				got[fmt.Sprint(db, ":", string(name))] = fmt.Sprint(string(v.Text), v.Expiry)
 			})
 			giveUp := round == 2 // the snapshots after an abandoned one must be whole too
 			for snapshot.Step(f.Tx) && !giveUp {

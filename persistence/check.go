@@ -64,7 +64,7 @@ func (s *Store) Check(ctx context.Context, repair bool, out io.Writer) error {
 // copyAside keeps the files that a repair replaces.
 func (s *Store) copyAside(ctx context.Context, v *survey) (folder string, err error) {
 	files := s.host.Files
-	if folder, err = s.freePath("before-repair"); err != nil {
+	if folder, err = s.freePath("before-repair", func(string) {}); err != nil {
 		return "", err
 	}
 	if err := files.Mkdir(folder); err != nil {

@@ -106,11 +106,13 @@ func (s *Store) copyFile(ctx context.Context, from, to string) error {
 	})
 }
 
-// freePath returns a path in the folder that nothing has: name, or name with a number.
-func (s *Store) freePath(name string) (string, error) {
+// freePath returns a path in the folder that nothing has: name, or name with a
+// number. It shows passed each one that is taken.
+func (s *Store) freePath(name string, passed func(path string)) (string, error) {
 	taken, err := s.host.Files.ReadDir(s.path())
 	free := name
 	for n := 2; slices.Contains(taken, free); n++ {
+		passed(s.path(free))
 		free = name + "-" + strconv.Itoa(n)
 	}
 	return s.path(free), err

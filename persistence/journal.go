@@ -84,7 +84,7 @@ func (j *journal) append(effects keyspace.Effects) {
 	defer j.filling.Unlock()
 	j.appended.Add(1)
 	if cause := j.failure.Load(); cause != nil && (j.broken.Load() || len(j.open.Buf) > maxUnwritten) {
-		j.abandon(*cause)
+		_ = j.abandon(*cause)
 		return
 	}
 	if effects.FirstDB != j.db {

@@ -56,7 +56,7 @@ func (s *Store) readAux(path string) (aux map[string]string, err error) {
 
 // fingerprint tells files apart by their sizes and ends, which for an RDB file
 // include its time and its checksum. It also returns when they last changed.
-func (s *Store) fingerprint(paths ...string) (print string, changed time.Time, err error) {
+func (s *Store) fingerprint(paths ...string) (digest string, changed time.Time, err error) {
 	const endSize = 4096
 	hash := sha256.New()
 	for _, path := range paths {

@@ -89,8 +89,16 @@ func (s *Store) keepOriginal(ctx context.Context) error {
 	if errors.Is(err, fs.ErrNotExist) || err == nil && aux[auxID] == s.lineage.id {
 		return nil
 	}
-	kept, err := s.freePath(s.settings().SnapshotName + ".original")
+	original, _, err := s.fingerprint(s.snapshotPath())
 	if err != nil {
+		return err
+	}
+	var copied bool // by a save that then failed
+	kept, err := s.freePath(s.settings().SnapshotName+".original", func(taken string) {
+		digest, _, _ := s.fingerprint(taken)
+		copied = copied || digest == original
+	})
+	if err != nil || copied {
 		return err
 	}
 	s.host.Log.Info("keeping a copy of the snapshot that was here", "file", kept)

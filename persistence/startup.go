@@ -71,7 +71,7 @@ func (l *loader) loadFolder() (v survey, from source, err error) {
 	}
 	l.resume()
 	l.tx.SetLoading(true)
-	from, s.lineage = v.own, lineage{id: v.lineage.id, imported: v.prints}
+	from, s.lineage = v.own, lineage{id: v.lineage.id, imported: v.digests}
 	if err := l.load(&v, from); err != nil {
 		return v, from, err
 	}

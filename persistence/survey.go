@@ -32,7 +32,7 @@ type survey struct {
 	// other is data that own has never seen. If own holds keys, only the user can choose.
 	other   source
 	otherID string   // if cellserver wrote that too
-	prints  []string // of all Redis's files
+	digests []string // of all Redis's files
 }
 
 // surveyFolder reports a file whose start is unreadable to damaged, and goes on if that returns nil.
@@ -78,9 +78,9 @@ func (s *Store) surveyFolder(damaged func(error) error) (v survey, err error) {
 
 // consider notes files that Redis wrote.
 func (v *survey) consider(s *Store, kind source, paths ...string) (changed time.Time, err error) {
-	print, changed, err := s.fingerprint(paths...)
-	v.prints = append(v.prints, print)
-	if !slices.Contains(v.lineage.imported, print) {
+	digest, changed, err := s.fingerprint(paths...)
+	v.digests = append(v.digests, digest)
+	if !slices.Contains(v.lineage.imported, digest) {
 		v.other = kind
 	}
 	return changed, err
