@@ -51,7 +51,7 @@ func (s *Store) Check(ctx context.Context, repair bool, out io.Writer) error {
 	for _, loss := range l.losses {
 		fmt.Fprintln(out, "damaged:", loss)
 	}
-	kept, err := s.copyAside(ctx, &v)
+	kept, err := s.copyAside(ctx, &v, from)
 	if err == nil {
 		err = s.save(ctx, tx)
 	}
@@ -62,7 +62,7 @@ func (s *Store) Check(ctx context.Context, repair bool, out io.Writer) error {
 }
 
 // copyAside keeps the files that a repair replaces.
-func (s *Store) copyAside(ctx context.Context, v *survey) (folder string, err error) {
+func (s *Store) copyAside(ctx context.Context, v *survey, from source) (folder string, err error) {
 	files := s.host.Files
 	if folder, err = s.freePath("before-repair", func(string) {}); err != nil {
 		return "", err
@@ -78,6 +78,11 @@ func (s *Store) copyAside(ctx context.Context, v *survey) (folder string, err er
 		err = errors.Join(err, listErr, files.Mkdir(filepath.Join(folder, logFolder)))
 		for _, name := range names {
 			err = errors.Join(err, s.copyFile(ctx, s.path(logFolder, name), filepath.Join(folder, logFolder, name)))
+		}
+	}
+	if from == redisLog {
+		for _, path := range v.redisFiles {
+			err = errors.Join(err, s.copyFile(ctx, path, filepath.Join(folder, filepath.Base(path))))
 		}
 	}
 	return folder, errors.Join(err, files.SyncDir(folder), files.SyncDir(s.path()))
