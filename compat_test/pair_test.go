@@ -118,10 +118,8 @@ func (p *pair) sendRandom(relax relaxation, args []string) {
 	if popsAtRandom(args) {
 		return // the servers' sets would differ from then on
 	}
-	if index("LSET") == 0 && len(args) == 4 {
-		if _, err := strconv.ParseInt(args[2], 10, 32); errors.Is(err, strconv.ErrRange) {
-			return // on a short list, Redis looks only at the index's low 32 bits
-		}
+	if setsHugeIndex(args) {
+		return
 	}
 	for i, arg := range args[:len(args)-1] {
 		takesDigest := strings.EqualFold(arg, "IFDEQ") || strings.EqualFold(arg, "IFDNE")
@@ -130,6 +128,16 @@ func (p *pair) sendRandom(relax relaxation, args []string) {
 		}
 	}
 	p.send(relax, args...)
+}
+
+// setsHugeIndex is true of an LSET that Redis gets wrong: on a short list, it
+// looks only at the index's low 32 bits.
+func setsHugeIndex(args []string) bool {
+	if len(args) != 4 || !strings.EqualFold(args[0], "LSET") {
+		return false
+	}
+	_, err := strconv.ParseInt(args[2], 10, 32)
+	return errors.Is(err, strconv.ErrRange)
 }
 
 // agree never relaxes an error, a null or the type of a reply.
