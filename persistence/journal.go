@@ -45,26 +45,28 @@ type journal struct {
 }
 
 type frame struct {
-	data     []byte
-	finished bool
-	next     *segment // the file that follows this frame, if it is its file's last
+	data []byte
+	next *segment // the file that follows this frame, if it is its file's last
 }
 
 // A segment is one file of the log.
 type segment struct {
 	vfs.File
 	generation uint64
-	size       int64 // guarded by journal.writing
+	size       int64 // guarded by journal.writing, as is ragged
+	ragged     bool  // a failed write may have left bytes past size
 
 	syncing sync.Mutex
 	synced  atomic.Int64
 	syncErr error // for good: after a failed sync, the system may have dropped the data
 }
 
-func (f *segment) syncTo(size int64) error {
+func (f *segment) syncTo(size int64) error { return f.sync(size, false) }
+
+func (f *segment) sync(size int64, again bool) error {
 	f.syncing.Lock()
 	defer f.syncing.Unlock()
-	if f.syncErr == nil && f.synced.Load() < size {
+	if f.syncErr == nil && (again || f.synced.Load() < size) {
 		if f.syncErr = f.Sync(); f.syncErr == nil {
 			f.synced.Store(size)
 		}
@@ -202,12 +204,7 @@ func (j *journal) writeUnsent() error {
 
 func (j *journal) write(f *frame) error {
 	file := j.file
-	if !f.finished { // a second try must write the same bytes over the first
-		at := logfile.Position{Generation: file.generation, Offset: file.size, Synced: file.synced.Load()}
-		logfile.FinishFrame(f.data, at, f.next != nil)
-		f.finished = true
-	}
-	if _, err := file.WriteAt(f.data, file.size); err != nil {
+	if err := j.writeAtEnd(f); err != nil {
 		if j.failure.CompareAndSwap(nil, new(err)) {
 			j.log.Error("cannot write the log", "error", err)
 		}
@@ -227,6 +224,24 @@ func (j *journal) write(f *frame) error {
 	}
 	j.size.Store(j.file.size)
 	return nil
+}
+
+func (j *journal) writeAtEnd(f *frame) error {
+	file := j.file
+	if file.ragged {
+		// Or a power cut could leave half a sector inside the frame, which looks like damage.
+		if err := file.Truncate(file.size); err != nil {
+			return err
+		}
+		if err := j.abandon(file.sync(file.size, true)); err != nil {
+			return err
+		}
+	}
+	at := logfile.Position{Generation: file.generation, Offset: file.size, Synced: file.synced.Load()}
+	logfile.FinishFrame(f.data, at, f.next != nil)
+	_, err := file.WriteAt(f.data, file.size)
+	file.ragged = err != nil
+	return err
 }
 
 // abandon breaks the journal if err is not nil, and returns err.

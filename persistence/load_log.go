@@ -16,8 +16,16 @@ type logTail struct {
 	size, torn int64
 	sealed     bool     // so the next generation must follow
 	unused     []string // later files, made for a switch that never came
+	// unsynced is what the process before may not have got onto the disk, oldest first.
+	unsynced []extent
 
 	baseSize, olderLogs int64
+}
+
+// An extent is a part of one of the log's files.
+type extent struct {
+	generation uint64
+	start, end int64
 }
 
 func (l *loader) loadLog(listing logListing) error {
@@ -81,6 +89,10 @@ func (l *loader) loadSegment(path string, generation uint64, file *io.SectionRea
 			err = l.replayFrame(path, start, payload)
 		case torn || errors.Is(err, io.EOF):
 			tail.size, tail.torn, tail.sealed = r.Offset(), file.Size()-r.Offset(), r.Sealed()
+			if tail.size > logfile.FileHeaderSize {
+				tail.unsynced = nil // a file is synced before the next gets a frame
+			}
+			tail.unsynced = append(tail.unsynced, extent{generation, max(r.Durable(), logfile.FileHeaderSize), tail.size})
 			return nil
 		case l.salvaging:
 			err = l.damaged(fmt.Errorf("%s: %w: the changes in %d bytes are lost", path, err, r.Skip()))

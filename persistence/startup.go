@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
+	"io"
 	"os"
 	"time"
 
@@ -115,20 +115,37 @@ func (s *Store) resumeLog(tx *keyspace.Tx, tail logTail) error {
 	if err := inOrder(s.makeLogFolder, s.tidyLog); err != nil {
 		return err
 	}
+	for _, part := range tail.unsynced {
+		if err := s.writeAgain(part); err != nil {
+			return err
+		}
+	}
 	path := s.logPath(tail.generation, logSuffix)
 	file, err := files.OpenFile(path, os.O_WRONLY)
 	if err != nil {
 		return err
 	}
 	last := &segment{File: file, generation: tail.generation, size: tail.size}
-	if err := errors.Join(file.Truncate(tail.size), last.syncTo(tail.size)); err != nil {
-		file.Close()
-		return err
-	}
+	last.synced.Store(tail.size)
 	if tail.torn > 0 {
 		s.host.Log.Warn("trimmed a torn tail from the log", "file", path, "offset", tail.size, "bytes", tail.torn)
 	}
 	s.update(func(st *state) { st.BaseSize, st.olderLogs = tail.baseSize, tail.olderLogs })
 	tx.Exclusively(func() { s.attachJournal(tx, last) })
 	return nil
+}
+
+// writeAgain puts a part of the log on the disk, and trims what follows it. A sync
+// alone would not do: after one has failed, the system still shows the data, but
+// no longer means to store it.
+func (s *Store) writeAgain(part extent) error {
+	file, err := s.host.Files.OpenFile(s.logPath(part.generation, logSuffix), os.O_RDWR)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if _, err := io.Copy(io.NewOffsetWriter(file, part.start), io.NewSectionReader(file, part.start, part.end-part.start)); err != nil {
+		return err
+	}
+	return inOrder(func() error { return file.Truncate(part.end) }, file.Sync)
 }

@@ -49,7 +49,10 @@ func (s *Store) surveyFolder(damaged func(error) error) (v survey, err error) {
 	dump := lineageIn(dumpAux)
 	switch {
 	case v.log.exists():
-		aux, _ := s.readAux(s.logPath(v.log.latest(baseSuffix), baseSuffix)) // loading it says what is wrong
+		aux, err := s.readAux(s.logPath(v.log.latest(baseSuffix), baseSuffix))
+		if _, failed := errors.AsType[*fs.PathError](err); failed && !errors.Is(err, fs.ErrNotExist) {
+			return v, err // loading reports a base that is missing or damaged
+		}
 		v.own, v.lineage = ourLog, lineageIn(aux)
 	case dump.id != "":
 		v.own, v.lineage = snapshotFile, dump

@@ -13,6 +13,7 @@ type Reader struct {
 	headers headerDecoder
 	offset  int64
 	sealed  bool
+	durable int64
 	stopped error // what Next returns until Skip moves on
 
 	// synced is the furthest that any frame after the first bad one says the file was synced.
@@ -53,6 +54,9 @@ func (r *Reader) Offset() int64 { return r.offset }
 
 // Sealed reports whether Next has returned the frame that ends this generation.
 func (r *Reader) Sealed() bool { return r.sealed }
+
+// Durable returns how much of the file was known to be synced when the last good frame was written.
+func (r *Reader) Durable() int64 { return r.durable }
 
 // Next returns the next frame's payload, which may be empty and is valid until the next call of
 // Next or Skip. The error is io.EOF, a *TornError, a *DamageError or an I/O error, and is
@@ -95,7 +99,7 @@ func (r *Reader) readFrame() ([]byte, error) {
 		unwritten := countSectors(payload, r.offset+FrameHeaderSize).lostSince(header.sectors)
 		return nil, r.judge(unwritten, "a frame's contents do not match their checksum")
 	}
-	r.offset, r.sealed = end, header.last
+	r.offset, r.sealed, r.durable = end, header.last, header.synced
 	return payload, nil
 }
 
