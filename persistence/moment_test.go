@@ -1,0 +1,94 @@
+package persistence_test
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/cellserver/cellserver/internal/vfs/faultfs"
+)
+
+// fillLarge makes a snapshot take many writes, some of them in the middle of a value.
+func fillLarge(c *client) {
+	for db := range databases {
+		c.expect(fmt.Sprint("SELECT ", db, "\nBF.RESERVE filter 0.01 500000\nSETRANGE string 600000 x"), "+OK +OK :600001")
+		for i := range 100 {
+			c.do(fmt.Sprint("SETRANGE padding", i, " 3000 x"))
+		}
+	}
+}
+
+func TestSnapshotIgnoresLaterChanges(t *testing.T) {
+	for seed := range uint64(3) {
+		s, w := start(t, faultfs.New(dataDir), "--appendonly", "no"), newWorkload(seed)
+		fillLarge(s.client)
+		for range 50 {
+			s.do(w.transaction())
+		}
+		s.do("SELECT 0\nBF.RESERVE large 0.01 500000\nSETRANGE long 600000 x")
+		want, other := s.read(), connect(t, s.engine)
+		s.files.SetHook(func(op faultfs.Op) error {
+			if op.Kind == faultfs.Create || op.Kind == faultfs.Write {
+				for range 10 {
+					other.do(w.transaction())
+					other.do(fmt.Sprintf("SELECT 0\nBF.ADD large %d\nSETRANGE long %[1]d y\nRENAME padding%d spare", w.IntN(600000), w.IntN(100)))
+				}
+			}
+			return nil
+		})
+		s.expect("SAVE", "+OK")
+		expectData(t, s.files.PowerCut(0), want)
+	}
+}
+
+// pulse is the nth transaction of a database. Each key that it leaves tells n.
+func pulse(n int64) string {
+	flush := ""
+	if n%50 == 1 {
+		flush = fmt.Sprintf("FLUSHDB\nBF.RESERVE filter 0.000001 100000\nSET token%d x\n", n-1)
+	}
+	return fmt.Sprintf("MULTI\n%sSET n %d\nRENAME token%d token%[2]d\nBF.ADD filter %[2]d\nRPUSH list %[2]d\nEXEC", flush, n, n-1)
+}
+
+func expectWholePulses(s *server) {
+	for db := range databases {
+		s.do(fmt.Sprint("SELECT ", db))
+		n := s.ask("INCRBY n 0").Int
+		s.expect(fmt.Sprintf("DBSIZE\nEXISTS token%d\nBF.MEXISTS filter %[1]d %d\nBF.CARD filter\nLLEN list", n, n+1),
+			fmt.Sprintf(":4 :1 *2 :1 :0 :%d :%[1]d ", (n-1)%50+1))
+	}
+}
+
+func TestSnapshotsBesideConcurrentTransactions(t *testing.T) {
+	s := start(t, faultfs.New(dataDir), "--appendonly", "no")
+	var writers sync.WaitGroup
+	var enough atomic.Bool
+	for db := range databases {
+		c := connect(t, s.engine)
+		c.do(fmt.Sprint("SELECT ", db, "\n", pulse(1)))
+		writers.Go(func() {
+			for n := int64(2); !enough.Load(); n++ {
+				if replies := c.do(pulse(n)); strings.Contains(replies, "-") {
+					t.Error(replies)
+					return
+				}
+			}
+		})
+	}
+	var images []*faultfs.FS
+	for range 3 {
+		for _, job := range []string{"SAVE", "CONFIG SET appendonly yes", "BGREWRITEAOF", "SAVE", "CONFIG SET appendonly no"} {
+			s.expect(job, "+")
+			images = append(images, s.files.Kill(), s.files.PowerCut(uint64(len(images))))
+		}
+	}
+	s.expect("CONFIG SET appendonly yes\nBGREWRITEAOF\nSAVE", "started +OK")
+	enough.Store(true)
+	writers.Wait()
+	expectData(t, s.files.Kill(), s.read())
+	for _, files := range images {
+		expectWholePulses(start(t, files))
+	}
+}
