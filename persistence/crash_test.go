@@ -12,7 +12,7 @@ import (
 var rounds = flag.Uint64("rounds", 1, "how many workloads TestCrashAtEveryOperation runs of each kind")
 
 func TestCrashAtEveryOperation(t *testing.T) {
-	const steps = 60
+	const steps = 20 * effort
 	var seed uint64
 	for range *rounds {
 		for _, policy := range []string{"always", "everysec", "no"} {

@@ -133,6 +133,20 @@ func TestPowerCutAfterShortWriteIsNotDamage(t *testing.T) {
 	})
 }
 
+// The background sync may write a transaction before its own client commits it.
+func TestAlwaysWaitsForASyncThatAnotherBegan(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := start(t, faultfs.New(dataDir), "--appendfsync", "always")
+		s.files.SetHook(func(op faultfs.Op) error {
+			if op.Kind == faultfs.Create {
+				time.Sleep(recoveryTime) // holds the replies back
+			}
+			return failing(syscall.EIO, faultfs.Sync)(op)
+		})
+		s.expect("SET k 1\nSAVE", "-MISCONF")
+	})
+}
+
 func TestClientsGetLoadingUntilTheDataIsThere(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		old := start(t, faultfs.New(dataDir))

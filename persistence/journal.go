@@ -24,9 +24,10 @@ const (
 type journal struct {
 	log *slog.Logger
 
-	appended  atomic.Uint64 // transactions
-	committed atomic.Uint64
-	size      atomic.Int64 // of the file being written
+	appended atomic.Uint64 // transactions
+	written  atomic.Uint64
+	durable  atomic.Uint64 // of those written, the ones known to be synced
+	size     atomic.Int64  // of the file being written
 	// failure is nil while all is well. A failed write is tried again.
 	failure atomic.Pointer[error]
 	// broken means that effects were lost, so this journal will never be well again.
@@ -113,14 +114,18 @@ func (j *journal) switchTo(next *segment) {
 
 // commit returns when all that has been appended is written, and synced if asked.
 func (j *journal) commit(sync bool) error {
+	done := &j.written
+	if sync {
+		done = &j.durable
+	}
 	target := j.appended.Load()
-	if j.committed.Load() >= target {
+	if done.Load() >= target {
 		return nil
 	}
 	// Let the other connections that are ready add their effects, so that one
 	// write serves them all.
 	runtime.Gosched()
-	if j.committed.Load() >= target {
+	if done.Load() >= target {
 		return nil
 	}
 	if err := errorIn(&j.failure); err != nil {
@@ -128,7 +133,7 @@ func (j *journal) commit(sync bool) error {
 	}
 	j.writing.Lock()
 	defer j.writing.Unlock()
-	if j.committed.Load() >= target {
+	if done.Load() >= target {
 		return nil
 	}
 	return j.writeAll(sync)
@@ -171,10 +176,10 @@ func (j *journal) writeAll(sync bool) error {
 			return err
 		}
 	}
-	return j.succeed(target)
+	return j.succeed(target, sync)
 }
 
-func (j *journal) succeed(target uint64) error {
+func (j *journal) succeed(target uint64, synced bool) error {
 	if cause := j.failure.Load(); cause != nil {
 		j.filling.Lock() // append must not give up on us half way
 		defer j.filling.Unlock()
@@ -183,7 +188,9 @@ func (j *journal) succeed(target uint64) error {
 		}
 		j.log.Warn("the log can be written again")
 	}
-	j.committed.Store(target)
+	if j.written.Store(target); synced {
+		j.durable.Store(target)
+	}
 	return nil
 }
 

@@ -2,6 +2,7 @@ package persistence_test
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -21,7 +22,7 @@ func fillLarge(c *client) {
 }
 
 func TestSnapshotIgnoresLaterChanges(t *testing.T) {
-	for seed := range uint64(3) {
+	for seed := range uint64(effort) {
 		s, w := start(t, faultfs.New(dataDir), "--appendonly", "no"), newWorkload(seed)
 		fillLarge(s.client)
 		for range 50 {
@@ -78,7 +79,7 @@ func TestSnapshotsBesideConcurrentTransactions(t *testing.T) {
 		})
 	}
 	var images []*faultfs.FS
-	for range 3 {
+	for range 1 + effort/2 {
 		for _, job := range []string{"SAVE", "CONFIG SET appendonly yes", "BGREWRITEAOF", "SAVE", "CONFIG SET appendonly no"} {
 			s.expect(job, "+")
 			images = append(images, s.files.Kill(), s.files.PowerCut(uint64(len(images))))
@@ -90,5 +91,56 @@ func TestSnapshotsBesideConcurrentTransactions(t *testing.T) {
 	expectData(t, s.files.Kill(), s.read())
 	for _, files := range images {
 		expectWholePulses(start(t, files))
+	}
+}
+
+func TestAlwaysKeepsWhatAnyClientWasTold(t *testing.T) {
+	s := start(t, faultfs.New(dataDir), "--appendfsync", "always")
+	var acknowledged [4]atomic.Int64
+	var writers sync.WaitGroup
+	var enough atomic.Bool
+	for i := range acknowledged {
+		c := connect(t, s.engine)
+		writers.Go(func() {
+			for n := int64(1); !enough.Load(); n++ {
+				c.expect(fmt.Sprint("INCR counter", i), fmt.Sprint(":", n))
+				acknowledged[i].Store(n)
+			}
+		})
+	}
+	type cut struct {
+		files *faultfs.FS
+		told  [len(acknowledged)]int64
+	}
+	cuts := make(chan cut, 20*effort)
+	s.files.SetHook(func(op faultfs.Op) error {
+		if op.Kind != faultfs.Sync {
+			return nil
+		}
+		runtime.Gosched() // a real sync takes time, in which replies could slip out
+		var c cut
+		for i := range acknowledged {
+			c.told[i] = acknowledged[i].Load()
+		}
+		c.files = s.files.PowerCut(0)
+		select {
+		case cuts <- c:
+		default:
+		}
+		return nil
+	})
+	for len(cuts) < cap(cuts) {
+		s.expect("BGREWRITEAOF\nSAVE", "started +OK")
+	}
+	enough.Store(true)
+	writers.Wait()
+	for range cap(cuts) {
+		c := <-cuts
+		recovered := start(t, c.files)
+		for i, told := range c.told {
+			if got := recovered.ask(fmt.Sprint("INCRBY counter", i, " 0")).Int; got < told {
+				t.Fatalf("client %d was told %d, and a power cut leaves %d", i, told, got)
+			}
+		}
 	}
 }
