@@ -102,7 +102,7 @@ func (r running) wholeSteps(team []*writer) (steps []int64) {
 	if got := r.number("total"); got != total {
 		r.t.Fatalf("the total is %d, but the writers took %d steps", got, total)
 	}
-	if got := len(r.Must("KEYS", "ballast:*").Items); got != ballastKeys {
+	if got := r.Must("EVAL", "return #redis.call('keys', 'ballast:*')", "0").Int; got != ballastKeys {
 		r.t.Fatalf("%d of %d untouched keys are left", got, ballastKeys)
 	}
 	return steps
