@@ -39,10 +39,10 @@ type Engine struct {
 	scripts  scripting
 	store    *persistence.Store
 
-	phase    atomic.Int32
-	stoppers atomic.Int32 // calls of stop in progress
-	done     chan struct{}
-	stopErr  error // set before done is closed
+	phase                     atomic.Int32
+	carefulStops, forcedStops atomic.Int32 // calls of stop in progress
+	done                      chan struct{}
+	stopErr                   error // set before done is closed
 
 	runID   string
 	started time.Time

@@ -146,7 +146,14 @@ func dbSize(c *call) error { return c.replyInt(int64(c.tx.Stats().Keys)) }
 
 func flushDB(c *call) error { return c.flush(c.tx.Flush) }
 
-func flushAll(c *call) error { return c.flush(func() { c.inEveryDB(c.tx.Flush) }) }
+func flushAll(c *call) error {
+	return c.flush(func() {
+		c.inEveryDB(c.tx.Flush)
+		// Without a log, a crash would bring the keys back.
+		settings := c.settings()
+		c.engine.store.Schedule(!settings.AppendOnly && len(settings.SaveRules) > 0, false)
+	})
+}
 
 func (c *call) flush(empty func()) error {
 	if len(c.args) > 2 || len(c.args) == 2 && !is(c.args[1], "sync") && !is(c.args[1], "async") {

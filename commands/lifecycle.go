@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 	"sync"
+
+	"github.com/cellserver/cellserver/persistence"
 )
 
 // The phases of an engine.
@@ -30,7 +32,7 @@ func (e *Engine) Start(ctx context.Context) (loaded <-chan struct{}, wait func()
 			if !errors.Is(err, context.Canceled) {
 				loadErr = err
 			}
-			_ = e.stop(false, true) // has nothing to save
+			_ = e.stop(persistence.SaveNever, true) // has nothing to save
 			return
 		}
 		e.phase.CompareAndSwap(loadingData, serving)
@@ -42,7 +44,7 @@ func (e *Engine) Start(ctx context.Context) (loaded <-chan struct{}, wait func()
 		defer endBackground()
 		select {
 		case <-ctx.Done():
-			_ = e.stop(e.savesOnStop(), true) // kept in stopErr
+			_ = e.stop(persistence.SaveIfNeeded, true) // kept in stopErr
 		case <-e.done:
 		}
 	})
@@ -57,25 +59,24 @@ func (e *Engine) Start(ctx context.Context) (loaded <-chan struct{}, wait func()
 
 // Stop is SHUTDOWN without options. If the last save fails, so does Stop, and
 // the engine goes on.
-func (e *Engine) Stop() error { return e.stop(e.savesOnStop(), false) }
+func (e *Engine) Stop() error { return e.stop(persistence.SaveIfNeeded, false) }
 
 // Done is closed when the engine has stopped, and runs no more commands.
 func (e *Engine) Done() <-chan struct{} { return e.done }
 
-func (e *Engine) savesOnStop() bool {
-	logFault, _ := e.store.Faults()
-	return len(e.Settings.Load().SaveRules) > 0 || logFault != nil
-}
-
 // stop must be called with no lock held.
-func (e *Engine) stop(save, force bool) error {
+func (e *Engine) stop(save persistence.FinalSave, force bool) error {
+	stoppers := &e.carefulStops
+	if force || save == persistence.SaveNever {
+		stoppers = &e.forcedStops
+	}
+	stoppers.Add(1)
+	defer stoppers.Add(-1)
 	// A script in progress may finish, unless it is or becomes busy.
-	e.stoppers.Add(1)
-	defer e.stoppers.Add(-1)
 	if tx := e.keyspace.NewTx(); tx.Enter(false) {
 		tx.Release()
 	} else {
-		e.scripts.runner.Stop()
+		e.endBusyScript()
 	}
 	return e.store.Close(save, func(err error) bool {
 		if err != nil && !force && !e.scripts.runner.Stopped() {
@@ -95,12 +96,24 @@ func (e *Engine) Check(ctx context.Context, repair bool, report io.Writer) error
 	return e.store.Check(ctx, repair, report)
 }
 
+// endBusyScript clears the way for a stop. Cutting short a script that has
+// written rules out the last snapshot, so that needs force or a sound log.
+func (e *Engine) endBusyScript() {
+	logFault, _ := e.store.Faults()
+	settings := e.Settings.Load()
+	if e.forcedStops.Load() > 0 || logFault == nil && (settings.AppendOnly || len(settings.SaveRules) == 0) {
+		e.scripts.runner.Stop()
+	} else if e.scripts.runner.Kill() != nil {
+		e.Log.Warn("waiting for a script before saving; SHUTDOWN NOSAVE stops at once")
+	}
+}
+
 func (e *Engine) scriptBusy(busy bool) {
 	e.keyspace.SetBusy(busy)
 	switch {
 	case !busy:
-	case e.stoppers.Load() > 0:
-		go e.scripts.runner.Stop() // the runner is calling us, under its lock
+	case e.carefulStops.Load()+e.forcedStops.Load() > 0:
+		go e.endBusyScript() // the runner is calling us, under its lock
 	default:
 		e.Log.Warn("a script has run past busy-reply-threshold; SCRIPT KILL or SHUTDOWN NOSAVE ends it")
 	}

@@ -91,32 +91,32 @@ func (c *call) applyLogSetting() error {
 	}
 	c.tx.Release()
 	if err := c.engine.store.ApplyLogSetting(); err != nil {
-		return errorf("MISCONF appendonly is set, but the disk is failing: %v", err)
+		return errorf("MISCONF The setting is changed, but the files cannot follow it yet: %v", err)
 	}
 	return nil
 }
 
 func shutdown(c *call) error {
-	var save, noSave, force bool
+	save, force := persistence.SaveIfNeeded, false
 	for _, arg := range c.args[1:] {
 		switch {
 		case is(arg, "abort") && len(c.args) == 2:
 			return replyError("ERR No shutdown in progress.")
-		case is(arg, "save") && !noSave:
-			save = true
-		case is(arg, "nosave") && !save:
-			noSave = true
+		case is(arg, "save") && save != persistence.SaveNever:
+			save = persistence.SaveAlways
+		case is(arg, "nosave") && save != persistence.SaveAlways:
+			save = persistence.SaveNever
 		case is(arg, "force"):
 			force = true
 		case !is(arg, "now"):
 			return errSyntax
 		}
 	}
-	if c.busy && !noSave {
+	if c.busy && save != persistence.SaveNever {
 		return errBusy
 	}
 	c.tx.Release()
-	if c.engine.stop(save || !noSave && c.engine.savesOnStop(), force) != nil && c.engine.phase.Load() != stopped {
+	if c.engine.stop(save, force) != nil && c.engine.phase.Load() != stopped {
 		return replyError("ERR Errors trying to SHUTDOWN. Check logs.")
 	}
 	c.session.closing = true // with no reply, as in Redis

@@ -28,6 +28,9 @@ func (s *Store) Check(ctx context.Context, repair bool, out io.Writer) error {
 	if err == nil && v.hasDump && from != snapshotFile && len(l.losses) == 0 {
 		err = l.verifySnapshot(s.snapshotPath())
 	}
+	if err == nil && from == ourLog && len(l.losses) > 0 && v.hasDump {
+		err = l.salvageFromSnapshot(&v)
+	}
 	switch {
 	case err != nil:
 		return err
@@ -51,6 +54,9 @@ func (s *Store) Check(ctx context.Context, repair bool, out io.Writer) error {
 	for _, loss := range l.losses {
 		fmt.Fprintln(out, "damaged:", loss)
 	}
+	if l.note != "" {
+		fmt.Fprintln(out, "note:", l.note)
+	}
 	kept, err := s.copyAside(ctx, &v, from)
 	if err == nil {
 		err = s.save(ctx, tx)
@@ -59,6 +65,27 @@ func (s *Store) Check(ctx context.Context, repair bool, out io.Writer) error {
 		fmt.Fprintf(out, "repaired: %d keys salvaged into %s; a copy of the files as they were is in %s\n", keys, s.snapshotPath(), kept)
 	}
 	return err
+}
+
+// salvageFromSnapshot loads again, this time from the snapshot, if that is sound
+// and newer than the log's base. No damage before it can then cost anything.
+func (l *loader) salvageFromSnapshot(v *survey) error {
+	s := l.store
+	again := s.newLoader(l.ctx, l.tx)
+	defer again.pause()
+	if again.verifySnapshot(s.snapshotPath()) != nil {
+		return nil
+	}
+	if v.dumpAt.generation < max(v.log.latest(baseSuffix), 1) {
+		l.note = s.snapshotPath() + " is sound but older than the log; if it suits you better, restore its copy"
+		return nil
+	}
+	l.note = s.snapshotPath() + " is sound, and stands in for all that came before it: the log up to offset " +
+		fmt.Sprint(v.dumpAt.offset) + " of " + s.logPath(v.dumpAt.generation, logSuffix)
+	again.resume()
+	s.flushAll(l.tx)
+	again.salvaging, again.startAt = true, v.dumpAt
+	return again.loadLog(v)
 }
 
 // copyAside keeps the files that a repair replaces.

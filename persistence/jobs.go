@@ -139,12 +139,13 @@ func (s *Store) applyLogSetting(ctx context.Context) error {
 		}
 		return nil
 	}
-	if j == nil && errorIn(&s.logUnready) == nil {
+	if j == nil && errorIn(&s.logUnready) == nil && !s.staleLog {
 		return nil
 	}
 	tx := s.host.Keyspace.NewTx()
 	s.detachJournal(tx)
 	setError(&s.logUnready, nil)
+	s.staleLog = true
 	return s.save(ctx, tx) // which takes the log's place
 }
 
@@ -152,7 +153,12 @@ const (
 	checkEvery = 100 * time.Millisecond
 	syncEvery  = time.Second
 	retryAfter = time.Second
+	// Each failed compaction leaves a log file, and harms nobody by waiting.
+	maxCompactionDelay = 5 * time.Minute
 )
+
+// restAfter keeps a job that fails late from running all the time.
+func (s *Store) restAfter(took time.Duration) { s.nextTry = time.Now().Add(max(retryAfter, took)) }
 
 // Run syncs the log, and saves and rewrites when that is due, until ctx ends.
 func (s *Store) Run(ctx context.Context) {
@@ -196,15 +202,14 @@ func every(ctx context.Context, interval time.Duration, do func()) {
 func (s *Store) doWhatIsDue(ctx context.Context, status Status) {
 	settings := s.settings()
 	logFault, saveFault := s.Faults()
-	if s.closed || s.tainted.Load() ||
-		(logFault != nil || saveFault != nil || status.RewriteFailed) && time.Since(s.lastTry) < retryAfter {
+	if s.closed || s.tainted.Load() || (logFault != nil || saveFault != nil) && time.Now().Before(s.nextTry) {
 		return
 	}
 	// Each job logs its own failure.
 	_ = s.applyLogSetting(ctx)
 	grown := settings.RewritePercent > 0 && status.LogSize >= settings.RewriteMinSize &&
 		float64(status.LogSize) >= float64(status.BaseSize)*(1+float64(settings.RewritePercent)/100)
-	if status.RewriteScheduled || grown && logFault == nil {
+	if status.RewriteScheduled || grown && logFault == nil && !time.Now().Before(s.nextCompaction) {
 		_ = s.rewrite(ctx)
 	}
 	due := status.SaveScheduled

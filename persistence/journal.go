@@ -48,6 +48,7 @@ type journal struct {
 type frame struct {
 	data []byte
 	next *segment // the file that follows this frame, if it is its file's last
+	mark *mark
 }
 
 // A segment is one file of the log.
@@ -218,6 +219,9 @@ func (j *journal) write(f *frame) error {
 		return err
 	}
 	file.size += int64(len(f.data))
+	if f.mark != nil {
+		f.mark.reached = position{file.generation, file.size}
+	}
 	if cap(f.data) <= maxKeptFrame {
 		j.spare = f.data
 	}

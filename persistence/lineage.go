@@ -18,6 +18,7 @@ const (
 	auxVersion  = "cellserver-ver"
 	auxID       = "cellserver-id"
 	auxImported = "cellserver-imported"
+	auxPosition = "cellserver-log-position"
 )
 
 // A lineage says where a data set came from. Every snapshot carries it, so that

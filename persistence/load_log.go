@@ -28,8 +28,10 @@ type extent struct {
 	start, end int64
 }
 
-func (l *loader) loadLog(listing logListing) error {
-	s := l.store
+// loadLog loads the latest base and the logs after it. If l.startAt is set, it
+// loads the snapshot instead, and the logs from there on.
+func (l *loader) loadLog(v *survey) error {
+	s, listing := l.store, v.log
 	logs, missing := s.chain(listing)
 	if missing != nil {
 		if err := l.damaged(missing); err != nil {
@@ -39,8 +41,11 @@ func (l *loader) loadLog(listing logListing) error {
 	for _, name := range logs {
 		l.expect(s.logPath(name.generation, name.suffix))
 	}
-	if generation := listing.latest(baseSuffix); generation > 0 {
-		base := s.logPath(generation, baseSuffix)
+	base := s.logPath(listing.latest(baseSuffix), baseSuffix)
+	if l.startAt != (position{}) {
+		base = s.snapshotPath()
+	}
+	if listing.latest(baseSuffix) > 0 || l.startAt != (position{}) {
 		l.expect(base)
 		err := l.read(base, func(file *io.SectionReader) (err error) {
 			l.tail.baseSize, err = l.readKeys(base, file, l.restore)
@@ -56,8 +61,12 @@ func (l *loader) loadLog(listing logListing) error {
 			return err
 		}
 	}
-	if l.tail.sealed {
-		return l.damaged(fmt.Errorf("%s is missing", s.logPath(l.tail.generation+1, logSuffix)))
+	switch end := (position{l.tail.generation, l.tail.size}); {
+	case l.tail.sealed:
+		return l.damaged(fmt.Errorf("%s is missing", s.logPath(end.generation+1, logSuffix)))
+	case end.before(v.dumpAt):
+		return l.damaged(fmt.Errorf("%s: cut off at offset %d, though %s was saved later",
+			s.logPath(end.generation, logSuffix), end.offset, s.snapshotPath()))
 	}
 	return nil
 }
@@ -85,6 +94,7 @@ func (l *loader) loadSegment(path string, generation uint64, file *io.SectionRea
 		payload, err := r.Next()
 		_, torn := errors.AsType[*logfile.TornError](err)
 		switch {
+		case err == nil && position{generation, start}.before(l.startAt):
 		case err == nil:
 			err = l.replayFrame(path, start, payload)
 		case torn || errors.Is(err, io.EOF):

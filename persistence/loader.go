@@ -36,6 +36,8 @@ type loader struct {
 	// salvaging goes on past damage, and lists it in losses.
 	salvaging bool
 	losses    []string
+	note      string
+	startAt   position // of the snapshot, if a repair starts from that
 
 	started, lastProgress time.Time
 	skipped               map[string]int64

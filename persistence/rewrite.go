@@ -28,7 +28,11 @@ func (s *Store) rewrite(ctx context.Context) error {
 	} else {
 		err = s.startLog(ctx)
 	}
-	s.lastTry = time.Now()
+	s.restAfter(time.Since(started))
+	if s.compactionDelay = min(2*s.compactionDelay+retryAfter, maxCompactionDelay); err == nil {
+		s.compactionDelay = 0
+	}
+	s.nextCompaction = time.Now().Add(s.compactionDelay)
 	s.update(func(st *state) { st.Rewriting, st.RewriteFailed = false, err != nil })
 	if err == nil {
 		s.host.Log.Info("wrote a new base for the log", "took", time.Since(started).Round(time.Millisecond))
@@ -92,6 +96,7 @@ func (s *Store) startLog(ctx context.Context) (err error) {
 	if err = s.writeBase(ctx, snapshot, first.generation); err == nil {
 		err = j.sync()
 	}
+	s.staleLog = s.staleLog && err != nil
 	return j.abandon(err)
 }
 
@@ -111,7 +116,7 @@ func (s *Store) createSegment() (*segment, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &segment{generation: max(listing.latest(baseSuffix), listing.latest(logSuffix)) + 1, size: logfile.FileHeaderSize}
+	f := &segment{generation: max(listing.latest(baseSuffix), listing.latest(logSuffix), s.usedGeneration) + 1, size: logfile.FileHeaderSize}
 	if f.File, err = s.host.Files.OpenFile(s.logPath(f.generation, newLogSuffix), os.O_WRONLY|os.O_CREATE|os.O_TRUNC); err != nil {
 		return nil, err
 	}

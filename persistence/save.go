@@ -26,32 +26,43 @@ func (s *Store) beginSave(tx *keyspace.Tx) (finish func(context.Context) error) 
 	}
 	s.update(func(st *state) { st.Saving, st.SaveScheduled = true, false })
 	changes, _ := tx.Totals()
-	// The log is what is loaded, so one that falls behind this snapshot must go.
 	j := s.journal.Load()
-	logFault, _ := s.Faults()
-	if j != nil && logFault != nil {
-		_ = j.abandon(logFault)
+	var moment *mark
+	if j != nil {
+		moment = j.mark()
 	}
-	replacesLog := j == nil || logFault != nil
 	snapshot := beginSnapshot(tx)
 
 	return func(ctx context.Context) error {
-		started := time.Now()
+		started, aux := time.Now(), s.aux()
+		// The log is what is loaded, so it must reach this snapshot, or else go.
+		logReached := j != nil && j.sync() == nil
+		if logReached {
+			aux[auxPosition], s.usedGeneration = moment.reached.String(), moment.reached.generation
+		}
 		err := inOrder(s.lockFolder, func() error { return s.keepOriginal(ctx) }, func() error {
-			_, err := s.publish(ctx, s.snapshotPath(), func(w io.Writer) error { return snapshot.writeTo(ctx, w, s.aux()) })
+			_, err := s.publish(ctx, s.snapshotPath(), func(w io.Writer) error { return snapshot.writeTo(ctx, w, aux) })
 			return err
 		})
 		snapshot.close()
-		switch {
-		case err != nil:
-		case replacesLog:
-			err = s.removeLog()
-		default:
-			err = j.sync() // or a power cut could undo what SAVE has confirmed
+		if err == nil && !logReached {
+			err = s.retireLog(j, moment)
 		}
 		s.endSave(ctx, err, changes, time.Since(started))
 		return err
 	}
+}
+
+// retireLog removes a log that is behind the snapshot just saved. j is nil if the log is off.
+func (s *Store) retireLog(j *journal, moment *mark) error {
+	if j != nil {
+		if err := j.sync(); err == nil || !j.yieldTo(moment, err) {
+			return err
+		}
+	}
+	err := s.removeLog()
+	s.staleLog = err != nil && j == nil
+	return err
 }
 
 func (s *Store) mayWrite() error {
@@ -65,7 +76,7 @@ func (s *Store) mayWrite() error {
 }
 
 func (s *Store) endSave(ctx context.Context, err error, changes int64, took time.Duration) {
-	s.lastTry = time.Now()
+	s.restAfter(took)
 	if err != nil && ctx.Err() != nil {
 		return // the server is stopping, and saves again
 	}
@@ -105,6 +116,12 @@ func (s *Store) keepOriginal(ctx context.Context) error {
 	return s.copyFile(ctx, s.snapshotPath(), kept)
 }
 
+func (s *Store) flushAll(tx *keyspace.Tx) {
+	for tx.DB = range int(s.settings().Databases) {
+		tx.Flush()
+	}
+}
+
 // Reload saves a snapshot and loads it again, while everything else waits. Hold no lock.
 func (s *Store) Reload() error {
 	s.job.Lock()
@@ -119,9 +136,7 @@ func (s *Store) Reload() error {
 	}
 	tx.SetLoading(true)
 	defer tx.SetLoading(false)
-	for tx.DB = range int(s.settings().Databases) {
-		tx.Flush()
-	}
+	s.flushAll(tx)
 	err := l.loadSnapshot(s.snapshotPath())
 	if err != nil {
 		s.Taint()

@@ -47,10 +47,10 @@ func (s *Store) Load(ctx context.Context) error {
 	if from != nothing {
 		s.host.Log.Info("loaded", "from", s.describe(&v, from), "keys", keys, "took", time.Since(l.started).Round(time.Millisecond))
 	}
-	if v.log.exists() && !settings.AppendOnly {
-		_ = s.save(ctx, tx) // replaces the log, which stays the newest data until one succeeds
+	s.staleLog = v.log.exists() && s.journal.Load() == nil
+	if err = s.applyLogSetting(ctx); !settings.AppendOnly {
+		err = nil // the log stays the newest data until a save succeeds
 	}
-	err = s.applyLogSetting(ctx)
 	s.loaded = err == nil
 	return err
 }
@@ -84,6 +84,13 @@ func (l *loader) loadFolder() (v survey, from source, err error) {
 	if from == snapshotFile && from == v.other && len(v.redisFiles) > 0 {
 		s.host.Log.Warn("Redis's log is not loaded: the snapshot is newer, or appendonly is no", "file", s.describe(&v, redisLog))
 	}
+	switch {
+	case from == redisLog && v.hasDump:
+		s.host.Log.Warn("loading Redis's log and not its snapshot; if the snapshot is the newer, stop and see docs/migration.md",
+			"file", s.snapshotPath())
+	case from == ourLog && v.hasDump:
+		s.host.Log.Info("loading the log and not the snapshot; to restore a backup, remove the log first")
+	}
 	s.lineage.id = cmp.Or(s.lineage.id, rand.Text())
 	l.reportSkipped()
 	return v, from, err
@@ -92,7 +99,7 @@ func (l *loader) loadFolder() (v survey, from source, err error) {
 func (l *loader) load(v *survey, from source) error {
 	switch from {
 	case ourLog:
-		return l.loadLog(v.log)
+		return l.loadLog(v)
 	case snapshotFile:
 		l.expect(l.store.snapshotPath())
 		return l.loadSnapshot(l.store.snapshotPath())

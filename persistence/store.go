@@ -59,7 +59,12 @@ type Store struct {
 	lineage    lineage
 	loaded     bool
 	closed     bool
-	lastTry    time.Time
+	// staleLog means that the log is off, and its files still wait for a snapshot to replace them.
+	staleLog       bool
+	usedGeneration uint64 // a new log's is higher
+	// What has failed is not tried again before these times.
+	nextTry, nextCompaction time.Time
+	compactionDelay         time.Duration
 
 	stateLock sync.Mutex
 	state     state
@@ -164,10 +169,26 @@ func setError(p *atomic.Pointer[error], err error) {
 // It is for a script that was cut short because the server is stopping.
 func (s *Store) Taint() { s.tainted.Store(true) }
 
-// Close ends the jobs, completes the log and, if save is set, saves. Then, while
+// A FinalSave says whether Close saves a snapshot.
+type FinalSave int
+
+// SaveIfNeeded saves if there are save rules, or the log lacks something that it should hold.
+const (
+	SaveIfNeeded FinalSave = iota
+	SaveAlways
+	SaveNever
+)
+
+// needsFinalSave needs job.
+func (s *Store) needsFinalSave() bool {
+	settings, j := s.settings(), s.journal.Load()
+	return len(settings.SaveRules) > 0 || s.staleLog || settings.AppendOnly && j == nil || j != nil && j.sync() != nil
+}
+
+// Close ends the jobs, completes the log and saves. Then, while
 // no transaction runs, it gives proceed the save's error. On false the store goes
 // on. On true nothing later is persisted, and closed is called at the very end.
-func (s *Store) Close(save bool, proceed func(error) bool, closed func()) error {
+func (s *Store) Close(save FinalSave, proceed func(error) bool, closed func()) error {
 	s.update(func(st *state) {
 		if st.closing++; st.cancelJob != nil {
 			st.cancelJob()
@@ -187,7 +208,7 @@ func (s *Store) Close(save bool, proceed func(error) bool, closed func()) error 
 	switch {
 	case s.tainted.Load():
 		s.host.Log.Warn("not saving: memory holds half of a script or a reload")
-	case s.loaded && save:
+	case s.loaded && (save == SaveAlways || save == SaveIfNeeded && s.needsFinalSave()):
 		err = s.save(context.Background(), tx)
 	}
 	if !proceed(err) {

@@ -27,6 +27,9 @@ type survey struct {
 	hasDump    bool
 	redisFiles []string
 
+	// dumpAt is where the log stood when the snapshot was taken, if the two belong together.
+	dumpAt position
+
 	own     source // the newest data that cellserver wrote
 	lineage lineage
 	// other is data that own has never seen. If own holds keys, only the user can choose.
@@ -58,6 +61,12 @@ func (s *Store) surveyFolder(damaged func(error) error) (v survey, err error) {
 		v.own, v.lineage = snapshotFile, dump
 	}
 
+	// Later logs must not reuse the generation that the snapshot names.
+	dumpAt := parsePosition(dumpAux[auxPosition])
+	s.usedGeneration = dumpAt.generation
+	if v.lineage.id == "" || dump.id == v.lineage.id {
+		v.dumpAt = dumpAt
+	}
 	if dump.id != "" && dump.id != v.lineage.id {
 		v.other, v.otherID = snapshotFile, dump.id
 	}

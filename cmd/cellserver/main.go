@@ -53,6 +53,7 @@ func run(args []string) error {
 	}
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	signal.Ignore(syscall.SIGHUP)
 	listeners, err := server.Listen(host.Settings.Load())
 	if err != nil {
 		return err
