@@ -29,7 +29,7 @@ func (e *Engine) newReplayer() func(*keyspace.Tx, [][]byte) error {
 		case c.cmd.flags&module != 0:
 			return fmt.Errorf("the command %s was %w: %w", c.describeRequest(), persistence.ErrRefused, c.failure)
 		}
-		return fmt.Errorf("the command %s got %q: %w", c.describeRequest(), c.failure.Error(), persistence.ErrUnsupported)
+		return fmt.Errorf("the command %s got %q, so %w", c.describeRequest(), c.failure.Error(), persistence.ErrUnsupported)
 	}
 }
 

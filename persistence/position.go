@@ -48,5 +48,5 @@ func (j *journal) mark() *mark {
 func (j *journal) yieldTo(m *mark, cause error) bool {
 	j.writing.Lock()
 	defer j.writing.Unlock()
-	return j.committed.Load() <= m.appended && j.abandon(cause) != nil
+	return j.written.Load() <= m.appended && j.abandon(cause) != nil
 }

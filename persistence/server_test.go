@@ -34,8 +34,7 @@ type server struct {
 	wait   func() error
 }
 
-// launch does not wait for the load.
-func launch(t *testing.T, files *faultfs.FS, now int64, flags ...string) *server {
+func newEngine(t *testing.T, files *faultfs.FS, now int64, flags ...string) *commands.Engine {
 	t.Helper()
 	settings, err := config.FromFlags(append([]string{"--databases", fmt.Sprint(databases)}, flags...))
 	if err != nil {
@@ -47,10 +46,15 @@ func launch(t *testing.T, files *faultfs.FS, now int64, flags ...string) *server
 	if err := frozen.Advance(time.Duration(now - frozen.Now())); err != nil {
 		t.Fatal(err)
 	}
-	s := &server{files: files}
-	s.engine = commands.NewEngine(commands.Host{
+	return commands.NewEngine(commands.Host{
 		Settings: config.NewStore(settings), Clock: frozen, Log: slog.New(slog.DiscardHandler), Files: files,
 	})
+}
+
+// launch does not wait for the load.
+func launch(t *testing.T, files *faultfs.FS, now int64, flags ...string) *server {
+	t.Helper()
+	s := &server{files: files, engine: newEngine(t, files, now, flags...)}
 	s.loaded, s.wait = s.engine.Start(context.Background())
 	s.client = connect(t, s.engine)
 	return s

@@ -22,7 +22,7 @@ import (
 )
 
 // ErrUnsupported is what Host.Replay wraps for a command that is not served.
-var ErrUnsupported = errors.New("cellserver does not serve it")
+var ErrUnsupported = errors.New("cellserver cannot run it")
 
 // ErrRefused is what Host.Replay wraps for a module's command that failed.
 // Redis's own log holds such commands, which failed the first time too.
