@@ -18,11 +18,11 @@ import (
 const (
 	tempSuffix = ".tmp"
 
-	writeSize = 256 << 10
+	writeSize = 64 << 10
 	// Syncing as it goes keeps a large file from holding up the log's syncs at its end.
 	syncEveryBytes = 16 << 20
-	// After each write, requests that share the core get their turn.
-	restAfterWrite = 100 * time.Microsecond
+	// Writing a file takes turns of this length with the requests that share its core.
+	turn = 250 * time.Microsecond
 )
 
 // publish writes a file under another name, syncs it, renames it and syncs the
@@ -33,7 +33,7 @@ func (s *Store) publish(ctx context.Context, path string, write func(io.Writer) 
 	if err != nil {
 		return 0, err
 	}
-	paced := &pacedWriter{ctx: ctx, file: file}
+	paced := &pacedWriter{ctx: ctx, file: file, takesTurns: s.loaded && !s.blocksClients, rested: time.Now()}
 	buffered := bufio.NewWriterSize(paced, writeSize)
 	err = inOrder(func() error { return write(buffered) }, buffered.Flush, file.Sync)
 	if err = errors.Join(err, file.Close()); err == nil {
@@ -60,12 +60,15 @@ type pacedWriter struct {
 	ctx             context.Context
 	file            vfs.File
 	written, synced int64
+	takesTurns      bool
+	rested          time.Time
 }
 
 func (w *pacedWriter) Write(data []byte) (total int, err error) {
 	for piece := range slices.Chunk(data, 2*writeSize) {
-		if w.written > 0 {
-			time.Sleep(restAfterWrite)
+		if w.takesTurns && time.Since(w.rested) >= turn {
+			time.Sleep(turn)
+			w.rested = time.Now()
 		}
 		if err := w.ctx.Err(); err != nil {
 			return total, err

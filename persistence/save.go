@@ -129,6 +129,8 @@ func (s *Store) Reload() error {
 	ctx, tx := context.Background(), s.host.Keyspace.NewTx()
 	tx.BeginExclusive()
 	defer tx.Release()
+	s.blocksClients = true
+	defer func() { s.blocksClients = false }()
 	l := s.newLoader(ctx, tx)
 	l.keepsGate, l.maxFilterSize = true, noSizeLimit
 	if err := inOrder(func() error { return s.save(ctx, tx) }, func() error { return l.verifySnapshot(s.snapshotPath()) }); err != nil {

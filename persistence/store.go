@@ -59,6 +59,8 @@ type Store struct {
 	lineage    lineage
 	loaded     bool
 	closed     bool
+	// blocksClients means that everyone waits for this job, so it should hurry.
+	blocksClients bool
 	// staleLog means that the log is off, and its files still wait for a snapshot to replace them.
 	staleLog       bool
 	usedGeneration uint64 // a new log's is higher
@@ -203,6 +205,9 @@ func (s *Store) Close(save FinalSave, proceed func(error) bool, closed func()) e
 	tx := s.host.Keyspace.NewTx()
 	tx.BeginExclusive()
 	defer tx.Release()
+
+	s.blocksClients = true
+	defer func() { s.blocksClients = false }()
 
 	var err error
 	switch {
