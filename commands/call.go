@@ -35,6 +35,8 @@ type call struct {
 	inExec bool
 	// failure is the last error written, for a caller that does not read replies.
 	failure error
+
+	limitWork limitWork
 }
 
 // key returns an argument as a key.

@@ -27,7 +27,7 @@ func (h *scriptHost) end(db int) {
 	if cap(replies) > maxKeptReplyBuffer {
 		replies = nil
 	}
-	h.inner = call{out: resp.Writer{Buf: replies}}
+	h.inner = call{out: resp.Writer{Buf: replies}, limitWork: h.inner.limitWork}
 }
 
 func (h *scriptHost) Call(args [][]byte, resp3 bool) []byte {

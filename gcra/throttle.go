@@ -6,8 +6,9 @@ package gcra
 import (
 	"errors"
 	"math"
-	"math/bits"
 	"time"
+
+	"github.com/cellserver/cellserver/internal/wide"
 )
 
 var (
@@ -58,22 +59,18 @@ func Throttle(fullAt, now int64, rule Rule, quantity int64) (Decision, error) {
 		return decision, nil
 	}
 
-	window := product(interval, limit)
-	wanted := product(interval, quantity).plus(owed)
-	if wanted.negative() {
-		wanted = wide{}
-	}
-	excess := wanted.minus(window)
+	wanted := wide.Of(uint64(owed)).Step(quantity, uint64(interval))
+	excess := wanted.Minus(wide.Product(uint64(interval), uint64(limit)))
 	switch {
-	case excess.negative() || excess == wide{}:
-		if !wanted.plus(now).fits() {
+	case excess.IsZero():
+		if wanted.Uint64() > uint64(math.MaxInt64-now) {
 			return Decision{}, ErrOverflow
 		}
-		owed = int64(wanted.low)
+		owed = int64(wanted.Uint64())
 		decision.Limited, decision.ResetAfter = false, time.Duration(owed)
 	case quantity <= limit:
 		// The cost is within the window, so the excess is at most what is owed.
-		decision.RetryAfter = time.Duration(excess.low)
+		decision.RetryAfter = time.Duration(excess.Uint64())
 	}
 	spent := (uint64(owed) + uint64(interval) - 1) / uint64(interval)
 	decision.Remaining = max(limit-int64(spent), 0)
@@ -83,15 +80,10 @@ func Throttle(fullAt, now int64, rule Rule, quantity int64) (Decision, error) {
 // interval is the time that one token takes to come back. A rule that lets
 // nothing through, because its rate is negative, has the interval -1.
 func (r Rule) interval() (int64, error) {
-	count := magnitude(r.Count)
-	if count == 0 {
+	if r.Count == 0 {
 		return 0, ErrZeroRate
 	}
-	high, low := bits.Mul64(magnitude(r.Period), uint64(time.Second))
-	interval := uint64(math.MaxUint64)
-	if high < count {
-		interval, _ = bits.Div64(high, low, count)
-	}
+	interval, _ := wide.Product(wide.Magnitude(r.Period), uint64(time.Second)).Divide(wide.Magnitude(r.Count))
 	switch {
 	case interval == 0:
 		return 0, ErrZeroRate

@@ -108,6 +108,9 @@ func (t *Table) put(hash uint64, key []byte, old Record, e *Entry, adopt bool) {
 		t.noteExpiry(old.ref, LimiterExpiry(e.FullAt))
 		return
 	}
+	if t.overwriteText(old, e) {
+		return
+	}
 	encoded := encode(t.scratch[:], key, e)
 	encoded.data[0] |= t.savedMark
 	if encoded.has(boxed) && !encoded.has(isText) && !adopt {

@@ -1,0 +1,121 @@
+package limiter
+
+import (
+	"math"
+	"time"
+
+	"github.com/cellserver/cellserver/internal/wide"
+)
+
+// A bucket is the state of Bucket and of Leaky. Its debt is the tokens in use
+// times the period, of which count is paid off every nanosecond, so no rate
+// needs rounding.
+type bucket struct {
+	fullAt        int64 // rounded up
+	rounding      int64 // the debt that rounding added
+	count, period int64
+	warmup        warmup
+}
+
+func (b *bucket) debt(now int64) wide.Uint {
+	return wide.Product(uint64(max(b.fullAt-now, 0)), uint64(b.count)).Minus(wide.Of(uint64(b.rounding)))
+}
+
+// timeToPay is at most the time until fullAt, for any part of the bucket's debt.
+func (b *bucket) timeToPay(debt wide.Uint) time.Duration {
+	if debt.IsZero() {
+		return 0
+	}
+	return time.Duration(debt.DivideUp(uint64(b.count)))
+}
+
+func (r *Rule) readBucket(state []byte) (b bucket, err error) {
+	b = bucket{count: r.Count, period: int64(r.Period)}
+	if state == nil {
+		return b, nil
+	}
+	if fullAt, ok := throttleState(state); ok && r.Algorithm == Bucket {
+		b.fullAt = fullAt
+		return b, nil
+	}
+	var n [7]int64
+	count, err := readState(state, r.Algorithm, n[:])
+	if err == nil && (count != 4 && count != 7 || n[1] >= n[2] || n[3] == 0) {
+		err = errNoState
+	}
+	return bucket{n[0], n[1], n[2], n[3], warmup{n[4], n[5], n[6]}}, err
+}
+
+func (b *bucket) appendTo(dst []byte, a Algorithm) []byte {
+	if w := b.warmup; w.usedAt != 0 {
+		return appendState(dst, a, b.fullAt, b.rounding, b.count, b.period, w.usedAt, w.useLasts, w.warmth)
+	}
+	return appendState(dst, a, b.fullAt, b.rounding, b.count, b.period)
+}
+
+func (r *Rule) decideBucket(dst, state []byte, now int64) ([]byte, Decision, error) {
+	old, err := r.readBucket(state)
+	if err != nil {
+		return dst, Decision{}, err
+	}
+	next := bucket{count: r.Count, period: int64(r.Period)}
+	var warmth int64
+	if r.Warmup > 0 {
+		next.warmup = old.warmupUnder(r, now)
+		warmth = next.warmup.at(now, int64(r.Warmup))
+		next.period = r.periodAt(warmth)
+	}
+	oldDebt, period := old.debt(now), uint64(next.period)
+	debt := rescale(oldDebt, uint64(old.period), period)
+
+	d := Decision{Limit: r.Capacity, RetryAfter: Never, ResetAfter: old.timeToPay(oldDebt)}
+	var wait time.Duration
+	if d.Limited = r.Cost > r.Capacity; r.Cost > 0 && !d.Limited {
+		// At the stored rate, which a refusal leaves in force.
+		wait = old.timeToPay(oldDebt.Minus(wide.Product(uint64(r.Capacity-r.Cost), uint64(old.period))))
+		if r.Algorithm == Leaky {
+			d.Limited, d.RetryAfter, wait = wait > 0, wait, d.ResetAfter
+		} else {
+			d.Limited, d.RetryAfter = wait > r.MaxWait, wait-r.MaxWait
+		}
+	}
+	var unstored wide.Uint
+	if r.Warmup > 0 {
+		unstored = wide.Product(uint64(r.Capacity-r.storedAt(warmth)), period)
+	}
+	if d.Limited {
+		d.Remaining = left(r.Capacity, debt.Max(unstored).DivideUp(period))
+		return dst, d, nil
+	}
+
+	if r.Cost > 0 {
+		debt = debt.Max(unstored)
+		if r.Warmup > 0 {
+			earning := wide.Product(uint64(r.Cost), period).DivideUp(uint64(r.Count))
+			next.warmup = warmup{usedAt: max(now, next.warmup.usedAt), useLasts: later(int64(wait), earning), warmth: warmth}
+		}
+	}
+	debt = debt.Step(r.Cost, period)
+	fill := debt.DivideUp(uint64(r.Count))
+	next.fullAt = later(now, fill)
+	next.rounding = int64(wide.Product(fill, uint64(r.Count)).Minus(debt).Uint64())
+	d.RetryAfter, d.ResetAfter, d.Wait = Never, time.Duration(fill), wait
+	d.Remaining = left(r.Capacity, debt.Max(unstored).DivideUp(period))
+	switch d.Expiry = max(next.fullAt, next.warmup.coldAt(int64(r.Warmup))); {
+	case d.Expiry == math.MaxInt64:
+		return dst, Decision{}, ErrOverflow
+	case d.Expiry <= now:
+		d.Expiry = 0
+		return dst, d, nil
+	}
+	return next.appendTo(dst, r.Algorithm), d, nil
+}
+
+// rescale carries the tokens of a debt over to another period, rounding up.
+func rescale(debt wide.Uint, from, to uint64) wide.Uint {
+	if from == to {
+		return debt
+	}
+	tokens, part := debt.Divide(from)
+	return wide.Product(tokens, to).Plus(wide.Of(wide.Product(part, to).DivideUp(from)))
+}

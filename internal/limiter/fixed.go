@@ -1,0 +1,49 @@
+package limiter
+
+import (
+	"math"
+	"time"
+)
+
+func (r *Rule) windowEnd(moment int64) int64 {
+	return later(moment-moment%int64(r.Period), uint64(r.Period))
+}
+
+func (r *Rule) decideFixed(dst, state []byte, now int64) ([]byte, Decision, error) {
+	var n [3]int64
+	if state != nil {
+		count, err := readState(state, Fixed, n[:])
+		if err == nil && count != len(n) {
+			err = errNoState
+		}
+		if err != nil {
+			return dst, Decision{}, err
+		}
+	}
+	changedAt, storedEnd, spent := n[0], later(n[0], uint64(n[1])), n[2]
+	// The two ends differ only if the period has changed.
+	forgottenAt := min(storedEnd, r.windowEnd(changedAt))
+	if now >= forgottenAt || spent == 0 {
+		changedAt, forgottenAt, spent = now, now, 0
+	}
+
+	d := Decision{Limit: r.Count, Remaining: left(r.Count, uint64(spent)), RetryAfter: Never, ResetAfter: time.Duration(forgottenAt - now)}
+	switch {
+	case r.Cost > d.Remaining:
+		if d.Limited = true; r.Cost <= r.Count {
+			d.RetryAfter = d.ResetAfter
+		}
+		return dst, d, nil
+	case spent+r.Cost <= 0:
+		return dst, Decision{Limit: r.Count, Remaining: r.Count, RetryAfter: Never}, nil
+	case r.Cost > 0:
+		changedAt = max(now, changedAt) // the clock may have stepped back
+		forgottenAt = r.windowEnd(changedAt)
+	}
+	if forgottenAt == math.MaxInt64 {
+		return dst, Decision{}, ErrOverflow
+	}
+	spent += r.Cost
+	d.Remaining, d.ResetAfter, d.Expiry = left(r.Count, uint64(spent)), time.Duration(forgottenAt-now), forgottenAt
+	return appendState(dst, Fixed, changedAt, forgottenAt-changedAt, spent), d, nil
+}

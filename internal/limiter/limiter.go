@@ -1,0 +1,97 @@
+// Package limiter is the arithmetic of CL.LIMIT: four algorithms, each a pure
+// function of a state, the time and a rule. docs/limit.md specifies them.
+//
+// Everything is in integers. Moments are nanoseconds since 1970.
+package limiter
+
+import (
+	"errors"
+	"math"
+	"time"
+)
+
+// An Algorithm is the letter that marks its state.
+type Algorithm byte
+
+// The algorithms.
+const (
+	Bucket  Algorithm = 'B'
+	Leaky   Algorithm = 'L'
+	Fixed   Algorithm = 'F'
+	Sliding Algorithm = 'S'
+)
+
+// String is the algorithm's word in a command, or empty if there is no such algorithm.
+func (a Algorithm) String() string {
+	switch a {
+	case Bucket:
+		return "BUCKET"
+	case Leaky:
+		return "LEAKY"
+	case Fixed:
+		return "FIXED"
+	case Sliding:
+		return "SLIDING"
+	}
+	return ""
+}
+
+const (
+	// MaxDuration bounds a Rule's times, so that three times one fits in an int64.
+	MaxDuration = 1e12 * time.Millisecond
+	// MaxCells bounds Rule.Cells.
+	MaxCells = 100
+
+	// Never is the RetryAfter of a request that is allowed, or that can never fit.
+	Never time.Duration = -1
+)
+
+// ErrOverflow refuses a charge whose state would last past the largest moment.
+var ErrOverflow = errors.New("would not be paid off before the year 2262")
+
+// A Rule is one limit, and what a request asks of it. Count, Capacity and Period
+// are positive, and so is Cells for Sliding.
+type Rule struct {
+	Algorithm Algorithm
+	Count     int64
+	// Capacity is for Bucket, and for Leaky, where it is the queue's length plus one.
+	Capacity int64
+	Cost     int64
+
+	Period, Warmup, MaxWait time.Duration
+
+	Cells    int
+	Weighted bool
+}
+
+// A Decision answers one request.
+type Decision struct {
+	Limited          bool
+	Limit, Remaining int64
+
+	RetryAfter, ResetAfter, Wait time.Duration
+
+	// Expiry is the moment from which the new state says nothing, or 0 if that is now.
+	Expiry int64
+}
+
+// Decide takes a key's state, which is nil if the key is missing. If the request
+// is allowed and Expiry is not 0, next is dst with the new state appended.
+func (r *Rule) Decide(dst, state []byte, now int64) (next []byte, d Decision, err error) {
+	switch r.Algorithm {
+	case Fixed:
+		return r.decideFixed(dst, state, now)
+	case Sliding:
+		return r.decideSliding(dst, state, now)
+	default:
+		return r.decideBucket(dst, state, now)
+	}
+}
+
+// later adds, and stops at the largest moment.
+func later(moment int64, by uint64) int64 {
+	return moment + int64(min(by, uint64(math.MaxInt64-moment)))
+}
+
+// left is what a limit has left when so much is spent.
+func left(limit int64, spent uint64) int64 { return limit - int64(min(spent, uint64(limit))) }

@@ -1,0 +1,153 @@
+package limiter
+
+import (
+	"math"
+	"time"
+
+	"github.com/cellserver/cellserver/internal/wide"
+)
+
+// A grid cuts time into cells of period / cells, with no rounding.
+type grid struct {
+	period, cells uint64
+}
+
+// locate returns a moment's cell, and how far into it the moment is, out of period.
+func (g grid) locate(moment int64) (cell, into uint64) {
+	return wide.Product(uint64(moment), g.cells).Divide(g.period)
+}
+
+// reaches is the first moment that is so far into a cell.
+func (g grid) reaches(cell, into uint64) int64 {
+	return later(0, wide.Product(cell, g.period).Plus(wide.Of(into)).DivideUp(g.cells))
+}
+
+// forgets is the moment from which a cell no longer counts.
+func (g grid) forgets(cell uint64) int64 { return g.reaches(cell+g.cells+1, 0) }
+
+// A ring is the counts of the current cell and of those before it, by age.
+type ring struct {
+	grid
+	at         int64 // now, or the last change if the clock has stepped back
+	cell, into uint64
+	storedEnd  int64 // when the state that was read is forgotten
+	counts     []int64
+}
+
+const slidingFields = 3
+
+// read sorts a state's counts into the ring's cells.
+func (w *ring) read(state []byte, now int64) error {
+	w.at = now
+	if state == nil {
+		w.cell, w.into = w.locate(now)
+		return nil
+	}
+	var n [slidingFields + MaxCells + 1]int64
+	count, err := readState(state, Sliding, n[:])
+	if err != nil {
+		return err
+	}
+	changedAt, stored := n[0], grid{uint64(n[1]), uint64(n[2])}
+	if count <= slidingFields || stored.cells == 0 || stored.cells > MaxCells || stored.period < uint64(time.Millisecond) ||
+		uint64(count-slidingFields) > stored.cells+1 {
+		return errNoState
+	}
+	w.at = max(now, changedAt)
+	w.cell, w.into = w.locate(w.at)
+	newest, _ := stored.locate(changedAt)
+	for age, spent := range n[slidingFields:count] {
+		if spent == 0 || uint64(age) > newest {
+			continue
+		}
+		cell := newest - uint64(age)
+		if w.storedEnd == 0 {
+			w.storedEnd = stored.forgets(cell)
+		}
+		if stored != w.grid {
+			cell, _ = w.locate(min(stored.reaches(cell+1, 0)-1, changedAt))
+		}
+		if age := w.cell - cell; age <= w.cells && now < w.storedEnd {
+			w.counts[age] = later(w.counts[age], uint64(spent))
+		}
+	}
+	return nil
+}
+
+// spent counts all the cells, the oldest in part if it fades.
+func (w *ring) spent(fades bool) uint64 {
+	total := wide.Of(uint64(w.counts[w.cells]))
+	if fades && !total.IsZero() {
+		total = wide.Of(wide.Product(total.Uint64(), w.period-w.into).DivideUp(w.period))
+	}
+	return total.Plus(sum(w.counts[:w.cells])).Uint64()
+}
+
+func sum(counts []int64) (total wide.Uint) {
+	for _, count := range counts {
+		total = total.Plus(wide.Of(uint64(count)))
+	}
+	return total
+}
+
+// fallsTo is the first moment at which no more than room is spent.
+func (w *ring) fallsTo(room int64, fades bool) int64 {
+	for age, count := range w.counts {
+		if count <= room {
+			room -= count
+			continue
+		}
+		// The newer cells fit, so this one must go, or fade to the room they leave.
+		oldestIn := w.cell + w.cells - uint64(age)
+		if fades {
+			return w.reaches(oldestIn, wide.Product(uint64(count-room), w.period).DivideUp(uint64(count)))
+		}
+		return w.reaches(oldestIn+1, 0)
+	}
+	return w.at
+}
+
+func (w *ring) refund(amount uint64) {
+	for age, count := range w.counts {
+		taken := min(amount, uint64(count))
+		w.counts[age], amount = count-int64(taken), amount-taken
+	}
+}
+
+func (r *Rule) decideSliding(dst, state []byte, now int64) ([]byte, Decision, error) {
+	var counts [MaxCells + 1]int64
+	w := ring{grid: grid{uint64(r.Period), uint64(r.Cells)}, counts: counts[:r.Cells+1]}
+	if err := w.read(state, now); err != nil {
+		return dst, Decision{}, err
+	}
+	d := Decision{Limit: r.Count, Remaining: left(r.Count, w.spent(r.Weighted)), RetryAfter: Never}
+	if d.Limited = r.Cost > d.Remaining; d.Limited {
+		if r.Cost <= r.Count {
+			d.RetryAfter = time.Duration(min(w.fallsTo(r.Count-r.Cost, r.Weighted), w.storedEnd) - now)
+		}
+		if !sum(w.counts).IsZero() {
+			d.ResetAfter = time.Duration(min(w.fallsTo(0, false), w.storedEnd) - now)
+		}
+		return dst, d, nil
+	}
+
+	if r.Cost > 0 {
+		counts[0] += r.Cost
+		d.Remaining -= r.Cost
+	} else {
+		w.refund(wide.Magnitude(r.Cost))
+		d.Remaining = left(r.Count, w.spent(r.Weighted))
+	}
+	kept := w.counts
+	for len(kept) > 0 && kept[len(kept)-1] == 0 {
+		kept = kept[:len(kept)-1]
+	}
+	if len(kept) == 0 {
+		return dst, d, nil
+	}
+	if d.Expiry = w.fallsTo(0, false); d.Expiry == math.MaxInt64 {
+		return dst, Decision{}, ErrOverflow
+	}
+	d.ResetAfter = time.Duration(d.Expiry - now)
+	return appendNumbers(appendState(dst, Sliding, w.at, int64(r.Period), int64(r.Cells)), kept), d, nil
+}
