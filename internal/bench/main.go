@@ -100,6 +100,9 @@ func compare(ctx context.Context, o options, s scenario, core int) (result, erro
 		{options: o, kind: s.kind, program: program(o.cellserver), work: s.ours, pace: s.pace},
 		{options: o, kind: s.kind, program: program(o.redis), work: s.yardstick, pace: s.pace},
 	}
+	if s.againstSelf {
+		sides[1].program = program(o.cellserver)
+	}
 	if s.kind.loads() {
 		dir, err := os.MkdirTemp("", "cellserver-bench-")
 		if err != nil {
@@ -120,7 +123,7 @@ func compare(ctx context.Context, o options, s scenario, core int) (result, erro
 			if err != nil {
 				return result{}, err
 			}
-			fmt.Fprintf(os.Stderr, "%s, round %d, %s: %s\n", s.name, round+1, filepath.Base(side.program.Path), summary(s.kind, f))
+			fmt.Fprintf(os.Stderr, "%s, round %d, %s: %s\n", s.name, round+1, [2]string{"ours", "yardstick"}[i], summary(s.kind, f))
 			rounds[i] = append(rounds[i], f)
 		}
 	}

@@ -27,10 +27,14 @@ func (f figures) whole(m metric) string { return fmt.Sprintf("%.0f", f[m]) }
 func writeFigures(w io.Writer, results []result) {
 	var rows [][]string
 	for _, r := range results {
+		yardstick := "yardstick"
+		if r.scenario.againstSelf {
+			yardstick = "ours, as yardstick"
+		}
 		if !r.scenario.kind.loads() {
 			rows = append(rows,
 				sideRow(r.scenario, "ours", r.scenario.ours, r.ours),
-				sideRow(r.scenario, "yardstick", r.scenario.yardstick, r.yardstick))
+				sideRow(r.scenario, yardstick, r.scenario.yardstick, r.yardstick))
 		}
 	}
 	writeTable(w, rows, "Scenario", "Load", "Server", "Request", "Requests/s", "CPU ns/request",

@@ -30,8 +30,10 @@ type scenario struct {
 	pace      pace
 	flags     []string // for both servers, after those that turn persistence off
 	ours      workload // runs on cellserver
-	yardstick workload // runs on Redis
+	yardstick workload // runs on Redis, unless againstSelf
 	goals     []goal
+	// againstSelf runs the yardstick on cellserver too, to compare two of its commands.
+	againstSelf bool
 }
 
 // workload is what one side of a scenario sends.
@@ -74,10 +76,20 @@ func scenarios(rate int) []scenario {
 		// Compaction would turn a part of the log into a snapshot, and not the same part on both sides.
 		uncompacted = []string{"--appendonly", "yes", "--auto-aof-rewrite-percentage", "0"}
 	)
+	// Each rule has the limit of throttle, and keeps a key at least as long.
+	limit := func(name, rule string) scenario {
+		allowed := newRequest("CL.LIMIT 1 {key} "+rule, "*7\r\n:0\r\n:1000000\r\n:#\r\n:-1\r\n:#\r\n:#\r\n:0\r\n")
+		return scenario{name: name, pace: pipelined, ours: repeat(allowed), yardstick: throttle, againstSelf: true, goals: []goal{cpuRatio(1.5)}}
+	}
 	return []scenario{
 		{name: "throttle-pipelined", pace: pipelined, ours: throttle, yardstick: set, goals: []goal{cpuRatio(0.8), residentBytes(58)}},
 		{name: "throttle-single", pace: oneAtATime, ours: throttle, yardstick: set, goals: []goal{speedup(1)}},
 		{name: "throttle-fixed-rate", pace: fixedRate, ours: throttle, yardstick: set, goals: []goal{p99Ratio(1), p999Ratio(1)}},
+		limit("limit-bucket", "BUCKET 1 600000 CAPACITY 1000000"),
+		limit("limit-leaky", "LEAKY 1 600000 QUEUE 999999"),
+		// All keys expire at a window's edge, so this takes the longest period, whose next edge is in 2033.
+		limit("limit-fixed", "FIXED 1000000 1000000000000"),
+		limit("limit-sliding", "SLIDING 1000000 600000"),
 		{name: "get", pace: pipelined, ours: get, yardstick: get, goals: []goal{speedup(1.3)}},
 		{name: "set", pace: pipelined, ours: set, yardstick: set, goals: []goal{speedup(1.3)}},
 		{name: "incr", pace: pipelined, ours: incr, yardstick: incr, goals: []goal{speedup(1.3)}},
