@@ -1,0 +1,88 @@
+package httplimit_test
+
+import (
+	"net/http"
+	"net/netip"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cellserver/cellserver/httplimit"
+)
+
+func TestBadConfig(t *testing.T) {
+	_, client := start(t)
+	for want, spoil := range map[string]func(*config, *rule){
+		"FailMode":          func(c *config, _ *rule) { c.FailMode = 0 },
+		"1 to 256 Rules":    func(c *config, _ *rule) { c.Rules = nil },
+		"two rules":         func(c *config, r *rule) { c.Rules = append(c.Rules, *r) },
+		"the only rule":     func(c *config, r *rule) { r.Algorithm = httplimit.Throttle; c.Rules = append(c.Rules, *r) },
+		"MaxWait must":      func(c *config, _ *rule) { c.MaxWait = -time.Second },
+		"MaxWait needs":     func(c *config, r *rule) { c.MaxWait, r.Algorithm = time.Second, httplimit.Fixed },
+		"IPv6Bits":          func(c *config, _ *rule) { c.IPv6Bits = 129 },
+		"TrustedProxies[0]": func(c *config, _ *rule) { c.TrustedProxies = []netip.Prefix{{}} },
+		"needs Trusted":     func(c *config, _ *rule) { c.ForwardedHeader = "X-Real-IP" },
+		"plain list":        func(c *config, _ *rule) { c.ForwardedHeader, c.TrustedProxies = "forwarded", proxies() },
+		"needs a Name":      func(_ *config, r *rule) { r.Name = "" },
+		"colon":             func(_ *config, r *rule) { r.Name = "a:key" },
+		"Algorithm":         func(_ *config, r *rule) { r.Algorithm = 9 },
+		"Count and Period":  func(_ *config, r *rule) { r.Count = 0 },
+		"Period must be wh": func(_ *config, r *rule) { r.Period = 60 },
+		"whole seconds":     func(_ *config, r *rule) { r.Algorithm, r.Period = httplimit.Throttle, time.Millisecond },
+		"nanosecond":        func(_ *config, r *rule) { r.Algorithm, r.Count = httplimit.Throttle, 2e9 },
+		"take a Capacity":   func(_ *config, r *rule) { r.Algorithm, r.Capacity = httplimit.Fixed, 1 },
+		"to come back":      func(_ *config, r *rule) { r.Capacity = 1e10 },
+		"takes a Warmup":    func(_ *config, r *rule) { r.Algorithm, r.Warmup = httplimit.Leaky, time.Second },
+		"Warmup must":       func(_ *config, r *rule) { r.Warmup = -time.Second },
+		"takes a Queue":     func(_ *config, r *rule) { r.Queue = 1 },
+		"Cells":             func(_ *config, r *rule) { r.Algorithm, r.Cells = httplimit.Sliding, 101 },
+		"Weighted":          func(_ *config, r *rule) { r.Weighted = true },
+	} {
+		c := config{FailMode: httplimit.FailOpen, Rules: []rule{{Name: "r", Count: 1, Period: time.Second}}}
+		spoil(&c, &c.Rules[0])
+		if _, err := httplimit.New(client, c); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want an error with %q", err, want)
+		}
+	}
+}
+
+func proxies() []netip.Prefix {
+	return []netip.Prefix{netip.MustParsePrefix("10.0.0.0/8"), netip.MustParsePrefix("fe80::/10")}
+}
+
+func TestClientAddress(t *testing.T) {
+	_, client := start(t)
+	trusting := config{TrustedProxies: proxies()}
+	for _, c := range []struct {
+		config    config
+		peer      string
+		forwarded []string
+		want      string
+	}{
+		{config{}, "10.0.0.1:1", []string{"192.0.2.9"}, "10.0.0.1"},
+		{config{}, "[::ffff:192.0.2.1]:1", nil, "192.0.2.1"},
+		{config{}, "[2001:db8:1:2:3::4]:1", nil, "2001:db8:1:2::/64"},
+		{config{IPv6Bits: 48}, "[2001:db8:1:2:3::4]:1", nil, "2001:db8:1::/48"},
+		{trusting, "@", []string{"192.0.2.9"}, "@"},
+		{trusting, "192.0.2.1:1", []string{"192.0.2.9"}, "192.0.2.1"},
+		{trusting, "10.0.0.1:1", nil, "10.0.0.1"},
+		{trusting, "10.0.0.1:1", []string{"192.0.2.8, 192.0.2.9,10.0.0.2"}, "192.0.2.9"},
+		{trusting, "10.0.0.1:1", []string{"192.0.2.8", "192.0.2.9:80", "10.0.0.2"}, "192.0.2.9"},
+		{trusting, "10.0.0.1:1", []string{"10.0.0.3, 10.0.0.2"}, "10.0.0.3"},
+		{trusting, "10.0.0.1:1", []string{"192.0.2.8, unknown, 10.0.0.2"}, "10.0.0.2"},
+		{trusting, "[::ffff:10.0.0.1]:1", []string{"::ffff:192.0.2.9"}, "192.0.2.9"},
+		{trusting, "[fe80::1%eth0]:1", []string{"[2001:DB8::1]"}, "2001:db8::/64"},
+		{config{TrustedProxies: proxies(), ForwardedHeader: "x-real-ip"}, "10.0.0.1:1", []string{"192.0.2.9"}, "192.0.2.7"},
+	} {
+		var got string
+		c.config.Rules = []rule{{Name: "r", Count: 1, Period: time.Second,
+			Key: func(_ *http.Request, addr string) string { got = addr; return "" }}}
+		r := get("/")
+		r.RemoteAddr, r.Header["X-Forwarded-For"] = c.peer, c.forwarded
+		r.Header.Set("X-Real-IP", "192.0.2.7")
+		answer(build(t, client, c.config), r)
+		if got != c.want {
+			t.Errorf("%s forwarding %q: got %s, want %s", c.peer, c.forwarded, got, c.want)
+		}
+	}
+}
