@@ -36,6 +36,7 @@ func TestPersistence(t *testing.T) {
 		"DamagedRedisLog": binary.refusesADamagedRedisLog,
 		"TornLog":         binary.trimsATornLog,
 		"TornRedisLog":    binary.loadsATornRedisLog,
+		"Limiters":        binary.keepsLimiters,
 		"Shutdown":        binary.savesAtShutdown,
 		"SaveRules":       binary.savesByRule,
 		"LogOnAndOff":     binary.turnsTheLogOnAndOff,

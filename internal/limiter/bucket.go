@@ -66,7 +66,7 @@ func (r *Rule) decideBucket(dst, state []byte, now int64) ([]byte, Decision, err
 		next.period = r.periodAt(warmth)
 	}
 	oldDebt, period := old.debt(now), uint64(next.period)
-	debt := rescale(oldDebt, uint64(old.period), period)
+	debt := oldDebt.ScaleUp(period, uint64(old.period))
 
 	d := Decision{Limit: r.Capacity, RetryAfter: Never, ResetAfter: old.timeToPay(oldDebt)}
 	var wait time.Duration
@@ -96,6 +96,14 @@ func (r *Rule) decideBucket(dst, state []byte, now int64) ([]byte, Decision, err
 		}
 	}
 	debt = debt.Step(r.Cost, period)
+	if r.Warmup > 0 && old.count == r.Count {
+		// Waits were told at the stored rate. A warmer one must not pay them off sooner,
+		// or later requests would go on top of those that still sleep.
+		reserved := oldDebt.Step(r.Cost, uint64(old.period)).Minus(wide.Product(uint64(r.Capacity), uint64(old.period)))
+		if !reserved.IsZero() {
+			debt = debt.Max(wide.Product(uint64(r.Capacity), period).Plus(reserved))
+		}
+	}
 	fill := debt.DivideUp(uint64(r.Count))
 	next.fullAt = later(now, fill)
 	next.rounding = int64(wide.Product(fill, uint64(r.Count)).Minus(debt).Uint64())
@@ -109,13 +117,4 @@ func (r *Rule) decideBucket(dst, state []byte, now int64) ([]byte, Decision, err
 		return dst, d, nil
 	}
 	return next.appendTo(dst, r.Algorithm), d, nil
-}
-
-// rescale carries the tokens of a debt over to another period, rounding up.
-func rescale(debt wide.Uint, from, to uint64) wide.Uint {
-	if from == to {
-		return debt
-	}
-	tokens, part := debt.Divide(from)
-	return wide.Product(tokens, to).Plus(wide.Of(wide.Product(part, to).DivideUp(from)))
 }

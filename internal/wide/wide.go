@@ -80,3 +80,18 @@ func (u Uint) DivideUp(by uint64) uint64 {
 	quotient, _ := u.Plus(Of(by - 1)).Divide(by)
 	return quotient
 }
+
+// ScaleUp multiplies by a fraction and rounds up. It stops at 2^127, which leaves room to add.
+func (u Uint) ScaleUp(times, by uint64) Uint {
+	if times == by {
+		return u
+	}
+	lower := Product(u.low, times).Plus(Of(by - 1))
+	upper := Product(u.high, times).Plus(Of(lower.high))
+	high, rest := upper.Divide(by)
+	if high > math.MaxInt64 {
+		return Uint{high: 1 << 63}
+	}
+	low, _ := bits.Div64(rest, lower.low, by)
+	return Uint{high, low}
+}

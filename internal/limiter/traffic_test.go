@@ -1,0 +1,119 @@
+package limiter
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"testing"
+	"time"
+)
+
+// start is a moment in 2027 at which minutes and hours begin.
+const start = 1_800_000_000 * int64(time.Second)
+
+func algorithms() []Algorithm { return []Algorithm{Bucket, Leaky, Fixed, Sliding} }
+
+func (r *Rule) limit() int64 {
+	if r.Algorithm == Bucket || r.Algorithm == Leaky {
+		return r.Capacity
+	}
+	return r.Count
+}
+
+// A key holds a state until it expires, as the server does, and has its own clock.
+type key struct {
+	t           *testing.T
+	state       []byte
+	now, expiry int64
+}
+
+func newKey(t *testing.T) *key { return &key{t: t, now: start} }
+
+func (k *key) pass(d time.Duration) {
+	if k.now += int64(d); k.now >= k.expiry {
+		k.state = nil
+	}
+}
+
+func (k *key) try(r Rule) (Decision, error) {
+	next, d, err := r.Decide(nil, k.state, k.now)
+	if err == nil && !d.Limited {
+		k.state, k.expiry = next, d.Expiry
+	}
+	return d, err
+}
+
+func (k *key) ask(r Rule) Decision {
+	k.t.Helper()
+	d, err := k.try(r)
+	if err != nil {
+		k.t.Fatalf("%+v on %q at %d: %v", r, k.state, k.now, err)
+	}
+	return d
+}
+
+// peek is what ask would answer after a delay.
+func (k *key) peek(r Rule, delay time.Duration) Decision {
+	k.t.Helper()
+	other := *k
+	other.pass(delay)
+	return other.ask(r)
+}
+
+// traffic draws rules, costs and pauses.
+type traffic struct {
+	*rand.Rand
+	extreme bool
+}
+
+func forSeeds(t *testing.T, name string, seeds uint64, test func(*testing.T, traffic)) {
+	for seed := range seeds {
+		if !t.Run(fmt.Sprint(name, "/seed=", seed), func(t *testing.T) { test(t, traffic{Rand: rand.New(rand.NewPCG(seed, 0))}) }) {
+			return
+		}
+	}
+}
+
+func oneOf[T any](g traffic, choices ...T) T { return choices[g.IntN(len(choices))] }
+
+// upTo is from 1 to ordinary, or in extreme traffic often of any size up to most.
+func (g traffic) upTo(ordinary, most int64) int64 {
+	if g.extreme && g.IntN(2) == 0 {
+		return oneOf(g, 1, most, most-1, most/2+1, 1+g.Int64N(most)>>g.IntN(63))
+	}
+	return 1 + g.Int64N(ordinary)
+}
+
+func (g traffic) millis(ordinary int64) time.Duration {
+	return time.Duration(g.upTo(ordinary, MaxDuration.Milliseconds())) * time.Millisecond
+}
+
+func (g traffic) rule(a Algorithm) Rule {
+	return Rule{
+		Algorithm: a, Cost: 1, Count: g.upTo(20, math.MaxInt64), Capacity: g.upTo(20, math.MaxInt64),
+		Period: g.millis(oneOf[int64](g, 3, 5000)), MaxWait: oneOf(g, 0, 0, g.millis(2000)),
+		Cells: int(g.upTo(12, MaxCells)), Weighted: g.IntN(2) == 0,
+	}
+}
+
+func (g traffic) cost(r Rule) int64 {
+	part := 1 + g.Int64N(r.limit())
+	return oneOf(g, 1, 1, 1, 1, 2, part, part/3+1, r.limit(), g.upTo(25, math.MaxInt64))
+}
+
+func (g traffic) costOrRefund(r Rule) int64 {
+	if g.IntN(6) == 0 {
+		return oneOf(g, 0, -1, -1, -g.cost(r), -g.upTo(25, math.MaxInt64)-1)
+	}
+	return g.cost(r)
+}
+
+// pause favours bursts, and the moments around the edge of a cell or a window.
+func (g traffic) pause(r Rule, now int64) time.Duration {
+	period := min(int64(r.Period), int64(1e16))
+	cell := period / int64(r.Cells)
+	if g.IntN(10) == 0 {
+		return time.Duration(oneOf(g, period-now%period-g.Int64N(2), period, g.Int64N(3*period)))
+	}
+	return time.Duration(oneOf(g, 0, 0, 0, 1, g.Int64N(period/r.Count+1), g.Int64N(cell), cell-now%cell-g.Int64N(2)))
+}
