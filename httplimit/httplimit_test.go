@@ -249,7 +249,7 @@ func TestDeadlineOnAHungServerIsReported(t *testing.T) {
 	})
 }
 
-// A lossyConn drops the next reply once lose is set.
+// A lossyConn breaks as the next reply arrives, once lose is set.
 type lossyConn struct {
 	net.Conn
 	lose *atomic.Bool
@@ -258,6 +258,7 @@ type lossyConn struct {
 func (c lossyConn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
 	if n > 0 && c.lose.Swap(false) {
+		c.Close()
 		return 0, io.EOF
 	}
 	return n, err
