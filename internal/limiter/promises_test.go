@@ -217,3 +217,15 @@ func TestClockStepBackGivesNothing(t *testing.T) {
 		}
 	})
 }
+
+func TestNewPeriodCarriesAnyNumberOfTokens(t *testing.T) {
+	k := newKey(t)
+	r := Rule{Algorithm: Bucket, Count: math.MaxInt64, Capacity: math.MaxInt64, Cost: math.MaxInt64, Period: time.Second, MaxWait: time.Minute}
+	for range 5 {
+		k.ask(r)
+	}
+	r.Period, r.Cost = 2*time.Second, 0
+	if d := k.ask(r); d.ResetAfter != 10*time.Second {
+		t.Errorf("five buckets in use, at 2 s each: %+v", d)
+	}
+}

@@ -109,3 +109,16 @@ func TestLiveKeyWithoutWarmupIsWarm(t *testing.T) {
 		t.Errorf("a burst of %d, and then %+v", burst, d)
 	}
 }
+
+func TestWarmingDoesNotOvertakeReservedWaits(t *testing.T) {
+	k, r := newKey(t), warming()
+	r.MaxWait = time.Minute
+	for range 1001 {
+		k.ask(r) // the last waits 30 s
+	}
+	k.pass(r.Warmup)
+	k.ask(r)
+	if d := k.ask(r); d.Wait != 10*time.Second+40*time.Millisecond {
+		t.Errorf("not behind those that sleep: %+v", d)
+	}
+}
