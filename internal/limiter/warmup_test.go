@@ -122,3 +122,14 @@ func TestWarmingDoesNotOvertakeReservedWaits(t *testing.T) {
 		t.Errorf("not behind those that sleep: %+v", d)
 	}
 }
+
+func TestWarmupCoolsEvenlyAfterATenth(t *testing.T) {
+	for idle, want := range map[time.Duration]int{2 * time.Second: 100, 11 * time.Second: 50, 18200 * time.Millisecond: 10} {
+		k, r := newKey(t), warming()
+		k.use(r, 0, 2*r.Warmup)
+		k.pass(10*time.Millisecond + idle)
+		if burst := k.burst(r); burst != want {
+			t.Errorf("idle for %v: a burst of %d, want %d", idle, burst, want)
+		}
+	}
+}
