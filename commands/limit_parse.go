@@ -90,6 +90,8 @@ func (work *limitWork) parse(args [][]byte) (peek bool, err error) {
 				work.checks[i].rule.MaxWait = maxWait
 			}
 		case p.option("peek", &peek):
+		case p.err == nil && (peek || hasMaxWait):
+			p.fail("ERR unexpected '%s': rules and their options go before MAXWAIT and PEEK", quoted(p.words[0], maxQuoted))
 		case p.err == nil:
 			p.fail("ERR unexpected '%s' after the last rule, a %v", quoted(p.words[0], maxQuoted), work.checks[keyCount-1].rule.Algorithm)
 		}

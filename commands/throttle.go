@@ -24,7 +24,7 @@ const (
 	errThrottleUsage    replyError = cellError + "Usage: cl.throttle <key> <max_burst> <count per period> <period> [<quantity>]"
 	errThrottleZeroRate replyError = cellError + "Zero rates are not supported"
 	errThrottleOverflow replyError = cellError + "The limit or the time it spans does not fit in 64 bits"
-	errNotLimiter       replyError = cellError + "The key holds a string that is not a limiter's state"
+	errNotLimiter       replyError = cellError + "The key holds a string that is not its state, such as one of CL.LIMIT"
 )
 
 func throttle(c *call) error {

@@ -72,8 +72,12 @@ func (l *limiter) limit(ctx context.Context, charges []charge) (decision, error)
 	for i, c := range charges {
 		args = l.rules[i].appendWords(args, c.cost)
 	}
-	if l.maxWait > 0 {
-		args = append(args, "MAXWAIT", l.maxWait.Milliseconds())
+	maxWait := l.maxWait
+	if deadline, ok := ctx.Deadline(); ok {
+		maxWait = min(maxWait, time.Until(deadline)) // a refusal now is better than a charge and a timeout
+	}
+	if maxWait > 0 {
+		args = append(args, "MAXWAIT", maxWait.Milliseconds())
 	}
 	const firstKey, replyLength = 2, 7
 	reply, err := l.run(ctx, args, firstKey, replyLength)

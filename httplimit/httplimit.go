@@ -141,7 +141,7 @@ func (l *limiter) admit(header http.Header, r *http.Request) int {
 func (d decision) describe(header http.Header) {
 	header.Set("X-RateLimit-Limit", strconv.FormatInt(d.limit, 10))
 	header.Set("X-RateLimit-Remaining", strconv.FormatInt(d.remaining, 10))
-	header.Set("X-RateLimit-Reset", wholeSeconds(d.resetAfter))
+	header.Set("X-RateLimit-Reset", wholeSeconds(max(d.resetAfter-d.wait, 0))) // sent after the wait
 	if d.limited && d.retryAfter >= 0 {
 		// CL.THROTTLE reports less than a millisecond as 0, which would invite a retry that is too early.
 		header.Set("Retry-After", wholeSeconds(max(d.retryAfter, time.Second)))

@@ -191,8 +191,10 @@ func TestWaiting(t *testing.T) {
 			_, client := start(t)
 			h := build(t, outsideBubble(t, client), c)
 			synctest.Test(t, func(t *testing.T) {
-				// The third request is told to wait two minutes, and gives up after 90 seconds.
-				for _, want := range []string{"204 after 0s", "204 after 1m0s", "503 after 1m30s", "429 after 0s"} {
+				// The third request would have to wait two minutes, and has 90 seconds.
+				// A queue cannot be told that; MAXWAIT can.
+				third := map[string]string{"queue": "503 after 1m30s", "max wait": "429 after 0s"}[name]
+				for _, want := range []string{"204 after 0s", "204 after 1m0s", third, "429 after 0s"} {
 					ctx, cancel := context.WithTimeout(t.Context(), 90*time.Second)
 					began := time.Now()
 					status := answer(h, get("/").WithContext(ctx))[:3]

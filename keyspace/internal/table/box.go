@@ -62,24 +62,3 @@ func (t *Table) Remeasure(rec Record) {
 		t.measure(&t.boxes[rec.boxIndex()])
 	}
 }
-
-// maxReusedText is far below the length of the texts that a snapshot shares.
-const maxReusedText = 4 << 10
-
-// overwriteText stores a boxed text over one of about its length, without allocating.
-func (t *Table) overwriteText(old Record, e *Entry) bool {
-	if len(e.Text) <= MaxInlineText/2 || !old.Found() || old.data[0]&(boxed|isText|isLimiter) != boxed ||
-		old.has(timed) != (e.Expiry != 0) {
-		return false
-	}
-	b := &t.boxes[old.boxIndex()]
-	if room := cap(b.text); room > maxReusedText || len(e.Text) > room || len(e.Text) < room/2 {
-		return false
-	}
-	b.text = append(b.text[:0], e.Text...)
-	if e.Expiry != 0 {
-		old.setTime(e.Expiry)
-		t.noteExpiry(old.ref, e.Expiry)
-	}
-	return true
-}

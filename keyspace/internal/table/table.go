@@ -108,7 +108,7 @@ func (t *Table) put(hash uint64, key []byte, old Record, e *Entry, adopt bool) {
 		t.noteExpiry(old.ref, LimiterExpiry(e.FullAt))
 		return
 	}
-	if t.overwriteText(old, e) {
+	if len(e.Text) > 0 && old.Found() && t.overwriteText(old, e) {
 		return
 	}
 	encoded := encode(t.scratch[:], key, e)
@@ -159,4 +159,31 @@ func (t *Table) forget(rec Record) {
 	if rec.has(boxed) {
 		t.removeBox(rec.boxIndex())
 	}
+}
+
+// maxReusedText is far below the length of the texts that a snapshot shares.
+const maxReusedText = 4 << 10
+
+// overwriteText is the short cut for a string that takes the room of the one it replaces.
+func (t *Table) overwriteText(old Record, e *Entry) bool {
+	switch {
+	case old.has(isLimiter) || old.has(timed) != (e.Expiry != 0):
+		return false
+	case old.has(isText):
+		if len(old.inlineText()) != len(e.Text) {
+			return false
+		}
+		copy(old.inlineText(), e.Text)
+	default:
+		b := &t.boxes[old.boxIndex()]
+		if room := cap(b.text); room > maxReusedText || len(e.Text) > room || len(e.Text) < room/2 {
+			return false
+		}
+		b.text = append(b.text[:0], e.Text...)
+	}
+	if e.Expiry != 0 {
+		old.setTime(e.Expiry)
+		t.noteExpiry(old.ref, e.Expiry)
+	}
+	return true
 }
