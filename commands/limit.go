@@ -82,7 +82,7 @@ func (c *call) checkLimit(i int) error {
 	}
 	var err error
 	check.start = len(work.states)
-	if work.states, check.decision, err = check.rule.Decide(work.states, v.Text, c.tx.Now()); err != nil {
+	if work.states, err = check.rule.Decide(&check.decision, work.states, v.Text, c.tx.Now()); err != nil {
 		return errorf("ERR key '%s' %v", quoted(name, maxQuoted), err)
 	}
 	check.end = len(work.states)

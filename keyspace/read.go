@@ -36,7 +36,9 @@ func (tx *Tx) Get(key Key) Value {
 	if !rec.Found() {
 		return Value{}
 	}
-	return tx.value(t, rec)
+	// Not through tx.value: a Value is too large for registers, and each copy is slow.
+	text, object := contents(t, rec, &tx.digits)
+	return Value{Text: text, Object: object, Expiry: rec.Expiry(), Exists: true}
 }
 
 // Limiter returns the state of a key that is stored as a packed limiter. If ok
@@ -51,11 +53,16 @@ func (tx *Tx) Limiter(key Key) (fullAt int64, ok bool) {
 }
 
 func (tx *Tx) value(t *table.Table, rec table.Record) Value {
-	e := t.Entry(rec)
-	if e.FullAt != 0 {
-		e.Text = strconv.AppendInt(tx.digits[:0], e.FullAt, 10)
+	text, object := contents(t, rec, &tx.digits)
+	return Value{Text: text, Object: object, Expiry: rec.Expiry(), Exists: true}
+}
+
+// contents spells a limiter's state out in digits.
+func contents(t *table.Table, rec table.Record, digits *[20]byte) ([]byte, value.Object) {
+	if fullAt := rec.FullAt(); fullAt != 0 {
+		return strconv.AppendInt(digits[:0], fullAt, 10), nil
 	}
-	return Value{Text: e.Text, Object: e.Object, Expiry: e.Expiry, Exists: true}
+	return t.Contents(rec)
 }
 
 // find looks a key up, and removes it if it has expired.

@@ -2,7 +2,6 @@ package keyspace
 
 import (
 	"bytes"
-	"strconv"
 	"sync"
 	"sync/atomic"
 
@@ -52,19 +51,17 @@ func (s *Snapshot) saver(t *table.Table, db int, visit func(int, []byte, Value))
 		if s.abandoned.Load() {
 			return
 		}
-		e := t.Entry(rec)
+		text, object := contents(t, rec, &digits)
 		switch {
-		case e.FullAt != 0:
-			e.Text = strconv.AppendInt(digits[:0], e.FullAt, 10)
-		case e.Object != nil:
-			s.visited.Add(e.Object.Memory())
-		case len(e.Text) > table.MaxInlineText:
-			s.visited.Add(int64(len(e.Text)))
-			if len(e.Text) >= LongText {
-				s.lent.Store(&e.Text[0], nil)
+		case object != nil:
+			s.visited.Add(object.Memory())
+		case len(text) > table.MaxInlineText:
+			s.visited.Add(int64(len(text)))
+			if len(text) >= LongText {
+				s.lent.Store(&text[0], nil)
 			}
 		}
-		visit(db, t.Key(rec), Value{Text: e.Text, Object: e.Object, Expiry: e.Expiry, Exists: true})
+		visit(db, t.Key(rec), Value{Text: text, Object: object, Expiry: rec.Expiry(), Exists: true})
 	}
 }
 

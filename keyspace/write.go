@@ -127,7 +127,8 @@ func (tx *Tx) EditString(key Key, length int) []byte {
 		rec = t.Find(key.hash, key.name)
 	}
 	tx.noteChange(tx.shard(key.shard()), key.name)
-	return t.Entry(rec).Text
+	text, _ = t.Contents(rec)
+	return text
 }
 
 // Move takes the value and expiry from a key that exists, and gives them to

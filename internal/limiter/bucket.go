@@ -29,21 +29,23 @@ func (b *bucket) timeToPay(debt wide.Uint) time.Duration {
 	return time.Duration(debt.DivideUp(uint64(b.count)))
 }
 
-func (r *Rule) readBucket(state []byte) (b bucket, err error) {
-	b = bucket{count: r.Count, period: int64(r.Period)}
+// read takes the rule's rate where the state has none.
+func (b *bucket) read(state []byte, r *Rule) error {
+	b.count, b.period = r.Count, int64(r.Period)
 	if state == nil {
-		return b, nil
+		return nil
 	}
 	if fullAt, ok := throttleState(state); ok && r.Algorithm == Bucket {
 		b.fullAt = fullAt
-		return b, nil
+		return nil
 	}
 	var n [7]int64
 	count, err := readState(state, r.Algorithm, n[:])
 	if err == nil && (count != 4 && count != 7 || n[1] >= n[2] || n[3] == 0) {
 		err = errNoState
 	}
-	return bucket{n[0], n[1], n[2], n[3], warmup{n[4], n[5], n[6]}}, err
+	b.fullAt, b.rounding, b.count, b.period, b.warmup = n[0], n[1], n[2], n[3], warmup{n[4], n[5], n[6]}
+	return err
 }
 
 func (b *bucket) appendTo(dst []byte, a Algorithm) []byte {
@@ -53,10 +55,10 @@ func (b *bucket) appendTo(dst []byte, a Algorithm) []byte {
 	return appendState(dst, a, b.fullAt, b.rounding, b.count, b.period)
 }
 
-func (r *Rule) decideBucket(dst, state []byte, now int64) ([]byte, Decision, error) {
-	old, err := r.readBucket(state)
-	if err != nil {
-		return dst, Decision{}, err
+func (r *Rule) decideBucket(d *Decision, dst, state []byte, now int64) ([]byte, error) {
+	var old bucket
+	if err := old.read(state, r); err != nil {
+		return dst, err
 	}
 	next := bucket{count: r.Count, period: int64(r.Period)}
 	var warmth int64
@@ -68,7 +70,7 @@ func (r *Rule) decideBucket(dst, state []byte, now int64) ([]byte, Decision, err
 	oldDebt, period := old.debt(now), uint64(next.period)
 	debt := oldDebt.ScaleUp(period, uint64(old.period))
 
-	d := Decision{Limit: r.Capacity, RetryAfter: Never, ResetAfter: old.timeToPay(oldDebt)}
+	d.Limit, d.ResetAfter = r.Capacity, old.timeToPay(oldDebt)
 	var wait time.Duration
 	if d.Limited = r.Cost > r.Capacity; r.Cost > 0 && !d.Limited {
 		// At the stored rate, which a refusal leaves in force.
@@ -85,7 +87,7 @@ func (r *Rule) decideBucket(dst, state []byte, now int64) ([]byte, Decision, err
 	}
 	if d.Limited {
 		d.Remaining = left(r.Capacity, debt.Max(unstored).DivideUp(period))
-		return dst, d, nil
+		return dst, nil
 	}
 
 	if r.Cost > 0 {
@@ -111,10 +113,10 @@ func (r *Rule) decideBucket(dst, state []byte, now int64) ([]byte, Decision, err
 	d.Remaining = left(r.Capacity, debt.Max(unstored).DivideUp(period))
 	switch d.Expiry = max(next.fullAt, next.warmup.coldAt(int64(r.Warmup))); {
 	case d.Expiry == math.MaxInt64:
-		return dst, Decision{}, ErrOverflow
+		return dst, ErrOverflow
 	case d.Expiry <= now:
 		d.Expiry = 0
-		return dst, d, nil
+		return dst, nil
 	}
-	return next.appendTo(dst, r.Algorithm), d, nil
+	return next.appendTo(dst, r.Algorithm), nil
 }

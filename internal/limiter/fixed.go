@@ -9,7 +9,7 @@ func (r *Rule) windowEnd(moment int64) int64 {
 	return later(moment-moment%int64(r.Period), uint64(r.Period))
 }
 
-func (r *Rule) decideFixed(dst, state []byte, now int64) ([]byte, Decision, error) {
+func (r *Rule) decideFixed(d *Decision, dst, state []byte, now int64) ([]byte, error) {
 	var n [3]int64
 	if state != nil {
 		count, err := readState(state, Fixed, n[:])
@@ -17,7 +17,7 @@ func (r *Rule) decideFixed(dst, state []byte, now int64) ([]byte, Decision, erro
 			err = errNoState
 		}
 		if err != nil {
-			return dst, Decision{}, err
+			return dst, err
 		}
 	}
 	changedAt, storedEnd, spent := n[0], later(n[0], uint64(n[1])), n[2]
@@ -27,23 +27,24 @@ func (r *Rule) decideFixed(dst, state []byte, now int64) ([]byte, Decision, erro
 		changedAt, forgottenAt, spent = now, now, 0
 	}
 
-	d := Decision{Limit: r.Count, Remaining: left(r.Count, uint64(spent)), RetryAfter: Never, ResetAfter: time.Duration(forgottenAt - now)}
+	d.Limit, d.Remaining, d.ResetAfter = r.Count, left(r.Count, uint64(spent)), time.Duration(forgottenAt-now)
 	switch {
 	case r.Cost > d.Remaining:
 		if d.Limited = true; r.Cost <= r.Count {
 			d.RetryAfter = d.ResetAfter
 		}
-		return dst, d, nil
+		return dst, nil
 	case spent+r.Cost <= 0:
-		return dst, Decision{Limit: r.Count, Remaining: r.Count, RetryAfter: Never}, nil
+		d.Remaining, d.ResetAfter = r.Count, 0
+		return dst, nil
 	case r.Cost > 0:
 		changedAt = max(now, changedAt) // the clock may have stepped back
 		forgottenAt = r.windowEnd(changedAt)
 	}
 	if forgottenAt == math.MaxInt64 {
-		return dst, Decision{}, ErrOverflow
+		return dst, ErrOverflow
 	}
 	spent += r.Cost
 	d.Remaining, d.ResetAfter, d.Expiry = left(r.Count, uint64(spent)), time.Duration(forgottenAt-now), forgottenAt
-	return appendState(dst, Fixed, changedAt, forgottenAt-changedAt, spent), d, nil
+	return appendState(dst, Fixed, changedAt, forgottenAt-changedAt, spent), nil
 }

@@ -75,16 +75,17 @@ type Decision struct {
 	Expiry int64
 }
 
-// Decide takes a key's state, which is nil if the key is missing. If the request
+// Decide takes a key's state, which is nil if the key is missing, and fills in d. If the request
 // is allowed and Expiry is not 0, next is dst with the new state appended.
-func (r *Rule) Decide(dst, state []byte, now int64) (next []byte, d Decision, err error) {
+func (r *Rule) Decide(d *Decision, dst, state []byte, now int64) (next []byte, err error) {
+	*d = Decision{RetryAfter: Never}
 	switch r.Algorithm {
 	case Fixed:
-		return r.decideFixed(dst, state, now)
+		return r.decideFixed(d, dst, state, now)
 	case Sliding:
-		return r.decideSliding(dst, state, now)
+		return r.decideSliding(d, dst, state, now)
 	default:
-		return r.decideBucket(dst, state, now)
+		return r.decideBucket(d, dst, state, now)
 	}
 }
 

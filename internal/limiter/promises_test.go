@@ -195,8 +195,8 @@ func TestExpiredStateDecidesLikeMissing(t *testing.T) {
 			return
 		}
 		for _, r.Cost = range []int64{r.Cost, 0, 1} {
-			next, d, err := r.Decide(nil, k.state, k.expiry)
-			wantNext, want, wantErr := r.Decide(nil, nil, k.expiry)
+			next, d, err := r.decided(nil, k.state, k.expiry)
+			wantNext, want, wantErr := r.decided(nil, nil, k.expiry)
 			if d != want || !errors.Is(err, wantErr) || !bytes.Equal(next, wantNext) {
 				k.t.Fatalf("%+v on %q at %d\n got %+v %q %v\nwant %+v %q %v", r, k.state, k.expiry, d, next, err, want, wantNext, wantErr)
 			}
@@ -206,9 +206,9 @@ func TestExpiredStateDecidesLikeMissing(t *testing.T) {
 
 func TestClockStepBackGivesNothing(t *testing.T) {
 	forStates(t, func(k key, r Rule) {
-		_, d, err := r.Decide(nil, k.state, k.now)
+		_, d, err := r.decided(nil, k.state, k.now)
 		for _, step := range []int64{1, int64(r.Period) / 3, int64(r.Period)} {
-			_, earlier, earlierErr := r.Decide(nil, k.state, k.now-step)
+			_, earlier, earlierErr := r.decided(nil, k.state, k.now-step)
 			// An earlier moment may be a warmer one, with more in store.
 			more := r.Warmup == 0 && earlier.Limited == d.Limited && earlier.Remaining > d.Remaining
 			if err == nil && earlierErr == nil && (more || d.Limited && !earlier.Limited) {

@@ -114,13 +114,14 @@ func (w *ring) refund(amount uint64) {
 	}
 }
 
-func (r *Rule) decideSliding(dst, state []byte, now int64) ([]byte, Decision, error) {
+func (r *Rule) decideSliding(d *Decision, dst, state []byte, now int64) ([]byte, error) {
 	var counts [MaxCells + 1]int64
-	w := ring{grid: grid{uint64(r.Period), uint64(r.Cells)}, counts: counts[:r.Cells+1]}
+	var w ring
+	w.period, w.cells, w.counts = uint64(r.Period), uint64(r.Cells), counts[:r.Cells+1]
 	if err := w.read(state, now); err != nil {
-		return dst, Decision{}, err
+		return dst, err
 	}
-	d := Decision{Limit: r.Count, Remaining: left(r.Count, w.spent(r.Weighted)), RetryAfter: Never}
+	d.Limit, d.Remaining = r.Count, left(r.Count, w.spent(r.Weighted))
 	if d.Limited = r.Cost > d.Remaining; d.Limited {
 		if r.Cost <= r.Count {
 			d.RetryAfter = time.Duration(min(w.fallsTo(r.Count-r.Cost, r.Weighted), w.storedEnd) - now)
@@ -128,7 +129,7 @@ func (r *Rule) decideSliding(dst, state []byte, now int64) ([]byte, Decision, er
 		if !sum(w.counts).IsZero() {
 			d.ResetAfter = time.Duration(min(w.fallsTo(0, false), w.storedEnd) - now)
 		}
-		return dst, d, nil
+		return dst, nil
 	}
 
 	if r.Cost > 0 {
@@ -143,11 +144,11 @@ func (r *Rule) decideSliding(dst, state []byte, now int64) ([]byte, Decision, er
 		kept = kept[:len(kept)-1]
 	}
 	if len(kept) == 0 {
-		return dst, d, nil
+		return dst, nil
 	}
 	if d.Expiry = w.fallsTo(0, false); d.Expiry == math.MaxInt64 {
-		return dst, Decision{}, ErrOverflow
+		return dst, ErrOverflow
 	}
 	d.ResetAfter = time.Duration(d.Expiry - now)
-	return appendNumbers(appendState(dst, Sliding, w.at, int64(r.Period), int64(r.Cells)), kept), d, nil
+	return appendNumbers(appendState(dst, Sliding, w.at, int64(r.Period), int64(r.Cells)), kept), nil
 }

@@ -41,7 +41,7 @@ func TestVersion1(t *testing.T) {
 		if k.ask(f.rule); string(k.state) != f.state {
 			t.Errorf("%+v wrote %q, want %q", f.rule, k.state, f.state)
 		}
-		if _, d, err := f.rule.Decide(nil, []byte(f.state), start+2e9); d != f.next || err != nil {
+		if _, d, err := f.rule.decided(nil, []byte(f.state), start+2e9); d != f.next || err != nil {
 			t.Errorf("%+v on %q: %+v, %v; want %+v", f.rule, f.state, d, err, f.next)
 		}
 	}
@@ -55,7 +55,7 @@ func survivesState(t *testing.T, state []byte, seed uint64) {
 		if r.Cost = g.costOrRefund(r); a == Bucket {
 			r.Warmup = oneOf(g, 0, g.millis(5000))
 		}
-		next, d, err := r.Decide([]byte("dst"), state, now)
+		next, d, err := r.decided([]byte("dst"), state, now)
 		written, kept := bytes.CutPrefix(next, []byte("dst"))
 		sound := kept && (len(written) > 0) == (d.Expiry != 0)
 		if err == nil {
@@ -66,7 +66,7 @@ func survivesState(t *testing.T, state []byte, seed uint64) {
 		if !sound {
 			t.Fatalf("%+v on %q at %d: %+v, %q, %v", r, state, now, d, next, err)
 		}
-		if _, _, err := r.Decide(nil, written, now); len(written) > 0 && err != nil && !errors.Is(err, ErrOverflow) {
+		if _, _, err := r.decided(nil, written, now); len(written) > 0 && err != nil && !errors.Is(err, ErrOverflow) {
 			t.Fatalf("%+v on %q at %d wrote %q: %v", r, state, now, written, err)
 		}
 	}

@@ -36,7 +36,7 @@ func (k *key) pass(d time.Duration) {
 }
 
 func (k *key) try(r Rule) (Decision, error) {
-	next, d, err := r.Decide(nil, k.state, k.now)
+	next, d, err := r.decided(nil, k.state, k.now)
 	if err == nil && !d.Limited {
 		k.state, k.expiry = next, d.Expiry
 	}
@@ -116,4 +116,12 @@ func (g traffic) pause(r Rule, now int64) time.Duration {
 		return time.Duration(oneOf(g, period-now%period-g.Int64N(2), period, g.Int64N(3*period)))
 	}
 	return time.Duration(oneOf(g, 0, 0, 0, 1, g.Int64N(period/r.Count+1), g.Int64N(cell), cell-now%cell-g.Int64N(2)))
+}
+
+// decided is Decide with the decision as a result, which is empty on an error.
+func (r *Rule) decided(dst, state []byte, now int64) (next []byte, d Decision, err error) {
+	if next, err = r.Decide(&d, dst, state, now); err != nil {
+		d = Decision{}
+	}
+	return next, d, err
 }

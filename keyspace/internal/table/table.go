@@ -8,6 +8,8 @@ package table
 import (
 	"bytes"
 	"hash/maphash"
+
+	"github.com/cellserver/cellserver/internal/value"
 )
 
 const segmentBytes = 4096
@@ -76,18 +78,17 @@ func (t *Table) Key(rec Record) []byte {
 
 func (t *Table) hashOf(rec Record) uint64 { return maphash.Bytes(t.seed, t.Key(rec)) }
 
-// Entry returns what rec holds. Its Text is valid as long as rec, and may be
-// changed in place.
-func (t *Table) Entry(rec Record) Entry {
-	e := Entry{FullAt: rec.FullAt(), Expiry: rec.Expiry()}
+// Contents returns a string's text, which is valid as long as rec and may be
+// changed in place, or an object. A limiter has neither.
+func (t *Table) Contents(rec Record) ([]byte, value.Object) {
 	switch {
 	case rec.has(isText):
-		e.Text = rec.inlineText()
+		return rec.inlineText(), nil
 	case rec.has(boxed):
 		b := &t.boxes[rec.boxIndex()]
-		e.Text, e.Object = b.text, b.object
+		return b.text, b.object
 	}
-	return e
+	return nil, nil
 }
 
 // Put stores e under key in place of old, which is what Find gave for the key.

@@ -45,7 +45,8 @@ func (c *checked) verify() {
 		if !rec.Found() {
 			c.t.Fatalf("%q is missing", key)
 		}
-		if got := c.Entry(rec); got.FullAt != want.FullAt || got.Expiry != want.Expiry || !bytes.Equal(got.Text, want.Text) {
+		got := Entry{FullAt: rec.FullAt(), Expiry: rec.Expiry()}
+		if got.Text, _ = c.Contents(rec); got.FullAt != want.FullAt || got.Expiry != want.Expiry || !bytes.Equal(got.Text, want.Text) {
 			c.t.Fatalf("%q holds %+v, want %+v", key, got, want)
 		}
 		if want.Expiry != 0 {
