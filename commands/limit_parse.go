@@ -39,7 +39,11 @@ func (p *limitParser) take(word string) bool {
 
 // option is take for a word that may come only once.
 func (p *limitParser) option(word string, seen *bool) bool {
-	if len(p.words) > 0 && *seen && is(p.words[0], word) {
+	return len(p.words) > 0 && len(p.words[0]) == len(word) && p.takeOnce(word, seen)
+}
+
+func (p *limitParser) takeOnce(word string, seen *bool) bool {
+	if *seen && is(p.words[0], word) {
 		p.fail("ERR '%s' is given twice", p.words[0])
 	}
 	taken := p.take(word)
@@ -48,17 +52,22 @@ func (p *limitParser) option(word string, seen *bool) bool {
 }
 
 func (p *limitParser) integer(name string, least, most int64) int64 {
+	if len(p.words) > 0 {
+		if n, ok := number.ParseInt(p.words[0]); ok && least <= n && n <= most {
+			p.words = p.words[1:]
+			return n
+		}
+	}
+	p.failInteger(name, least, most)
+	return least
+}
+
+func (p *limitParser) failInteger(name string, least, most int64) {
 	if len(p.words) == 0 {
 		p.fail("ERR %s needs a number", name)
-		return least
-	}
-	n, ok := number.ParseInt(p.words[0])
-	if !ok || n < least || n > most {
+	} else {
 		p.fail("ERR %s must be an integer from %d to %d, not '%s'", name, least, most, quoted(p.words[0], maxQuoted))
-		return least
 	}
-	p.words = p.words[1:]
-	return n
 }
 
 func (p *limitParser) millis(name string, least int64) time.Duration {

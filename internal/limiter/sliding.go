@@ -31,10 +31,9 @@ type ring struct {
 	at         int64 // now, or the last change if the clock has stepped back
 	cell, into uint64
 	storedEnd  int64 // when the state that was read is forgotten
-	counts     []int64
+	// counts ends at the oldest cell in use. Its capacity is the whole ring, zeroed.
+	counts []int64
 }
-
-const slidingFields = 3
 
 // read sorts a state's counts into the ring's cells.
 func (w *ring) read(state []byte, now int64) error {
@@ -43,32 +42,36 @@ func (w *ring) read(state []byte, now int64) error {
 		w.cell, w.into = w.locate(now)
 		return nil
 	}
-	var n [slidingFields + MaxCells + 1]int64
-	count, err := readState(state, Sliding, n[:])
-	if err != nil {
+	if err := checkHeader(state, Sliding); err != nil {
 		return err
 	}
+	var n [3]int64
+	_, rest := readNumbers(state[headerSize:], n[:])
 	changedAt, stored := n[0], grid{uint64(n[1]), uint64(n[2])}
-	if count <= slidingFields || stored.cells == 0 || stored.cells > MaxCells || stored.period < uint64(time.Millisecond) ||
-		uint64(count-slidingFields) > stored.cells+1 {
+	if len(rest) == 0 || stored.cells == 0 || stored.cells > MaxCells || stored.period < uint64(time.Millisecond) {
 		return errNoState
 	}
 	w.at = max(now, changedAt)
 	w.cell, w.into = w.locate(w.at)
 	newest, _ := stored.locate(changedAt)
-	for age, spent := range n[slidingFields:count] {
-		if spent == 0 || uint64(age) > newest {
+	for age := uint64(0); len(rest) > 0; age++ {
+		var count int
+		if count, rest = readNumbers(rest, n[:1]); count == 0 || age > stored.cells {
+			return errNoState
+		}
+		if n[0] == 0 || age > newest {
 			continue
 		}
-		cell := newest - uint64(age)
+		cell := newest - age
 		if w.storedEnd == 0 {
 			w.storedEnd = stored.forgets(cell)
 		}
 		if stored != w.grid {
 			cell, _ = w.locate(min(stored.reaches(cell+1, 0)-1, changedAt))
 		}
-		if age := w.cell - cell; age <= w.cells && now < w.storedEnd {
-			w.counts[age] = later(w.counts[age], uint64(spent))
+		if age := int(min(w.cell-cell, w.cells+1)); age <= int(w.cells) && now < w.storedEnd {
+			w.counts = w.counts[:max(len(w.counts), age+1)]
+			w.counts[age] = later(w.counts[age], uint64(n[0]))
 		}
 	}
 	return nil
@@ -76,11 +79,11 @@ func (w *ring) read(state []byte, now int64) error {
 
 // spent counts all the cells, the oldest in part if it fades.
 func (w *ring) spent(fades bool) uint64 {
-	total := wide.Of(uint64(w.counts[w.cells]))
-	if fades && !total.IsZero() {
-		total = wide.Of(wide.Product(total.Uint64(), w.period-w.into).DivideUp(w.period))
+	if !fades || uint64(len(w.counts)) <= w.cells {
+		return sum(w.counts).Uint64()
 	}
-	return total.Plus(sum(w.counts[:w.cells])).Uint64()
+	oldest := wide.Product(uint64(w.counts[w.cells]), w.period-w.into).DivideUp(w.period)
+	return sum(w.counts[:w.cells]).Plus(wide.Of(oldest)).Uint64()
 }
 
 func sum(counts []int64) (total wide.Uint) {
@@ -117,7 +120,7 @@ func (w *ring) refund(amount uint64) {
 func (r *Rule) decideSliding(d *Decision, dst, state []byte, now int64) ([]byte, error) {
 	var counts [MaxCells + 1]int64
 	var w ring
-	w.period, w.cells, w.counts = uint64(r.Period), uint64(r.Cells), counts[:r.Cells+1]
+	w.period, w.cells, w.counts = uint64(r.Period), uint64(r.Cells), counts[:1]
 	if err := w.read(state, now); err != nil {
 		return dst, err
 	}

@@ -18,9 +18,13 @@ const (
 
 var errNoState = errors.New("holds a string that is not a limiter's state")
 
+func header(a Algorithm) [headerSize]byte {
+	return [headerSize]byte{statePrefix[0], statePrefix[1], byte(a), stateVersion}
+}
+
 func appendState(dst []byte, a Algorithm, numbers ...int64) []byte {
-	dst = append(dst, statePrefix[0], statePrefix[1], byte(a), stateVersion)
-	return appendNumbers(dst, numbers)
+	h := header(a)
+	return appendNumbers(append(dst, h[:]...), numbers)
 }
 
 func appendNumbers(dst []byte, numbers []int64) []byte {
@@ -30,26 +34,44 @@ func appendNumbers(dst []byte, numbers []int64) []byte {
 	return dst
 }
 
-// readState fills the start of numbers, none of which is negative, and returns how many there are.
-func readState(state []byte, a Algorithm, numbers []int64) (count int, err error) {
+// checkHeader returns nil for a state of this algorithm and version.
+func checkHeader(state []byte, a Algorithm) error {
+	if len(state) >= headerSize && [headerSize]byte(state) == header(a) {
+		return nil
+	}
 	if len(state) < headerSize || string(state[:len(statePrefix)]) != statePrefix || Algorithm(state[2]).String() == "" {
 		if _, ok := throttleState(state); ok {
-			return 0, fmt.Errorf("holds a limiter of CL.THROTTLE, which only BUCKET adopts, not %v", a)
+			return fmt.Errorf("holds a limiter of CL.THROTTLE, which only BUCKET adopts, not %v", a)
 		}
-		return 0, errNoState
+		return errNoState
 	}
 	if held := Algorithm(state[2]); held != a {
-		return 0, fmt.Errorf("holds a %v limiter, not %v", held, a)
+		return fmt.Errorf("holds a %v limiter, not %v", held, a)
 	}
-	if state[3] != stateVersion {
-		return 0, fmt.Errorf("holds a limiter's state of the unknown version %d", state[3])
-	}
-	for rest := state[headerSize:]; len(rest) > 0; count++ {
-		n, size := binary.Uvarint(rest)
-		if size <= 0 || n > math.MaxInt64 || count == len(numbers) {
-			return 0, errNoState
+	return fmt.Errorf("holds a limiter's state of the unknown version %d", state[3])
+}
+
+// readNumbers fills the start of numbers, none of which is negative, and returns
+// how many it read. It stops before a malformed one.
+func readNumbers(data []byte, numbers []int64) (count int, rest []byte) {
+	for ; count < len(numbers) && len(data) > 0; count++ {
+		n, size := binary.Uvarint(data)
+		if size <= 0 || n > math.MaxInt64 {
+			break
 		}
-		numbers[count], rest = int64(n), rest[size:]
+		numbers[count], data = int64(n), data[size:]
+	}
+	return count, data
+}
+
+// readState reads a whole state, and returns how many numbers it has.
+func readState(state []byte, a Algorithm, numbers []int64) (count int, err error) {
+	if err := checkHeader(state, a); err != nil {
+		return 0, err
+	}
+	count, rest := readNumbers(state[headerSize:], numbers)
+	if len(rest) > 0 {
+		return 0, errNoState
 	}
 	return count, nil
 }
