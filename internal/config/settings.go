@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log/slog"
 	"math"
+	"slices"
 )
 
 // Settings is one consistent set of values. It is never changed once shared.
@@ -54,6 +55,12 @@ type Setting struct {
 
 // Table lists every setting, in the order of the documentation.
 func Table() []Setting {
+	return slices.Concat(
+		generalSettings(),
+	)
+}
+
+func generalSettings() []Setting {
 	return []Setting{
 		{Name: "port", Default: "6379", Help: "The TCP port.",
 			field: func(s *Settings) field { return integer{&s.Port, 0, math.MaxUint16} }},
