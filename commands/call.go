@@ -33,6 +33,8 @@ type call struct {
 	// command runs beside it with no lock.
 	busy   bool
 	inExec bool
+	// full means that memory is over its bound, and nothing could be evicted.
+	full bool
 	// failure is the last error written, for a caller that does not read replies.
 	failure error
 

@@ -75,6 +75,7 @@ func configSet(c *call) error {
 		}
 		return nil
 	})
+	c.engine.keyspace.SetBounds(c.settings().Memory)
 	if err == nil && seen["appendonly"] {
 		err = c.applyLogSetting()
 	}

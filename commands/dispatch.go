@@ -65,7 +65,12 @@ func (c *call) admit() error {
 	case c.cmd.flags&loading == 0 && c.engine.phase.Load() == loadingData:
 		return errLoading
 	case c.cmd.flags&write != 0 || c.execsWith(write):
-		return c.engine.diskRefusal()
+		if err := c.engine.diskRefusal(); err != nil {
+			return err
+		}
+		return c.makeRoom()
+	case c.cmd.flags&(denyOOM|exclusive) != 0 || c.execsWith(exclusive):
+		return c.makeRoom()
 	}
 	return nil
 }

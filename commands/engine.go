@@ -61,6 +61,7 @@ func NewEngine(host Host) *Engine {
 		started:  time.Now(),
 		done:     make(chan struct{}),
 	}
+	e.keyspace.SetBounds(host.Settings.Load().Memory)
 	e.batches.New = func() any { return newBatch(e) }
 	e.scripts.runner.SetBusy = e.scriptBusy
 	e.store = persistence.New(persistence.Host{

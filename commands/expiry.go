@@ -122,7 +122,7 @@ func (u timeUnit) expire(c *call) error {
 }
 
 func (u timeUnit) timeToLive(c *call) error {
-	v := c.tx.Get(c.key(1))
+	v := c.tx.Inspect(c.key(1))
 	switch {
 	case !v.Exists:
 		return c.replyInt(-2)

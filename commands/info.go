@@ -89,18 +89,6 @@ func (c *call) clientsInfo(r *report) {
 	r.add("tracking_clients", trackers)
 }
 
-func (c *call) memoryInfo(r *report) {
-	var used int64
-	c.inEveryDB(func() { used += c.tx.Stats().Memory })
-	r.add("used_memory", used)
-	r.add("used_memory_human", humanBytes(used))
-	scripts, scriptBytes := c.engine.scripts.cache.Size()
-	r.add("used_memory_scripts", scriptBytes)
-	r.add("number_of_cached_scripts", scripts)
-	r.add("maxmemory", 0)
-	r.add("maxmemory_policy", "noeviction")
-}
-
 func humanBytes(n int64) string {
 	size, units := float64(n), "BKMGTP"
 	for size >= 1024 && len(units) > 1 {
@@ -120,6 +108,7 @@ func (c *call) statsInfo(r *report) {
 	r.add("total_commands_processed", stats.commands.Load())
 	r.add("total_net_input_bytes", stats.bytesIn.Load())
 	r.add("total_net_output_bytes", stats.bytesOut.Load())
+	r.add("evicted_keys", c.engine.keyspace.Evicted())
 	r.add("expired_keys", expired)
 	channelCount, patternCount := c.engine.hub.counts()
 	r.add("pubsub_channels", channelCount)

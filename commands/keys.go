@@ -15,8 +15,8 @@ func keyCommands() []command {
 			syntax: "key [key ...]", summary: "The same as DEL."},
 		{name: "exists", arity: -2, flags: readOnly | fast, acl: aclKeyspace, keys: looked, run: exists,
 			syntax: "key [key ...]", summary: "Counts the keys that exist."},
-		{name: "touch", arity: -2, flags: readOnly | fast, acl: aclKeyspace, keys: looked, run: exists,
-			syntax: "key [key ...]", summary: "The same as EXISTS."},
+		{name: "touch", arity: -2, flags: readOnly | fast, acl: aclKeyspace, keys: looked, run: touch,
+			syntax: "key [key ...]", summary: "Counts the keys that exist, and marks them as just used."},
 		{name: "type", arity: 2, flags: readOnly | fast, acl: aclKeyspace, keys: firstKey("RO"), run: typeOf,
 			syntax: "key", summary: "Names the type of a key."},
 		{name: "rename", arity: 3, flags: write, acl: aclKeyspace, run: rename,
@@ -44,6 +44,10 @@ const errSameKey replyError = "ERR source and destination objects are the same"
 func del(c *call) error { return c.countKeys(c.tx.Delete) }
 
 func exists(c *call) error {
+	return c.countKeys(func(key keyspace.Key) bool { return c.tx.Inspect(key).Exists })
+}
+
+func touch(c *call) error {
 	return c.countKeys(func(key keyspace.Key) bool { return c.tx.Get(key).Exists })
 }
 
@@ -58,7 +62,7 @@ func (c *call) countKeys(counts func(keyspace.Key) bool) error {
 }
 
 func typeOf(c *call) error {
-	c.out.Status(c.tx.Get(c.key(1)).Type())
+	c.out.Status(c.tx.Inspect(c.key(1)).Type())
 	return nil
 }
 

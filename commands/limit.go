@@ -2,6 +2,7 @@ package commands
 
 import (
 	"bytes"
+	"slices"
 	"time"
 
 	"github.com/cellserver/cellserver/internal/limiter"
@@ -11,7 +12,7 @@ import (
 func limitCommands() []command {
 	const rule = "<BUCKET | LEAKY | FIXED | SLIDING> count period_ms [CAPACITY n] [WARMUP ms] [QUEUE n] [CELLS n] [WEIGHTED] [COST n]"
 	return []command{
-		{name: "cl.limit", arity: -6, flags: write | denyOOM | module | brief, run: limit,
+		{name: "cl.limit", arity: -6, flags: write | module | brief, run: limit,
 			keys:    []keySpec{{first: 1, step: 1, counted: true, use: "RW access update"}},
 			syntax:  "numkeys key [key ...] <" + rule + " ...> [MAXWAIT ms] [PEEK]",
 			summary: "Checks one rule for each key, and charges all of them or none."},
@@ -30,6 +31,7 @@ type limitCheck struct {
 	decision   limiter.Decision
 	start, end int // of its new state
 	unchanged  bool
+	createsKey bool
 }
 
 const firstLimitKey = 2
@@ -56,6 +58,8 @@ func limit(c *call) error {
 	d, limited := &work.checks[binding].decision, int64(0)
 	if d.Limited {
 		limited, wait = 1, 0
+	} else if c.full && slices.ContainsFunc(work.checks, func(check limitCheck) bool { return check.createsKey }) {
+		return errOOM
 	} else if !peek {
 		c.chargeLimits()
 	}
@@ -87,6 +91,7 @@ func (c *call) checkLimit(i int) error {
 	}
 	check.end = len(work.states)
 	check.unchanged = check.rule.Cost <= 0 && bytes.Equal(v.Text, work.states[check.start:])
+	check.createsKey = !v.Exists && !check.unchanged
 	return nil
 }
 

@@ -90,8 +90,12 @@ func (c *call) runScript(s *script.Script, keyCount int) error {
 	if readOnlyCommand && s.Flags&(script.Declared|script.NoWrites) == script.Declared {
 		return replyError("ERR Can not execute a script with write flag using *_ro command.")
 	}
+	if c.full && s.Flags&(script.Declared|script.NoWrites|script.AllowOOM) == script.Declared {
+		return errOOM
+	}
 	host := &c.engine.scripts.host
 	host.begin(c, readOnlyCommand || s.Flags&script.NoWrites != 0)
+	host.inner.full = c.full && s.Flags&script.AllowOOM == 0
 	defer host.end(c.tx.DB)
 	const longest = 1 << 40 // milliseconds, which as a Duration do not overflow
 	operands := c.args[3:]

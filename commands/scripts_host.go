@@ -54,6 +54,8 @@ func (h *scriptHost) admit() error {
 		return replyError("ERR This Redis command is not allowed from script")
 	case h.readOnly && (c.cmd.flags&write != 0 || c.cmd.name == "publish"):
 		return replyError("ERR Write commands are not allowed from read-only scripts.")
+	case c.full && c.cmd.flags&denyOOM != 0 && !h.wrote:
+		return errOOM
 	case c.cmd.flags&write != 0 && !h.wrote: // once it has begun, it must finish
 		err := c.engine.diskRefusal()
 		if err == nil {

@@ -22,7 +22,7 @@ func families() []family {
 		{"pubsub", "Publish and subscribe", pubSubCommands()},
 		{"scripting", "Scripts", scriptCommands()},
 		{"connection", "Connections", slices.Concat(connectionCommands(), clientCommands(), trackingCommands())},
-		{"server", "Server", slices.Concat(serverCommands(), persistenceCommands(), infoCommands(), configCommands(), introspectionCommands())},
+		{"server", "Server", slices.Concat(serverCommands(), persistenceCommands(), memoryCommands(), infoCommands(), configCommands(), introspectionCommands())},
 	}
 }
 

@@ -60,6 +60,8 @@ func throttle(c *call) error {
 		limited = 1
 	case decision.ResetAfter == 0:
 		c.tx.Delete(key)
+	case c.full && !c.tx.Inspect(key).Exists:
+		return errOOM
 	default:
 		c.tx.SetLimiter(key, now+int64(decision.ResetAfter))
 	}

@@ -35,6 +35,7 @@ func (ks *Keyspace) Reclaim(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
+			tx.MakeRoom() // maxmemory may have been lowered
 			memory := tx.reclaimRound(ctx)
 			if peak = max(peak, memory); memory < peak/2-worthFreeing {
 				// An idle server allocates nothing, so no collection would come by itself.

@@ -15,6 +15,7 @@ import (
 	"github.com/spaolacci/murmur3"
 
 	"github.com/cellserver/cellserver/internal/clock"
+	"github.com/cellserver/cellserver/internal/config"
 	"github.com/cellserver/cellserver/keyspace/internal/table"
 )
 
@@ -35,11 +36,15 @@ type Keyspace struct {
 	tableSeed maphash.Seed
 	observer  atomic.Pointer[func(name []byte, origin any)]
 	snapshot  atomic.Pointer[Snapshot]
+	eviction  atomic.Pointer[eviction]
 
 	// Changed only under the exclusive gate.
 	sink       func(Effects)
 	loading    bool
 	pausedSink func(Effects) // the sink, while loading
+
+	_             [64]byte // keeps the counters off the cache line that every request reads
+	used, evicted atomic.Int64
 }
 
 // A shard fills whole cache lines, so that two cores on different shards share none.
@@ -56,6 +61,7 @@ type shard struct {
 func New(databases int, clock *clock.Clock) *Keyspace {
 	ks := &Keyspace{clock: clock, shardSeed: rand.Uint32(), tableSeed: maphash.MakeSeed()}
 	ks.gate.init()
+	ks.SetBounds(config.Memory{})
 	for i := range ks.shards {
 		ks.shards[i].tables = make([]*table.Table, databases)
 	}

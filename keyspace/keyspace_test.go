@@ -100,7 +100,7 @@ func TestExpiredKeysAreReclaimedUnread(t *testing.T) {
 		if f.after(time.Minute + time.Second); f.Stats().Keys != 25_000 {
 			t.Errorf("half should be left: %+v", f.Stats())
 		}
-		if f.after(time.Minute); f.Stats() != (Stats{}) {
+		if f.after(time.Minute); f.Stats() != (Stats{}) || f.ks.Used() != 0 {
 			t.Errorf("nothing should be left: %+v", f.Stats())
 		}
 	})

@@ -36,6 +36,7 @@ func (tx *Tx) Get(key Key) Value {
 	if !rec.Found() {
 		return Value{}
 	}
+	tx.noteRead(rec)
 	// Not through tx.value: a Value is too large for registers, and each copy is slow.
 	text, object := contents(t, rec, &tx.digits)
 	return Value{Text: text, Object: object, Expiry: rec.Expiry(), Exists: true}
@@ -48,6 +49,7 @@ func (tx *Tx) Limiter(key Key) (fullAt int64, ok bool) {
 	if !rec.Found() {
 		return 0, true
 	}
+	tx.noteRead(rec)
 	fullAt = rec.FullAt()
 	return fullAt, fullAt != 0
 }

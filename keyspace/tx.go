@@ -29,7 +29,11 @@ type Tx struct {
 	horizon int64 // expiry times before this millisecond have passed
 	effects effectBuffer
 	logged  int
-	digits  [20]byte // a limiter's state, when it is read as a string
+	// These are read with the clock.
+	tick     uint32
+	eviction *eviction
+	victim   []byte
+	digits   [20]byte // a limiter's state, when it is read as a string
 }
 
 // NewTx returns a Tx for database 0.
@@ -133,6 +137,7 @@ func (tx *Tx) shard(index uint8) *shard {
 func (tx *Tx) readClock() {
 	tx.now, tx.stale = tx.ks.clock.Now(), false
 	tx.horizon = tx.NowMillis()
+	tx.tick, tx.eviction = uint32(tx.now/int64(usageTick))&usageMask, tx.ks.eviction.Load()
 	switch {
 	case tx.ks.loading:
 		tx.horizon = 0

@@ -67,8 +67,6 @@ func (tx *Tx) RandomKey() (name []byte, ok bool) {
 type Stats struct {
 	// Keys and Expiring include keys that have expired and are not yet reclaimed.
 	Keys, Expiring int
-	// Memory is in bytes.
-	Memory int64
 }
 
 // Stats adds up the shards.
@@ -76,7 +74,6 @@ func (tx *Tx) Stats() (stats Stats) {
 	for t := range tx.tables {
 		stats.Keys += t.Len()
 		stats.Expiring += t.Expiring()
-		stats.Memory += t.Memory()
 	}
 	return stats
 }

@@ -104,6 +104,7 @@ func (tx *Tx) Edit(key Key, change func() (changed bool)) bool {
 		return false
 	}
 	t.Remeasure(rec)
+	tx.noteWrite(rec, false)
 	tx.noteChange(tx.shard(key.shard()), key.name)
 	return true
 }
@@ -123,9 +124,9 @@ func (tx *Tx) EditString(key Key, length int) []byte {
 	if copied || !v.Exists || len(text) < length || rec.FullAt() != 0 {
 		text = ownedText(text)
 		text = append(text, make([]byte, max(length-len(text), 0))...)
-		t.Adopt(key.hash, key.name, rec, &table.Entry{Text: text, Expiry: v.Expiry})
-		rec = t.Find(key.hash, key.name)
+		rec = t.Adopt(key.hash, key.name, rec, &table.Entry{Text: text, Expiry: v.Expiry})
 	}
+	tx.noteWrite(rec, !v.Exists)
 	tx.noteChange(tx.shard(key.shard()), key.name)
 	text, _ = t.Contents(rec)
 	return text
@@ -177,12 +178,12 @@ func (tx *Tx) adopt(key Key, v Value) {
 		return
 	}
 	t, rec := tx.findForOverwrite(key)
-	t.Adopt(key.hash, key.name, rec, &e)
+	tx.noteWrite(t.Adopt(key.hash, key.name, rec, &e), !rec.Found())
 }
 
 func (tx *Tx) put(key Key, e *table.Entry) {
 	t, rec := tx.findForOverwrite(key)
-	t.Put(key.hash, key.name, rec, e)
+	tx.noteWrite(t.Put(key.hash, key.name, rec, e), !rec.Found())
 }
 
 // findForOverwrite notes a change to key. It leaves an expired record in place
@@ -196,7 +197,7 @@ func (tx *Tx) findForOverwrite(key Key) (*table.Table, table.Record) {
 
 func (tx *Tx) ensureTable(s *shard) *table.Table {
 	if s.tables[tx.DB] == nil {
-		s.tables[tx.DB] = table.New(tx.ks.tableSeed)
+		s.tables[tx.DB] = table.New(tx.ks.tableSeed, &tx.ks.used)
 	}
 	return s.tables[tx.DB]
 }
@@ -209,6 +210,7 @@ func (tx *Tx) Flush() {
 			tx.breakWatchesIn(s, t)
 			s.changes += int64(t.Len())
 			s.tables[tx.DB] = nil
+			t.Drop()
 		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/cellserver/cellserver/commands"
 	"github.com/cellserver/cellserver/internal/clock"
 	"github.com/cellserver/cellserver/internal/config"
+	"github.com/cellserver/cellserver/internal/memlimit"
 	"github.com/cellserver/cellserver/internal/server"
 	"github.com/cellserver/cellserver/internal/version"
 	"github.com/cellserver/cellserver/internal/vfs"
@@ -84,7 +85,9 @@ func newHost(flags []string) (commands.Host, error) {
 	if err != nil {
 		return commands.Host{}, err
 	}
+	settings.ContainerLimit = memlimit.OfContainer(os.DirFS("/"))
 	store := config.NewStore(settings)
+	go memlimit.Follow(store)
 	log := slog.New(slog.NewTextHandler(os.Stdout, &slog.HandlerOptions{Level: store}))
 	return commands.Host{Settings: store, Clock: new(clock.Clock), Log: log, Files: vfs.Disk{}}, nil
 }

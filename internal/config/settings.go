@@ -34,6 +34,8 @@ type Settings struct {
 	StopWritesOnFail bool
 	SkipUnsupported  bool
 
+	Memory
+
 	BloomErrorRate float64
 	BloomCapacity  int64
 	BloomExpansion int64
@@ -57,6 +59,7 @@ type Setting struct {
 func Table() []Setting {
 	return slices.Concat(
 		generalSettings(),
+		memorySettings(),
 	)
 }
 

@@ -35,6 +35,7 @@ func (t *Table) addBox(rec Record, key []byte, e *Entry) {
 
 func (t *Table) removeBox(i uint32) {
 	t.memory -= t.boxes[i].memory
+	t.use(-t.boxes[i].memory)
 	last := len(t.boxes) - 1
 	if int(i) != last {
 		t.boxes[i] = t.boxes[last]
@@ -53,6 +54,7 @@ func (t *Table) measure(b *box) {
 		memory += b.object.Memory()
 	}
 	t.memory += memory - b.memory
+	t.use(memory - b.memory)
 	b.memory = memory
 }
 

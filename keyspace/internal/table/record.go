@@ -11,6 +11,7 @@ import (
 //
 //	flags       1 byte
 //	key length  1 byte, 0 if the key is in the box
+//	usage       3 bytes, which eviction goes by
 //	time        8 bytes, if timed: a limiter's state, or else the expiry
 //	box         4 bytes, if boxed: an index into Table.boxes
 //	key
@@ -23,7 +24,8 @@ const (
 	keyInBox
 	saveMark
 
-	headerSize    = 2
+	usageOffset   = 2
+	headerSize    = 5
 	sizeStep      = 4
 	maxRecordSize = 256
 	maxInlineKey  = maxRecordSize - headerSize - 8 - 4
@@ -60,6 +62,16 @@ func (r Record) has(flag byte) bool { return r.data[0]&flag != 0 }
 func (r Record) time() int64 { return int64(binary.LittleEndian.Uint64(r.data[headerSize:])) }
 
 func (r Record) setTime(when int64) { binary.LittleEndian.PutUint64(r.data[headerSize:], uint64(when)) }
+
+// Usage is the 24 bits that SetUsage stored, or 0. Put keeps them.
+func (r Record) Usage() uint32 { return binary.LittleEndian.Uint32(r.data[usageOffset-1:]) >> 8 }
+
+// SetUsage leaves the record's memory clean if there is no change.
+func (r Record) SetUsage(usage uint32) {
+	if r.Usage() != usage {
+		binary.LittleEndian.PutUint32(r.data[usageOffset-1:], usage<<8|uint32(r.data[usageOffset-1]))
+	}
+}
 
 // FullAt returns Entry.FullAt.
 func (r Record) FullAt() int64 {

@@ -5,6 +5,7 @@ import "math"
 const (
 	sizeClasses    = maxRecordSize / sizeStep
 	recordsPerPage = 512
+	minRecords     = 4
 	numberBits     = 26
 
 	never = math.MaxInt64
@@ -53,13 +54,10 @@ func (t *Table) allocate(size int) Record {
 		s.pages = append(s.pages, page{earliest: never})
 	}
 	if p := t.pageOf(r); len(p.data) == s.count%recordsPerPage*size {
-		// Only the first page starts small, for the sake of small tables.
-		grown := make([]byte, min(max(2*s.count, 4), recordsPerPage)*size)
-		t.memory += int64(len(grown) - len(p.data))
-		copy(grown, p.data)
-		p.data = grown
+		t.resize(p, s.count, size)
 	}
 	s.count++
+	t.use(int64(size + indexShare))
 	return t.at(r)
 }
 
@@ -68,6 +66,7 @@ func (t *Table) release(hole Record) {
 	class := hole.ref.class()
 	s := &t.slabs[class]
 	s.count--
+	t.use(-int64(len(hole.data) + indexShare))
 	if last := t.at(makeRef(class, s.count)); last.ref != hole.ref {
 		hash := t.hashOf(last)
 		t.segmentAt(position(hash)).repoint(hash, last.ref, hole.ref)
@@ -78,7 +77,18 @@ func (t *Table) release(hole Record) {
 		t.memory -= int64(len(s.pages[last].data))
 		s.pages[last] = page{}
 		s.pages = s.pages[:last]
+	} else if p := &s.pages[0]; last == 0 && (s.count+minRecords)*len(hole.data)*3 < len(p.data) {
+		t.resize(p, s.count, len(hole.data))
 	}
+}
+
+// resize gives a page room for half as many records again as the slab has, so
+// only a slab's first page is ever small.
+func (t *Table) resize(p *page, count, size int) {
+	resized := make([]byte, min(count+count/2+minRecords, recordsPerPage)*size)
+	t.memory += int64(len(resized) - len(p.data))
+	copy(resized, p.data)
+	p.data = resized
 }
 
 // write copies a record into its place, and tells the page and box about it.

@@ -8,11 +8,16 @@ package table
 import (
 	"bytes"
 	"hash/maphash"
+	"sync/atomic"
 
 	"github.com/cellserver/cellserver/internal/value"
 )
 
-const segmentBytes = 4096
+const (
+	segmentBytes = 4096
+	// indexShare is what the index takes for a key, on average.
+	indexShare = 9
+)
 
 // A Table maps keys to entries. Methods that take a hash expect the key's
 // maphash under the table's seed.
@@ -27,7 +32,9 @@ type Table struct {
 	count    int
 	expiring int
 	memory   int64
-	sweep    ref // the class being swept and its pages still to do; 0 pages means all
+	used     int64         // memory without the room to spare
+	total    *atomic.Int64 // the sum of used, over many tables
+	sweep    ref           // the class being swept and its pages still to do; 0 pages means all
 
 	save                func(Record) // nil unless a save is in progress
 	savedMark           byte         // 0 or saveMark: that of new records, and of saved ones
@@ -36,9 +43,9 @@ type Table struct {
 	scratch [maxRecordSize]byte
 }
 
-// New returns an empty table.
-func New(seed maphash.Seed) *Table {
-	return &Table{seed: seed, directory: []link{{segment: new(segment)}}, deepest: 1, memory: segmentBytes}
+// New returns an empty table, which adds the bytes that it uses to total.
+func New(seed maphash.Seed, total *atomic.Int64) *Table {
+	return &Table{seed: seed, total: total, directory: []link{{segment: new(segment)}}, deepest: 1, memory: segmentBytes}
 }
 
 // Len counts the keys, expired or not.
@@ -49,6 +56,25 @@ func (t *Table) Expiring() int { return t.expiring }
 
 // Memory is the number of bytes that the table and its objects hold.
 func (t *Table) Memory() int64 { return t.memory }
+
+func (t *Table) use(bytes int64) {
+	if bytes != 0 {
+		t.used += bytes
+		t.total.Add(bytes)
+	}
+}
+
+// Drop takes the table out of the total. It must not be changed afterwards.
+func (t *Table) Drop() { t.use(-t.used) }
+
+// UsedBy is one key's part of the total.
+func (t *Table) UsedBy(rec Record) int64 {
+	used := int64(len(rec.data) + indexShare)
+	if rec.has(boxed) {
+		used += t.boxes[rec.boxIndex()].memory
+	}
+	return used
+}
 
 // Find looks a key up, expired or not.
 func (t *Table) Find(hash uint64, key []byte) Record {
@@ -93,27 +119,32 @@ func (t *Table) Contents(rec Record) ([]byte, value.Object) {
 
 // Put stores e under key in place of old, which is what Find gave for the key.
 // It copies the key and the text, either of which may be the table's own.
-func (t *Table) Put(hash uint64, key []byte, old Record, e *Entry) {
-	t.put(hash, key, old, e, false)
+func (t *Table) Put(hash uint64, key []byte, old Record, e *Entry) Record {
+	return t.put(hash, key, old, e, false)
 }
 
 // Adopt is Put for a text that nobody else will use: a long one is not copied.
-func (t *Table) Adopt(hash uint64, key []byte, old Record, e *Entry) {
-	t.put(hash, key, old, e, true)
+func (t *Table) Adopt(hash uint64, key []byte, old Record, e *Entry) Record {
+	return t.put(hash, key, old, e, true)
 }
 
-func (t *Table) put(hash uint64, key []byte, old Record, e *Entry, adopt bool) {
+func (t *Table) put(hash uint64, key []byte, old Record, e *Entry, adopt bool) Record {
 	t.Preserve(old)
 	if e.FullAt != 0 && old.Found() && old.has(isLimiter) {
 		old.setTime(e.FullAt)
 		t.noteExpiry(old.ref, LimiterExpiry(e.FullAt))
-		return
+		return old
 	}
 	if len(e.Text) > 0 && old.Found() && t.overwriteText(old, e) {
-		return
+		return old
 	}
 	encoded := encode(t.scratch[:], key, e)
 	encoded.data[0] |= t.savedMark
+	if old.Found() {
+		encoded.SetUsage(old.Usage())
+	} else {
+		encoded.SetUsage(0)
+	}
 	if encoded.has(boxed) && !encoded.has(isText) && !adopt {
 		// Copy now: the text may lie in a record that is about to move.
 		copied := *e
@@ -139,6 +170,7 @@ func (t *Table) put(hash uint64, key []byte, old Record, e *Entry, adopt bool) {
 	if place.has(timed) {
 		t.expiring++
 	}
+	return place
 }
 
 // Remove deletes rec's key.

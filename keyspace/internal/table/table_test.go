@@ -6,6 +6,7 @@ import (
 	"hash/maphash"
 	"math/rand/v2"
 	"strings"
+	"sync/atomic"
 	"testing"
 )
 
@@ -17,7 +18,7 @@ type checked struct {
 }
 
 func newChecked(t *testing.T) *checked {
-	return &checked{New(maphash.MakeSeed()), t, map[string]Entry{}}
+	return &checked{New(maphash.MakeSeed(), new(atomic.Int64)), t, map[string]Entry{}}
 }
 
 func (c *checked) find(key string) Record { return c.Find(maphash.String(c.seed, key), []byte(key)) }
@@ -39,7 +40,7 @@ func (c *checked) delete(key string) {
 
 func (c *checked) verify() {
 	c.t.Helper()
-	expiring := 0
+	expiring, used := 0, int64(0)
 	for key, want := range c.model {
 		rec := c.find(key)
 		if !rec.Found() {
@@ -49,9 +50,12 @@ func (c *checked) verify() {
 		if got.Text, _ = c.Contents(rec); got.FullAt != want.FullAt || got.Expiry != want.Expiry || !bytes.Equal(got.Text, want.Text) {
 			c.t.Fatalf("%q holds %+v, want %+v", key, got, want)
 		}
-		if want.Expiry != 0 {
+		if used += c.UsedBy(rec); want.Expiry != 0 {
 			expiring++
 		}
+	}
+	if c.total.Load() != used {
+		c.t.Fatalf("%d bytes are counted, and the keys use %d", c.total.Load(), used)
 	}
 	if c.Len() != len(c.model) || c.Expiring() != expiring {
 		c.t.Fatalf("counts are %d and %d, want %d and %d", c.Len(), c.Expiring(), len(c.model), expiring)
@@ -158,7 +162,7 @@ func TestMemoryFollowsTheKeys(t *testing.T) {
 	for i := range keys {
 		c.set(name(i), Entry{FullAt: 1})
 	}
-	if perKey := c.Memory() / keys; perKey > 48 {
+	if perKey := c.Memory() / keys; perKey > 52 {
 		t.Errorf("%d bytes per limiter", perKey)
 	}
 	for i := range keys {

@@ -1,5 +1,7 @@
 package table
 
+import "math/rand/v2"
+
 // Scan visits the keys of one bucket's range of positions, from pos on, and
 // returns where the next range starts: 0 after the last. A key's position never
 // changes, so a full pass meets every key that stays exactly once, however the
@@ -34,6 +36,29 @@ func (t *Table) Nth(n int) Record {
 		n -= t.slabs[class].count
 	}
 	return t.at(makeRef(class, n))
+}
+
+// AnyExpiring picks a key that has an expiry, of which there must be one.
+func (t *Table) AnyExpiring() Record {
+	const tries = 16
+	for range tries {
+		if rec := t.Nth(rand.IntN(t.count)); rec.has(timed) {
+			return rec
+		}
+	}
+	// They are rare, so pass over the pages that have none.
+	for class := range t.slabs {
+		s := &t.slabs[class]
+		for i := range s.pages {
+			for number := i * recordsPerPage; s.pages[i].earliest != never && number < min((i+1)*recordsPerPage, s.count); number++ {
+				if rec := t.at(makeRef(class, number)); rec.has(timed) {
+					return rec
+				}
+			}
+			s.pages[i].earliest = never
+		}
+	}
+	return Record{}
 }
 
 // All visits every record. visit must not change the table.

@@ -1,0 +1,47 @@
+package memlimit
+
+import (
+	"math"
+	"testing"
+	"testing/fstest"
+
+	"github.com/cellserver/cellserver/internal/config"
+)
+
+func TestTheContainersLimitIsFound(t *testing.T) {
+	for name, c := range map[string]struct {
+		files map[string]string
+		want  int64
+	}{
+		"no control groups": {nil, 0},
+		"no limit":          {map[string]string{"proc/self/cgroup": "0::/\n", "sys/fs/cgroup/memory.max": "max\n"}, 0},
+		"own namespace":     {map[string]string{"proc/self/cgroup": "0::/\n", "sys/fs/cgroup/memory.max": "500\n"}, 500},
+		"a lower parent": {map[string]string{
+			"proc/self/cgroup": "0::/a/b\n", "sys/fs/cgroup/a/b/memory.max": "900\n", "sys/fs/cgroup/a/memory.max": "700\n"}, 700},
+		"version 1": {map[string]string{
+			"proc/self/cgroup": "5:cpu:/x\n4:memory:/docker/1\n", "sys/fs/cgroup/memory/memory.limit_in_bytes": "300\n"}, 300},
+		"version 1, no limit": {map[string]string{
+			"proc/self/cgroup": "4:memory:/\n", "sys/fs/cgroup/memory/memory.limit_in_bytes": "9223372036854771712\n"}, 0},
+	} {
+		root := fstest.MapFS{}
+		for path, text := range c.files {
+			root[path] = &fstest.MapFile{Data: []byte(text)}
+		}
+		if got := OfContainer(root); got != c.want {
+			t.Errorf("%s: got %d, want %d", name, got, c.want)
+		}
+	}
+}
+
+func TestTheHeapLimitIsTheTightestBound(t *testing.T) {
+	for memory, want := range map[config.Memory]int64{
+		{}:                         math.MaxInt64,
+		{MaxMemory: math.MaxInt64}: math.MaxInt64,
+		{MaxMemory: 64 << 20}:      92 << 20,
+		{MaxMemory: 1 << 30, ContainerLimit: 1e9}: 9e8,
+	} {
+		if got := heapLimit(&memory, math.MaxInt64); got != want {
+			t.Errorf("%+v: got %d, want %d", memory, got, want)
+		}
+	}
+}
