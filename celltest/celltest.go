@@ -30,8 +30,9 @@ type Server struct {
 }
 
 // Run starts a server. The flags are those of the command line, such as
-// "--requirepass", "secret"; --port and --bind have no effect. Its files are in
-// memory, unless --dir names a folder. Its warnings go to the test's log.
+// "--requirepass", "secret"; --port, --bind, --tls-port and --unixsocket have no
+// effect. Its files are in memory, unless --dir names a folder. Its warnings go
+// to the test's log.
 func Run(t testing.TB, flags ...string) *Server {
 	t.Helper()
 	settings, err := config.FromFlags(append([]string{"--save", "", "--appendonly", "no", "--loglevel", "warning"}, flags...))

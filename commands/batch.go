@@ -42,6 +42,11 @@ func (s *Session) Serve(input []byte) (consumed int, open bool) {
 		s.holdPushes()
 	}
 	defer b.endOnPanic()
+	if s.engine.Settings.Load().IdleTimeout > 0 {
+		s.Touch()
+		s.activity.serving.Store(true)
+		defer s.activity.serving.Store(false)
+	}
 	for !s.closing {
 		size, err := b.parse(input[consumed:])
 		consumed += size
@@ -53,6 +58,9 @@ func (s *Session) Serve(input []byte) (consumed int, open bool) {
 		if size == 0 || consumed == len(input) {
 			break
 		}
+	}
+	if consumed < len(input) {
+		s.enforceQueryLimit(len(input) - consumed)
 	}
 	s.bytesIn += int64(consumed)
 	s.engine.stats.bytesIn.Add(int64(consumed))

@@ -136,16 +136,17 @@ func (c *call) describeSessions(sessions []*Session) error {
 		fmt.Fprintf(&lines, "id=%d addr=%s laddr=%s name=%s age=%d idle=%d flags=%s db=%d sub=%d psub=%d ssub=0 "+
 			"multi=%d watch=%d cmd=%s user=%s redir=%d resp=%d lib-name=%s lib-ver=%s tot-net-in=%d tot-net-out=%d tot-cmds=%d\n",
 			s.id, s.conn.RemoteAddr(), s.conn.LocalAddr(), p.name, c.secondsSince(s.created), c.secondsSince(p.lastActive),
-			p.flagLetters(), p.db, p.subscribed[channels], p.subscribed[patterns], p.queued, p.watched, lastCommand,
+			p.flagLetters(s.onUnixSocket()), p.db, p.subscribed[channels], p.subscribed[patterns], p.queued, p.watched, lastCommand,
 			defaultUser, p.tracking.redirection(), protocolNumber(p.resp3), p.libName, p.libVersion, p.bytesIn, p.bytesOut, p.commands)
 	}
 	c.out.Verbatim(lines.String())
 	return nil
 }
 
-func (p *profile) flagLetters() string {
+func (p *profile) flagLetters(unixSocket bool) string {
 	tracks := p.tracking != nil
 	letters := wordsIf(wordIf{"P", p.subscribed != [2]int{}}, wordIf{"x", p.queued >= 0}, wordIf{"t", tracks},
-		wordIf{"R", tracks && p.tracking.redirectBroken.Load()}, wordIf{"B", tracks && p.tracking.broadcast})
+		wordIf{"R", tracks && p.tracking.redirectBroken.Load()}, wordIf{"B", tracks && p.tracking.broadcast},
+		wordIf{"U", unixSocket})
 	return cmp.Or(strings.Join(letters, ""), "N")
 }

@@ -73,6 +73,14 @@ func configSet(c *call) error {
 				return failed(row.Name, err.Error())
 			}
 		}
+		for _, row := range rows {
+			if row.Apply == nil {
+				continue
+			}
+			if err := row.Apply(next); err != nil {
+				return failed(row.Name, err.Error())
+			}
+		}
 		return nil
 	})
 	c.engine.keyspace.SetBounds(c.settings().Memory)

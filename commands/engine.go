@@ -44,6 +44,8 @@ type Engine struct {
 	done                      chan struct{}
 	stopErr                   error // set before done is closed
 
+	connections connectionStats
+
 	runID   string
 	started time.Time
 	stats   struct {

@@ -84,6 +84,7 @@ func (c *call) serverInfo(r *report) {
 func (c *call) clientsInfo(r *report) {
 	connected, _ := c.engine.sessions.counts()
 	r.add("connected_clients", connected)
+	r.add("maxclients", c.settings().MaxClients)
 	r.add("blocked_clients", 0)
 	trackers, _, _ := c.engine.tracking.counts()
 	r.add("tracking_clients", trackers)
@@ -109,6 +110,8 @@ func (c *call) statsInfo(r *report) {
 	r.add("total_net_input_bytes", stats.bytesIn.Load())
 	r.add("total_net_output_bytes", stats.bytesOut.Load())
 	r.add("evicted_keys", c.engine.keyspace.Evicted())
+	r.add("rejected_connections", c.engine.connections.rejected.Load())
+	r.add("client_query_buffer_limit_disconnections", c.engine.connections.oversized.Load())
 	r.add("expired_keys", expired)
 	channelCount, patternCount := c.engine.hub.counts()
 	r.add("pubsub_channels", channelCount)

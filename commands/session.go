@@ -46,6 +46,8 @@ type Session struct {
 	topics      [2]map[string]struct{} // by topicKind
 	cachingSaid bool                   // CLIENT CACHING applies to the next command
 
+	activity activity
+
 	// shown is the profile as of the last batch, for other sessions to read.
 	shownLock sync.Mutex
 	shown     profile

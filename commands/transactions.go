@@ -25,9 +25,6 @@ func transactionCommands() []command {
 	}
 }
 
-// maxQueuedBytes is Redis's default client-query-buffer-limit, which covers the queue.
-const maxQueuedBytes = 1 << 30
-
 // A transaction is the queue between MULTI and EXEC.
 type transaction struct {
 	queue  []request
@@ -53,10 +50,7 @@ func (c *call) enqueue() {
 	t.queue = append(t.queue, request{cmd: c.cmd, args: args})
 	t.shards |= c.shards()
 	t.flags |= c.cmd.flags
-	if t.bytes > maxQueuedBytes {
-		c.engine.Log.Warn("closing a connection whose transaction is too large", "client", c.session.id)
-		c.session.closing = true
-	}
+	c.session.enforceQueryLimit(0)
 }
 
 func multi(c *call) error {

@@ -55,7 +55,7 @@ func run(args []string) error {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	signal.Ignore(syscall.SIGHUP)
-	listeners, err := server.Listen(host.Settings.Load())
+	listeners, err := server.ListenForClients(host.Settings, host.Log)
 	if err != nil {
 		return err
 	}

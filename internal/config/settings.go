@@ -20,6 +20,9 @@ type Settings struct {
 	TestClock   bool
 	Debug       string
 
+	Network
+	TLS
+
 	OutputLimits   [3]OutputLimit
 	MaxTrackedKeys int64
 
@@ -51,6 +54,8 @@ type Setting struct {
 	Live bool
 	// Protected settings are refused by CONFIG SET in other words than the rest.
 	Protected bool
+	// Apply, if not nil, runs when CONFIG SET has set all its values, and may refuse them.
+	Apply func(*Settings) error
 
 	field func(*Settings) field
 }
@@ -60,6 +65,8 @@ func Table() []Setting {
 	return slices.Concat(
 		generalSettings(),
 		memorySettings(),
+		networkSettings(),
+		tlsSettings(),
 	)
 }
 

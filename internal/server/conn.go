@@ -8,6 +8,9 @@ import (
 	"github.com/cellserver/cellserver/commands"
 )
 
+// lastWords is how long the last bytes of a connection may take to go out.
+const lastWords = 100 * time.Millisecond
+
 // A conn is one client's connection, served by one goroutine.
 type conn struct {
 	net.Conn
@@ -22,8 +25,7 @@ type conn struct {
 
 func (s *Server) serve(socket net.Conn) {
 	c := &conn{Conn: socket, server: s, in: inbox{pool: &s.buffers}}
-	c.out.socket = socket
-	defer socket.Close()
+	c.out.socket, c.out.progress = socket, func() { c.session.Touch() }
 	defer context.AfterFunc(s.ctx, c.abortSoon)()
 
 	c.session = s.Engine.NewSession(c)
@@ -36,22 +38,36 @@ func (s *Server) serve(socket net.Conn) {
 
 func (c *conn) readPortably() {
 	for {
-		n, err := c.Read(c.in.space())
+		n, err := c.Read(c.space())
 		if !c.received(n) || err != nil {
 			return
 		}
 	}
 }
 
+func (c *conn) space() []byte { return c.in.space(c.server.Engine.Settings.Load().QueryBufferLimit) }
+
 // received serves what the n bytes just read complete, and reports whether to go on.
 func (c *conn) received(n int) bool {
 	consumed, open := c.session.Serve(c.in.filled(n))
 	c.in.discard(consumed)
-	if len(c.in.pending) > maxRequestSize {
-		c.server.log.Warn("closing a connection whose request is too large", "client", c.RemoteAddr())
-		return false
-	}
 	return open && c.server.ctx.Err() == nil
+}
+
+// LocalAddr gives a Unix socket the port 0, as Redis does.
+func (c *conn) LocalAddr() net.Addr {
+	if local, ok := c.Conn.LocalAddr().(*net.UnixAddr); ok {
+		return &net.UnixAddr{Net: local.Net, Name: local.Name + ":0"}
+	}
+	return c.Conn.LocalAddr()
+}
+
+// RemoteAddr names a Unix socket's client after the socket, as Redis does.
+func (c *conn) RemoteAddr() net.Addr {
+	if _, ok := c.Conn.(*net.UnixConn); ok {
+		return c.LocalAddr()
+	}
+	return c.Conn.RemoteAddr()
 }
 
 // Send never waits, so a client may write any number of requests before it reads.
@@ -70,5 +86,5 @@ func (c *conn) Abort() { _ = c.SetDeadline(time.Unix(1, 0)) }
 // abortSoon stops reading, and leaves a moment for the last replies to go out.
 func (c *conn) abortSoon() {
 	_ = c.SetReadDeadline(time.Unix(1, 0))
-	_ = c.SetWriteDeadline(time.Now().Add(100 * time.Millisecond))
+	_ = c.SetWriteDeadline(time.Now().Add(lastWords))
 }

@@ -17,6 +17,7 @@ const tcpInq = 36
 // scheduler need not know about them.
 type fastSocket struct {
 	fd      uintptr
+	tcp     bool
 	wrote   bool // a write has succeeded since the last read
 	message syscall.Msghdr
 	vector  syscall.Iovec
@@ -28,20 +29,21 @@ type fastSocket struct {
 
 // readFast serves the connection to its end, or reports that it cannot.
 func (c *conn) readFast() (served bool) {
-	tcp, ok := c.Conn.(*net.TCPConn)
+	socket, ok := c.Conn.(syscall.Conn)
 	if !ok {
 		return false
 	}
-	raw, err := tcp.SyscallConn()
+	raw, err := socket.SyscallConn()
 	if err != nil {
 		return false
 	}
 	s := new(fastSocket)
+	_, s.tcp = c.Conn.(*net.TCPConn)
 	// One Read for the connection's whole life: each new one would forget
 	// that the poller has reported data.
 	_ = raw.Read(func(fd uintptr) (done bool) {
 		if !served {
-			if syscall.SetsockoptInt(int(fd), syscall.IPPROTO_TCP, tcpInq, 1) != nil {
+			if s.tcp && syscall.SetsockoptInt(int(fd), syscall.IPPROTO_TCP, tcpInq, 1) != nil {
 				return true
 			}
 			served, s.fd, c.writeNow = true, fd, s.write
@@ -55,7 +57,7 @@ func (c *conn) readFast() (served bool) {
 // readAvailable serves what has arrived, and reports whether to wait for more.
 func (c *conn) readAvailable(s *fastSocket) (open bool) {
 	for {
-		n, errno := s.read(c.in.space())
+		n, errno := s.read(c.space())
 		switch {
 		case errno == syscall.EINTR:
 		case errno == syscall.EAGAIN:
@@ -72,9 +74,9 @@ func (c *conn) readAvailable(s *fastSocket) (open bool) {
 func (s *fastSocket) read(into []byte) (int, syscall.Errno) {
 	s.wrote, s.control.left = false, 1
 	s.vector = syscall.Iovec{Base: &into[0], Len: uint64(len(into))}
-	s.message = syscall.Msghdr{
-		Iov: &s.vector, Iovlen: 1,
-		Control: (*byte)(unsafe.Pointer(&s.control)), Controllen: uint64(unsafe.Sizeof(s.control)),
+	s.message = syscall.Msghdr{Iov: &s.vector, Iovlen: 1}
+	if s.tcp { // on a Unix socket, this room would let a client pass in file descriptors
+		s.message.Control, s.message.Controllen = (*byte)(unsafe.Pointer(&s.control)), uint64(unsafe.Sizeof(s.control))
 	}
 	n, _, errno := syscall.RawSyscall(syscall.SYS_RECVMSG, s.fd, uintptr(unsafe.Pointer(&s.message)), 0)
 	s.vector.Base = nil

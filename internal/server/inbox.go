@@ -2,11 +2,7 @@ package server
 
 import "sync"
 
-const (
-	readBufferSize = 16 << 10
-	// maxRequestSize is Redis's default client-query-buffer-limit.
-	maxRequestSize = 1 << 30
-)
+const readBufferSize = 16 << 10
 
 // An inbox holds the bytes that have arrived and are not yet a whole request.
 // It has no buffer while there are none, and never one of more than twice their size.
@@ -15,13 +11,14 @@ type inbox struct {
 	pool    *sync.Pool
 }
 
-// space returns room to read into.
-func (in *inbox) space() []byte {
+// space returns room to read into, and grows little past limit.
+func (in *inbox) space(limit int64) []byte {
 	switch held := len(in.pending); {
 	case in.pending == nil:
 		in.pending = in.pool.Get().(*[readBufferSize]byte)[:0]
 	case held == cap(in.pending):
-		in.moveTo(make([]byte, 0, min(2*held, maxRequestSize+readBufferSize)), in.pending)
+		room := min(int64(held), max(limit-int64(held), readBufferSize))
+		in.moveTo(make([]byte, 0, held+int(room)), in.pending)
 	}
 	return in.pending[len(in.pending):cap(in.pending)]
 }

@@ -9,11 +9,15 @@ import (
 // chunkSize keeps a long queue from being copied as it grows.
 const chunkSize = 64 << 10
 
+// maxWrite lets a client that is reading a long reply be told from an idle one.
+const maxWrite = 4 * chunkSize
+
 // An outbox holds the replies that the socket has not taken yet. A goroutine
 // writes them, and exists only while there are any.
 type outbox struct {
-	socket net.Conn
-	unsent atomic.Int64
+	socket   net.Conn
+	progress func() // called whenever the socket is ready for more
+	unsent   atomic.Int64
 
 	lock     sync.Mutex
 	queue    [][]byte
@@ -58,8 +62,13 @@ func (o *outbox) drain() {
 	defer o.lock.Unlock()
 	for len(o.queue) > 0 && !o.broken {
 		chunk := o.queue[0]
-		o.queue[0], o.queue = nil, o.queue[1:]
+		if len(chunk) > maxWrite {
+			chunk, o.queue[0] = chunk[:maxWrite], chunk[maxWrite:]
+		} else {
+			o.queue[0], o.queue = nil, o.queue[1:]
+		}
 		o.lock.Unlock()
+		o.progress()
 		_, err := o.socket.Write(chunk)
 		o.unsent.Add(-int64(len(chunk)))
 		o.lock.Lock()

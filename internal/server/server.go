@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cellserver/cellserver/commands"
@@ -25,6 +26,9 @@ type Server struct {
 	ctx        context.Context // ends when the engine has stopped
 	running    sync.WaitGroup
 	waitEngine func() error
+
+	sockets       atomic.Int64 // of clients
+	reloadFailure string       // the last one logged
 }
 
 // Start loads the data and serves on the listeners, which it takes over, until
@@ -36,6 +40,8 @@ func Start(ctx context.Context, listeners []net.Listener, host commands.Host) *S
 	loaded, s.waitEngine = s.Engine.Start(ctx)
 	var disconnect context.CancelFunc
 	s.ctx, disconnect = context.WithCancel(context.Background())
+	s.running.Go(func() { s.everySecond(s.Engine.CloseIdleClients) })
+	s.running.Go(func() { s.everySecond(s.reloadCertificates) })
 	s.running.Go(func() {
 		defer disconnect()
 		s.await(loaded, time.After(briefLoad))
@@ -75,13 +81,14 @@ func (s *Server) Wait() error {
 
 func (s *Server) accept(listener net.Listener) {
 	const retryAfter = 100 * time.Millisecond
+	_, secure := listener.(tlsListener)
 	for failing := false; ; {
 		socket, err := listener.Accept()
 		switch {
 		case errors.Is(err, net.ErrClosed):
 			return
 		case err == nil:
-			s.running.Go(func() { s.serve(socket) })
+			s.admit(socket, secure)
 		default:
 			// Most likely out of file descriptors, which only waiting cures.
 			if !failing {

@@ -1,0 +1,178 @@
+package main
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cellserver/cellserver/internal/testkit"
+)
+
+// An identity is a certificate and its key, also saved in a folder of their own.
+type identity struct {
+	tls.Certificate
+	certFile, keyFile string
+}
+
+// newIdentity makes an authority if signer is nil.
+func newIdentity(t *testing.T, name string, signer *identity) *identity {
+	t.Helper()
+	check := func(err error) {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	check(err)
+	template := &x509.Certificate{Subject: pkix.Name{CommonName: name}, NotAfter: time.Now().Add(time.Hour),
+		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, IsCA: signer == nil, BasicConstraintsValid: true}
+	parent, parentKey := template, any(key)
+	if signer != nil {
+		parent, parentKey = signer.Leaf, signer.PrivateKey
+	}
+	certificate, err := x509.CreateCertificate(rand.Reader, template, parent, key.Public(), parentKey)
+	check(err)
+	keyBytes, err := x509.MarshalPKCS8PrivateKey(key)
+	check(err)
+	dir := t.TempDir()
+	id := &identity{certFile: filepath.Join(dir, "cert"), keyFile: filepath.Join(dir, "key")}
+	check(os.WriteFile(id.certFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), 0o600))
+	check(os.WriteFile(id.keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyBytes}), 0o600))
+	id.Certificate, err = tls.LoadX509KeyPair(id.certFile, id.keyFile)
+	check(err)
+	return id
+}
+
+type tlsServer struct {
+	*testkit.Process
+	t              *testing.T
+	admin          testkit.Conn
+	tlsAddr        string
+	authority, own *identity
+}
+
+func serveTLS(t *testing.T) *tlsServer {
+	port, err := testkit.FreePort()
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := &tlsServer{t: t, tlsAddr: "127.0.0.1:" + port, authority: newIdentity(t, "authority", nil)}
+	s.own = newIdentity(t, "first", s.authority)
+	s.Process, s.admin = serveWith(t, "--tls-port", port,
+		"--tls-cert-file", s.own.certFile, "--tls-key-file", s.own.keyFile, "--tls-ca-cert-file", s.authority.certFile)
+	return s
+}
+
+// connect returns the name in the server's certificate, or nothing if PING fails.
+func (s *tlsServer) connect(as *identity, newestVersion uint16) (string, *testkit.Client) {
+	config := &tls.Config{RootCAs: x509.NewCertPool(), MinVersion: tls.VersionTLS10, MaxVersion: newestVersion}
+	config.RootCAs.AddCert(s.authority.Leaf)
+	if as != nil {
+		config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &as.Certificate, nil }
+	}
+	socket, err := tls.Dial("tcp", s.tlsAddr, config)
+	if err != nil {
+		return "", nil
+	}
+	s.t.Cleanup(func() { socket.Close() })
+	client := testkit.NewClient(socket)
+	if _, err := client.Call("PING"); err != nil {
+		return "", nil
+	}
+	return socket.ConnectionState().PeerCertificates[0].Subject.CommonName, client
+}
+
+func TestWhoMayConnectOverTLS(t *testing.T) {
+	s := serveTLS(t)
+	other := newIdentity(t, "other", nil)
+	friend, stranger := newIdentity(t, "friend", s.authority), newIdentity(t, "stranger", other)
+	for i, step := range []struct {
+		set     []string
+		as      *identity
+		version uint16
+		want    bool
+	}{
+		{as: friend, want: true},
+		{as: nil},
+		{as: stranger},
+		{as: friend, version: tls.VersionTLS11},
+		{as: friend, version: tls.VersionTLS12, want: true},
+		{set: []string{"tls-protocols", "TLSv1.3"}, as: friend, version: tls.VersionTLS12},
+		{set: []string{"tls-auth-clients", "optional"}, want: true},
+		{as: stranger},
+		{set: []string{"tls-auth-clients", "no"}, as: stranger, want: true},
+		{set: []string{"tls-auth-clients", "yes", "tls-ca-cert-file", "", "tls-ca-cert-dir", filepath.Dir(other.certFile)}, as: friend},
+		{as: stranger, want: true},
+	} {
+		if step.set != nil {
+			s.admin.Must(append([]string{"CONFIG", "SET"}, step.set...)...)
+		}
+		if name, _ := s.connect(step.as, step.version); (name != "") != step.want {
+			t.Errorf("step %d: connected is not %v", i, step.want)
+		}
+	}
+	if reply, err := testkit.Connect(t, s.tlsAddr).Do("PING"); err == nil {
+		t.Errorf("plain text got %v", reply)
+	}
+	testkit.Connect(t, s.tlsAddr) // a handshake that never begins does not hold up the end
+	if err := s.Stop(); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestCertificatesAreReloaded(t *testing.T) {
+	t.Parallel()
+	s := serveTLS(t)
+	serves := func(want string) bool { name, _ := s.connect(s.own, 0); return name == want }
+	_, early := s.connect(s.own, 0)
+	second, third := newIdentity(t, "second", s.authority), newIdentity(t, "third", s.authority)
+
+	for _, bad := range [][2]string{
+		{"tls-cert-file", second.certFile}, {"tls-key-file", "missing"}, {"tls-key-file", t.TempDir()}, {"tls-ca-cert-file", ""},
+		{"tls-ca-cert-file", second.keyFile}, {"tls-ca-cert-dir", t.TempDir()}, {"tls-protocols", "SSLv3"}, {"tls-protocols", "TLSv1 TLSv1.3"},
+	} {
+		before := s.admin.Must("CONFIG", "GET", bad[0]).Items[1].Text
+		reply := s.admin.Ask("CONFIG", "SET", bad[0], bad[1])
+		if !reply.IsError() || s.admin.Must("CONFIG", "GET", bad[0]).Items[1].Text != before || !serves("first") {
+			t.Errorf("%s: %v", bad, reply)
+		}
+	}
+	s.admin.Must("CONFIG", "SET", "tls-cert-file", second.certFile, "tls-key-file", second.keyFile)
+	if !serves("second") {
+		t.Error("CONFIG SET had no effect")
+	}
+
+	if err := os.Rename(third.certFile, second.certFile); err != nil {
+		t.Fatal(err)
+	}
+	waitUntil(t, "a warning", func() bool { return strings.Contains(s.Output(), "keeping the old TLS certificates") })
+	if !serves("second") {
+		t.Error("half a renewal broke the port")
+	}
+	if err := os.Rename(third.keyFile, second.keyFile); err != nil {
+		t.Fatal(err)
+	}
+	waitUntil(t, "the renewal", func() bool { return serves("third") })
+
+	large := strings.Repeat("0123456789", 100_000)
+	if reply, err := early.Call("ECHO", large); err != nil || reply.Text != large {
+		t.Errorf("the first connection got %d bytes, %v", len(reply.Text), err)
+	}
+}
+
+func TestTLSWithoutCertificatesDoesNotStart(t *testing.T) {
+	port, _ := testkit.FreePort()
+	if _, stderr, status := runToEnd(t, "--port", "0", "--tls-port", port); status == 0 || !strings.Contains(stderr, "tls-cert-file") {
+		t.Errorf("status %d, %q", status, stderr)
+	}
+}

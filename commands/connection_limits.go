@@ -1,0 +1,64 @@
+package commands
+
+import (
+	"net"
+	"sync/atomic"
+	"time"
+)
+
+// connectionStats counts what the limits on connections have turned away.
+type connectionStats struct {
+	rejected, oversized atomic.Int64
+}
+
+// activity is what keeps a client from being idle, apart from its replies.
+type activity struct {
+	touched atomic.Int64 // nanoseconds since 1970
+	serving atomic.Bool
+}
+
+// CountRejection records a connection that maxclients refused.
+func (e *Engine) CountRejection() { e.connections.rejected.Add(1) }
+
+// Touch notes, from any goroutine, that bytes have moved on the connection.
+func (s *Session) Touch() { s.activity.touched.Store(s.engine.Clock.Now()) }
+
+// CloseIdleClients enforces the timeout setting.
+func (e *Engine) CloseIdleClients() {
+	timeout := time.Duration(e.Settings.Load().IdleTimeout) * time.Second
+	if timeout == 0 {
+		return
+	}
+	now := e.Clock.Now()
+	for _, s := range e.sessions.all() {
+		if s.activity.serving.Load() {
+			continue
+		}
+		p := s.shownProfile()
+		if idle := time.Duration(now - max(p.lastActive, s.activity.touched.Load())); idle > timeout && !p.onlyListens() {
+			e.Log.Debug("closing an idle connection", "client", s.id)
+			s.kill()
+		}
+	}
+}
+
+func (p *profile) onlyListens() bool { return p.subscribed != [2]int{} }
+
+// enforceQueryLimit ends a session whose unfinished request and queued transaction are too large.
+func (s *Session) enforceQueryLimit(unfinished int) {
+	held := int64(unfinished)
+	if s.multi != nil {
+		held += int64(s.multi.bytes)
+	}
+	if held > s.engine.Settings.Load().QueryBufferLimit && !s.closing {
+		s.closing = true
+		s.engine.connections.oversized.Add(1)
+		s.engine.Log.Warn("closing a connection that is over client-query-buffer-limit",
+			"client", s.id, "address", s.conn.RemoteAddr())
+	}
+}
+
+func (s *Session) onUnixSocket() bool {
+	_, unix := s.conn.LocalAddr().(*net.UnixAddr)
+	return unix
+}
