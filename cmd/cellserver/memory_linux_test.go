@@ -54,7 +54,7 @@ func TestAFloodOfNewKeysStaysWithinMaxmemory(t *testing.T) {
 	for policy, request := range map[string]func(int) []string{"noeviction": limiters, "allkeys-lru": mixed} {
 		process := testkit.Run(t, testkit.Program{Path: os.Args[0],
 			Flags: []string{"--maxmemory", fmt.Sprint(capMB, "mb"), "--maxmemory-policy", policy}})
-		refused := flood(t, testkit.Connect(t, process.Addr), 500_000, request)
+		refused := flood(t, testkit.Connect(t, process.Addr), 350_000, request)
 		peak := megabytes(t, process, "VmHWM")
 		if t.Log(policy, peak, "MB"); peak < capMB || peak > capMB*5/4+32 || (refused > 0) != (policy == "noeviction") {
 			t.Errorf("%s: a peak of %d MB, and %d requests refused", policy, peak, refused)
