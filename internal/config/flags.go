@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 )
@@ -16,37 +17,51 @@ func Find(name string) (Setting, bool) {
 	return rows[i], true
 }
 
-// FromFlags reads a command line as redis-server does: each --name is followed
-// by its values, up to the next --name.
+// FromFlags reads a command line as redis-server does: perhaps a configuration
+// file, and then each --name followed by its values, up to the next --name.
 func FromFlags(args []string) (*Settings, error) {
-	settings, err := Defaults()
+	workDir, err := os.Getwd()
 	if err != nil {
 		return nil, err
 	}
-	for len(args) > 0 {
-		flag := args[0]
-		name, isFlag := strings.CutPrefix(flag, "--")
-		row, known := Find(name)
-		if !isFlag || !known {
-			return nil, fmt.Errorf("unknown flag %q (--help lists the flags)", flag)
+	l, err := newLoader(workDir)
+	if err != nil {
+		return nil, err
+	}
+	if len(args) > 0 && !strings.HasPrefix(args[0], "-") {
+		l.settings.File, args = resolve(workDir, args[0]), args[1:]
+		if err := l.loadFile(l.settings.File); err != nil {
+			return nil, err
 		}
-		if len(args) == 1 {
-			return nil, fmt.Errorf("%s needs a value", flag)
+	}
+	flags, err := splitFlags(args)
+	if err != nil {
+		return nil, err
+	}
+	if err := l.applyAll(flags); err != nil {
+		return nil, err
+	}
+	return l.settings, l.checkDir()
+}
+
+func splitFlags(args []string) (flags []directive, err error) {
+	for len(args) > 0 {
+		name, isFlag := strings.CutPrefix(args[0], "--")
+		if !isFlag || name == "" {
+			return nil, errUnknownFlag(args[0])
 		}
 		// The first value may itself start with --, as a password can.
-		end := 2
+		end := min(2, len(args))
 		for end < len(args) && !strings.HasPrefix(args[end], "--") {
 			end++
 		}
-		if _, single := row.field(settings).(text); single && end > 2 {
-			return nil, fmt.Errorf("%s takes one value", flag)
-		}
-		if err := row.Set(settings, strings.Join(args[1:end], " ")); err != nil {
-			return nil, fmt.Errorf("%s: %w", flag, err)
-		}
-		args = args[end:]
+		flags, args = append(flags, directive{name: strings.ToLower(name), values: args[1:end]}), args[end:]
 	}
-	return settings, nil
+	return flags, nil
+}
+
+func errUnknownFlag(flag string) error {
+	return fmt.Errorf("unknown flag %q (--help lists the flags)", flag)
 }
 
 // Usage describes the flags for --help.

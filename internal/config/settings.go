@@ -11,6 +11,8 @@ import (
 
 // Settings is one consistent set of values. It is never changed once shared.
 type Settings struct {
+	Source
+	ProcessSettings
 	Port        int64
 	Bind        []string
 	Dir         string
@@ -67,6 +69,7 @@ func Table() []Setting {
 		memorySettings(),
 		networkSettings(),
 		tlsSettings(),
+		processSettings(),
 	)
 }
 

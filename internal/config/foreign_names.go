@@ -1,0 +1,91 @@
+package config
+
+// Redis's settings that have no effect here, by the form of their values.
+const (
+	ignoredSwitches = `
+		activedefrag activerehashing always-show-logo aof-rewrite-incremental-fsync aof-timestamp-enabled
+		aof-use-rdb-preamble cluster-allow-pubsubshard-when-down cluster-allow-reads-when-down
+		cluster-allow-replica-migration cluster-replica-no-failover cluster-require-full-coverage
+		cluster-slave-no-failover crash-log-enabled crash-memcheck-enabled daemonize disable-thp dynamic-hz
+		io-threads-do-reads jemalloc-bg-thread key-memory-histograms latency-tracking lazyfree-lazy-eviction
+		lazyfree-lazy-expire lazyfree-lazy-server-del lazyfree-lazy-user-del lazyfree-lazy-user-flush
+		lua-replicate-commands no-appendfsync-on-rewrite rdb-del-sync-files rdb-save-incremental-fsync rdbchecksum
+		rdbcompression repl-disable-tcp-nodelay repl-diskless-sync replica-announced replica-ignore-disk-write-errors
+		replica-ignore-maxmemory replica-lazy-flush replica-read-only replica-serve-stale-data set-proc-title
+		slave-ignore-maxmemory slave-lazy-flush slave-read-only slave-serve-stale-data syslog-enabled tls-cluster
+		tls-prefer-server-ciphers tls-replication vset-force-single-threaded-execution`
+	ignoredNumbers = `
+		acllog-max-len active-defrag-cycle-max active-defrag-cycle-min active-defrag-ignore-bytes
+		active-defrag-max-scan-fields active-defrag-threshold-lower active-defrag-threshold-upper active-expire-effort
+		aof-load-corrupt-tail-max-size array-slice-size array-sparse-kmax array-sparse-kmin cf-bucket-size
+		cf-expansion-factor cf-initial-size cf-max-expansions cf-max-iterations cluster-announce-bus-port
+		cluster-announce-port cluster-announce-tls-port cluster-compatibility-sample-ratio cluster-link-sendbuf-limit
+		cluster-migration-barrier cluster-node-timeout cluster-port cluster-replica-validity-factor
+		cluster-slave-validity-factor cluster-slot-migration-handoff-max-lag-bytes
+		cluster-slot-migration-write-pause-timeout hash-max-listpack-entries hash-max-listpack-value
+		hash-max-ziplist-entries hash-max-ziplist-value hll-sparse-max-bytes hz io-threads latency-monitor-threshold
+		lfu-decay-time lfu-log-factor list-compress-depth list-max-listpack-size list-max-ziplist-entries
+		list-max-ziplist-size list-max-ziplist-value lookahead max-new-connections-per-cycle
+		max-new-tls-connections-per-cycle maxmemory-eviction-tenacity maxmemory-samples min-replicas-max-lag
+		min-slaves-max-lag repl-backlog-size repl-backlog-ttl repl-diskless-sync-delay repl-diskless-sync-max-replicas
+		repl-ping-replica-period repl-ping-slave-period repl-timeout replica-announce-port replica-full-sync-buffer-limit
+		replica-priority set-max-intset-entries set-max-listpack-entries set-max-listpack-value shutdown-timeout
+		slave-announce-port slave-priority slowlog-entry-max-argc slowlog-entry-max-string-len slowlog-log-slower-than
+		slowlog-max-len stream-idmp-duration stream-idmp-maxsize stream-node-max-bytes stream-node-max-entries tcp-backlog
+		tcp-keepalive tls-session-cache-size tls-session-cache-timeout zset-max-listpack-entries zset-max-listpack-value
+		zset-max-ziplist-entries zset-max-ziplist-value`
+	ignoredWords = `
+		aof-rewrite-cpulist aof_rewrite_cpulist bgsave-cpulist bgsave_cpulist bind-source-addr bio-cpulist bio_cpulist
+		cluster-announce-hostname cluster-announce-human-nodename cluster-announce-ip cluster-config-file
+		cluster-preferred-endpoint-type enable-module-command enable-protected-configs locale-collate masterauth
+		masteruser oom-score-adj proc-title-template propagation-error-behavior repl-diskless-load replica-announce-ip
+		sanitize-dump-payload server-cpulist server_cpulist slave-announce-ip syslog-facility syslog-ident
+		tls-client-cert-file tls-client-key-file tls-client-key-file-pass tls-dh-params-file`
+	ignoredLists = `
+		cluster-slot-stats-enabled ignore-warnings latency-tracking-info-percentiles oom-score-adj-values`
+)
+
+// redisDefaults holds the settings that guard, bound or locate something, or
+// that clients rely on. Ignoring any other value than this would do harm.
+func redisDefaults() map[string]string {
+	return map[string]string{
+		"acl-pubsub-default":        "resetchannels",
+		"aclfile":                   "",
+		"aof-load-truncated":        "yes",
+		"appenddirname":             "appendonlydir",
+		"appendfilename":            "appendonly.aof",
+		"client-query-buffer-limit": "1073741824",
+		"cluster-enabled":           "no",
+		"hide-user-data-from-log":   "no",
+		"maxclients":                "10000",
+		"maxmemory":                 "0",
+		"maxmemory-clients":         "0",
+		"maxmemory-policy":          "noeviction",
+		"min-replicas-to-write":     "0",
+		"min-slaves-to-write":       "0",
+		"notify-keyspace-events":    "",
+		"protected-mode":            "yes",
+		"proto-max-bulk-len":        "536870912",
+		"replicaof":                 "no one",
+		"shutdown-on-sigint":        "default",
+		"shutdown-on-sigterm":       "default",
+		"slaveof":                   "no one",
+		"socket-mark-id":            "0",
+		"timeout":                   "0",
+		"tls-auth-clients":          "yes",
+		"tls-auth-clients-user":     "off",
+		"tls-ca-cert-dir":           "",
+		"tls-ca-cert-file":          "",
+		"tls-cert-file":             "",
+		"tls-ciphers":               "",
+		"tls-ciphersuites":          "",
+		"tls-key-file":              "",
+		"tls-key-file-pass":         "",
+		"tls-port":                  "0",
+		"tls-protocols":             "",
+		"tls-session-caching":       "yes",
+		"unixsocket":                "",
+		"unixsocketperm":            "0",
+		"user":                      "",
+	}
+}

@@ -1,0 +1,235 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const maxIncludes = 256
+
+// Source is what the file and the flags say beyond the rows of the table.
+type Source struct {
+	// File is the absolute path of the configuration file, if there is one.
+	File string
+	// Ignored names, once each, what was given and has no effect.
+	Ignored []string
+	Renames []Rename
+
+	workDir string // where the program was started
+}
+
+// A Rename is a rename-command line. An empty To removes the command.
+type Rename struct {
+	From, To string
+	// Where names the line or flag, for errors.
+	Where string
+}
+
+// A loader applies directives in order.
+type loader struct {
+	settings *Settings
+	rows     []Setting
+	foreign  map[string]foreignSetting
+	reading  []string // the files that are open, outermost first
+	includes int
+	lastDir  directive
+	lastSave directive
+}
+
+func newLoader(workDir string) (*loader, error) {
+	settings, err := Defaults()
+	settings.workDir, settings.Dir = workDir, workDir
+	return &loader{settings: settings, rows: Table(), foreign: foreignSettings()}, err
+}
+
+func (l *loader) loadFile(path string) error {
+	if slices.Contains(l.reading, path) {
+		return fmt.Errorf("%s includes itself", path)
+	}
+	content, err := readFile(path)
+	if err != nil {
+		return err
+	}
+	lines, err := parseFile(path, content)
+	if err != nil {
+		return err
+	}
+	l.reading = append(l.reading, path)
+	defer func() { l.reading = l.reading[:len(l.reading)-1] }()
+	return l.applyAll(lines)
+}
+
+func (l *loader) applyAll(directives []directive) error {
+	for _, d := range directives {
+		if d.name == "" {
+			continue
+		}
+		apply := l.handler(d.name)
+		switch {
+		case apply == nil && d.where == "":
+			return errUnknownFlag(d.String())
+		case apply == nil:
+			name, _, _ := strings.Cut(d.name, "=") // what follows may be a password
+			return fmt.Errorf("%s: unknown setting %.64q (a line is a name, a space and a value)", d.where, d.name[:min(len(name)+1, len(d.name))])
+		case len(d.values) == 0:
+			return fmt.Errorf("%s needs a value", d)
+		}
+		if err := apply(d); errors.Is(err, errOneValue) {
+			return fmt.Errorf("%s takes one value", d)
+		} else if err != nil {
+			return fmt.Errorf("%s: %w", d, err)
+		}
+	}
+	return nil
+}
+
+var errOneValue = errors.New("too many values")
+
+// handler returns nil for a name that is neither ours nor Redis's.
+func (l *loader) handler(name string) func(directive) error {
+	switch name {
+	case "include":
+		return l.include
+	case "loadmodule":
+		return l.loadModule
+	case "rename-command":
+		return l.rename
+	case "dir":
+		return l.setDir
+	case "save":
+		return l.addSaveRules
+	}
+	if i := slices.IndexFunc(l.rows, func(row Setting) bool { return row.Name == name }); i >= 0 {
+		return func(d directive) error { return setWords(l.rows[i].field(l.settings), d.values) }
+	}
+	if setting, known := l.foreign[name]; known {
+		return func(d directive) error {
+			l.ignore(name)
+			return setting.check(d.values)
+		}
+	}
+	return nil
+}
+
+// A repeatable field has a line for each of its items.
+type repeatable interface {
+	// Add takes the words that follow the name.
+	Add(words []string) error
+}
+
+func setWords(f field, values []string) error {
+	switch f := f.(type) {
+	case repeatable:
+		return f.Add(values)
+	case text, fileName, boolean, integer, memory, choice, rate:
+		if len(values) > 1 {
+			return errOneValue
+		}
+	}
+	return f.Set(strings.Join(values, " "))
+}
+
+func (l *loader) ignore(what string) {
+	if !slices.Contains(l.settings.Ignored, what) {
+		l.settings.Ignored = append(l.settings.Ignored, what)
+	}
+}
+
+func (l *loader) include(d directive) error {
+	if len(d.values) > 1 {
+		return errOneValue
+	}
+	// Redis has by now changed to the folder of any dir line.
+	paths := []string{resolve(l.settings.Dir, d.value())}
+	if strings.ContainsAny(d.value(), "*?[") {
+		var err error
+		if paths, err = filepath.Glob(paths[0]); err != nil {
+			return err
+		}
+	}
+	for _, path := range paths {
+		if l.includes++; l.includes > maxIncludes {
+			return fmt.Errorf("more than %d files are included", maxIncludes)
+		}
+		if err := l.loadFile(path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func resolve(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
+// setDir leaves it to checkDir to look, since a flag may replace a folder that is missing.
+func (l *loader) setDir(d directive) error {
+	if len(d.values) > 1 {
+		return errOneValue
+	}
+	if d.value() == "" {
+		return errors.New("the folder's name is empty")
+	}
+	l.settings.Dir, l.lastDir = resolve(l.settings.workDir, d.value()), d
+	return nil
+}
+
+func (l *loader) checkDir() error {
+	if err := (folder{&l.settings.Dir}).Set(l.settings.Dir); err != nil {
+		return fmt.Errorf("%s: %w", l.lastDir, err)
+	}
+	return nil
+}
+
+// addSaveRules adds lines to lines and flags to flags. The first of either replaces what was there.
+func (l *loader) addSaveRules(d directive) error {
+	earlier := l.settings.SaveRules
+	if err := (saveRules{&l.settings.SaveRules}).Set(d.value()); err != nil {
+		return err
+	}
+	continues := l.lastSave.name != "" && (l.lastSave.where == "") == (d.where == "")
+	if continues && len(l.settings.SaveRules) > 0 {
+		l.settings.SaveRules = append(earlier, l.settings.SaveRules...)
+	}
+	l.lastSave = d
+	return nil
+}
+
+func (l *loader) rename(d directive) error {
+	if len(d.values) != 2 {
+		return errors.New(`needs a command and its new name, or "" to remove it`)
+	}
+	l.settings.Renames = append(l.settings.Renames, Rename{From: d.values[0], To: d.values[1], Where: d.String()})
+	return nil
+}
+
+func (l *loader) loadModule(d directive) error {
+	file := filepath.Base(d.values[0])
+	named := func(part string) bool { return strings.Contains(strings.ToLower(file), part) }
+	isBloom := named("redisbloom") || named("rebloom")
+	if !isBloom && !named("redis_cell") && !named("redis-cell") {
+		return fmt.Errorf("cannot load %q: redis-cell and RedisBloom are built in, and no other module runs here", file)
+	}
+	l.ignore("loadmodule " + file)
+	if !isBloom {
+		return nil
+	}
+	// RedisBloom's arguments are older names for settings.
+	names := map[string]string{"error_rate": "bf-error-rate", "initial_size": "bf-initial-size", "cf_max_expansions": "cf-max-expansions"}
+	for pair := range slices.Chunk(d.values[1:], 2) {
+		name, known := names[strings.ToLower(pair[0])]
+		if !known || len(pair) < 2 {
+			return fmt.Errorf("%.64q is not an argument of RedisBloom followed by its value", pair[0])
+		}
+		if err := l.handler(name)(directive{name: name, values: pair[1:]}); err != nil {
+			return fmt.Errorf("%s: %w", pair[0], err)
+		}
+	}
+	return nil
+}
