@@ -15,6 +15,7 @@ func configCommands() []command {
 			syntax: "parameter [parameter ...]", summary: "Returns the settings whose names match."},
 		{name: "config|set", arity: -4, flags: flags, run: configSet,
 			syntax: "parameter value [parameter value ...]", summary: "Changes settings, all or none."},
+		{name: "config|rewrite", arity: 2, flags: flags, run: configRewrite, summary: "Writes the settings to the configuration file."},
 		helpCommand("config", 0),
 	}
 }
@@ -89,6 +90,17 @@ func configSet(c *call) error {
 	}
 	if err != nil {
 		return err
+	}
+	return c.ok()
+}
+
+func configRewrite(c *call) error {
+	if c.settings().File == "" {
+		return replyError("ERR The server is running without a config file")
+	}
+	if err := c.engine.Settings.Rewrite(); err != nil {
+		c.engine.Log.Warn("CONFIG REWRITE failed", "error", err)
+		return errorf("ERR Rewriting config file: %s", err)
 	}
 	return c.ok()
 }

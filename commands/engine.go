@@ -43,6 +43,7 @@ type Engine struct {
 	carefulStops, forcedStops atomic.Int32 // calls of stop in progress
 	done                      chan struct{}
 	stopErr                   error // set before done is closed
+	setupErr                  error // keeps Start from loading
 
 	connections connectionStats
 
@@ -64,6 +65,7 @@ func NewEngine(host Host) *Engine {
 		done:     make(chan struct{}),
 	}
 	e.keyspace.SetBounds(host.Settings.Load().Memory)
+	e.setupErr = e.table.rename(host.Settings.Load().Renames)
 	e.batches.New = func() any { return newBatch(e) }
 	e.scripts.runner.SetBusy = e.scriptBusy
 	e.store = persistence.New(persistence.Host{

@@ -38,7 +38,7 @@ func quoted(arg []byte, limit int) string {
 }
 
 func (t *table) errUnknown(args [][]byte) error {
-	if parent := lookUp(t.byName, args[0]); parent != nil {
+	if parent := lookUp(t.callable, args[0]); parent != nil {
 		return errorf("ERR unknown subcommand '%s'. Try %s HELP.", quoted(args[1], maxQuoted), strings.ToUpper(parent.name))
 	}
 	message := "ERR unknown command '" + quoted(args[0], maxQuoted) + "'"

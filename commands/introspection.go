@@ -55,11 +55,11 @@ func sorted(commands map[string]*command) []*command {
 // unknown one, or all rows if none is named.
 func (c *call) namedCommands() (named []*command) {
 	if len(c.args) <= 2 {
-		return sorted(c.engine.table.byName)
+		return sorted(c.engine.table.callable)
 	}
 	for _, name := range c.args[2:] {
 		parent, word, isSubcommand := strings.Cut(quoted(name, maxQuoted), "|")
-		cmd := lookUp(c.engine.table.byName, []byte(parent))
+		cmd := lookUp(c.engine.table.callable, []byte(parent))
 		if cmd != nil && isSubcommand {
 			cmd = lookUp(cmd.subcommands, []byte(word))
 		}
@@ -68,7 +68,7 @@ func (c *call) namedCommands() (named []*command) {
 	return named
 }
 
-func commandCount(c *call) error { return c.replyInt(int64(len(c.engine.table.byName))) }
+func commandCount(c *call) error { return c.replyInt(int64(len(c.engine.table.callable))) }
 
 func commandList(c *call) error {
 	wanted := func(*command) bool { return true }

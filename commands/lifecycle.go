@@ -28,7 +28,11 @@ func (e *Engine) Start(ctx context.Context) (loaded <-chan struct{}, wait func()
 	var loadErr error
 	e.phase.Store(loadingData)
 	workers.Go(func() {
-		if err := e.store.Load(background); err != nil {
+		err := e.setupErr
+		if err == nil {
+			err = e.store.Load(background)
+		}
+		if err != nil {
 			if !errors.Is(err, context.Canceled) {
 				loadErr = err
 			}

@@ -51,6 +51,10 @@ func TestSettingsReferenceFollowsTheTable(t *testing.T) {
 		live := map[bool]string{true: "yes", false: "no"}[row.Live]
 		page += fmt.Sprintf("| `%s` | `%q` | %s | %s |\n", row.Name, row.Default, live, tableCell(row.Help))
 	}
+	ignored, onlyDefault := config.Foreign()
+	page += "\n## Redis's other settings\n\n`CONFIG` does not know these. The file and the flags may give the following only as shown, " +
+		"since ignoring another value would do harm:\n\n`" + strings.Join(onlyDefault, "`, `") + "`.\n\n" +
+		"These have no effect, and the log names those that were given:\n\n`" + strings.Join(ignored, "`, `") + "`.\n"
 	checkPage(t, "../docs/settings.md", page)
 }
 

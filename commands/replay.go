@@ -13,7 +13,7 @@ import (
 func (e *Engine) newReplayer() func(*keyspace.Tx, [][]byte) error {
 	c := &call{engine: e, session: &Session{engine: e}}
 	return func(tx *keyspace.Tx, args [][]byte) error {
-		c.tx, c.request = tx, request{cmd: e.table.find(args), args: args}
+		c.tx, c.request = tx, request{cmd: e.table.findLogged(args), args: args}
 		defer func() { c.request = request{} }()
 		if c.cmd == nil || !c.cmd.isLogged() || !c.cmd.accepts(len(args)) {
 			return fmt.Errorf("the command %s: %w", c.describeRequest(), persistence.ErrUnsupported)

@@ -59,10 +59,13 @@ func (cmd *command) accepts(argCount int) bool {
 type table struct {
 	byName map[string]*command // without subcommands
 	all    []*command          // with them, in the order of the families
+	// callable is byName after rename-command.
+	callable map[string]*command
 }
 
 func newTable() *table {
 	t := &table{byName: map[string]*command{}}
+	t.callable = t.byName
 	for _, f := range families() {
 		for i := range f.rows {
 			t.add(&f.rows[i], f.group)
@@ -88,8 +91,10 @@ func (t *table) add(cmd *command, group string) {
 }
 
 // find returns the row that args name, or nil.
-func (t *table) find(args [][]byte) *command {
-	cmd := lookUp(t.byName, args[0])
+func (t *table) find(args [][]byte) *command { return findAmong(t.callable, args) }
+
+func findAmong(commands map[string]*command, args [][]byte) *command {
+	cmd := lookUp(commands, args[0])
 	if cmd != nil && cmd.subcommands != nil && len(args) > 1 {
 		return lookUp(cmd.subcommands, args[1])
 	}
@@ -99,7 +104,10 @@ func (t *table) find(args [][]byte) *command {
 func lookUp(commands map[string]*command, name []byte) *command {
 	var lower [32]byte
 	if len(name) > len(lower) {
-		return nil
+		if len(name) > maxCommandName {
+			return nil
+		}
+		return commands[lowerASCII(string(name))] // only a renamed command is this long
 	}
 	for i, b := range name {
 		lower[i] = toLower(b)

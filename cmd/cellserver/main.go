@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/signal"
 	"slices"
@@ -21,7 +20,7 @@ import (
 	"github.com/cellserver/cellserver/internal/vfs"
 )
 
-const usage = `Usage: cellserver [--flag value ...]
+const usage = `Usage: cellserver [redis.conf] [--flag value ...]
        cellserver check DIR [--repair] [--flag value ...]
        cellserver --help | --version
 
@@ -52,6 +51,9 @@ func run(args []string) error {
 	if err != nil {
 		return err
 	}
+	if err := settleIn(&host); err != nil {
+		return err
+	}
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	signal.Ignore(syscall.SIGHUP)
@@ -59,7 +61,9 @@ func run(args []string) error {
 	if err != nil {
 		return err
 	}
+	defer writePidFile(host)()
 	running := server.Start(context.Background(), listeners, host)
+	go tellSystemd(host, running.Loaded)
 	go func() {
 		for range signals {
 			_ = running.Engine.Stop() // if it cannot save, it logs why and goes on
@@ -88,6 +92,6 @@ func newHost(flags []string) (commands.Host, error) {
 	settings.ContainerLimit = memlimit.OfContainer(os.DirFS("/"))
 	store := config.NewStore(settings)
 	go memlimit.Follow(store)
-	log := slog.New(slog.NewTextHandler(os.Stdout, &slog.HandlerOptions{Level: store}))
+	log := newLog(os.Stdout, store)
 	return commands.Host{Settings: store, Clock: new(clock.Clock), Log: log, Files: vfs.Disk{}}, nil
 }

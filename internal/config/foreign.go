@@ -32,7 +32,7 @@ func foreignSettings() map[string]foreignSetting {
 			if size := (memory{value: new(int64)}); size.Set(value) == nil {
 				value = size.String()
 			}
-			if isFile := strings.HasPrefix(name, "append"); value == only || !isFile && strings.EqualFold(value, only) {
+			if value == only || name != "appenddirname" && strings.EqualFold(value, only) {
 				return nil
 			}
 			return fmt.Errorf("cellserver would not honour this; remove it, or give %s", quote(only))

@@ -35,7 +35,7 @@ const (
 		tcp-keepalive tls-session-cache-size tls-session-cache-timeout zset-max-listpack-entries zset-max-listpack-value
 		zset-max-ziplist-entries zset-max-ziplist-value`
 	ignoredWords = `
-		aof-rewrite-cpulist aof_rewrite_cpulist bgsave-cpulist bgsave_cpulist bind-source-addr bio-cpulist bio_cpulist
+		aof-rewrite-cpulist aof_rewrite_cpulist appendfilename bgsave-cpulist bgsave_cpulist bind-source-addr bio-cpulist bio_cpulist
 		cluster-announce-hostname cluster-announce-human-nodename cluster-announce-ip cluster-config-file
 		cluster-preferred-endpoint-type enable-module-command enable-protected-configs locale-collate masterauth
 		masteruser oom-score-adj proc-title-template propagation-error-behavior repl-diskless-load replica-announce-ip
@@ -53,7 +53,6 @@ func redisDefaults() map[string]string {
 		"aclfile":                   "",
 		"aof-load-truncated":        "yes",
 		"appenddirname":             "appendonlydir",
-		"appendfilename":            "appendonly.aof",
 		"client-query-buffer-limit": "1073741824",
 		"cluster-enabled":           "no",
 		"hide-user-data-from-log":   "no",

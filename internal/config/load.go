@@ -118,6 +118,8 @@ func (l *loader) handler(name string) func(directive) error {
 type repeatable interface {
 	// Add takes the words that follow the name.
 	Add(words []string) error
+	// Items returns the words of each line.
+	Items() [][]string
 }
 
 func setWords(f field, values []string) error {

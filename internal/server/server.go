@@ -20,6 +20,8 @@ const briefLoad = 250 * time.Millisecond
 // A Server is one running cellserver.
 type Server struct {
 	Engine *commands.Engine
+	// Loaded is closed when the data has been loaded.
+	Loaded <-chan struct{}
 
 	log        *slog.Logger
 	buffers    sync.Pool
@@ -38,6 +40,7 @@ func Start(ctx context.Context, listeners []net.Listener, host commands.Host) *S
 	s.buffers.New = func() any { return new([readBufferSize]byte) }
 	var loaded <-chan struct{}
 	loaded, s.waitEngine = s.Engine.Start(ctx)
+	s.Loaded = loaded
 	var disconnect context.CancelFunc
 	s.ctx, disconnect = context.WithCancel(context.Background())
 	s.running.Go(func() { s.everySecond(s.Engine.CloseIdleClients) })

@@ -25,6 +25,8 @@ const (
 type Program struct {
 	// Path is the binary, or a name to look up on PATH.
 	Path string
+	// File is a configuration file, which the defaults and Flags override.
+	File string
 	// Flags follow the defaults, and so override them: a free loopback port,
 	// a temporary directory, no snapshots and no log.
 	Flags []string
@@ -83,6 +85,9 @@ func spawn(program Program) (*Process, error) {
 		return nil, err
 	}
 	defaults := []string{program.Path, "--port", port, "--bind", "127.0.0.1", "--dir", dir, "--save", "", "--appendonly", "no"}
+	if program.File != "" {
+		defaults = slices.Insert(defaults, 1, program.File)
+	}
 	argv := slices.Concat(program.Prefix, defaults, program.Flags)
 	p := &Process{Addr: "127.0.0.1:" + port, cmd: exec.Command(argv[0], argv[1:]...), dir: dir, exited: make(chan struct{})}
 	p.cmd.Stdout, p.cmd.Stderr = &p.output, &p.output

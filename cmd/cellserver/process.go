@@ -1,0 +1,77 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"os"
+	"strings"
+
+	"github.com/cellserver/cellserver/commands"
+	"github.com/cellserver/cellserver/internal/config"
+)
+
+// A logFile is opened for each message, so that it can be rotated without a signal.
+type logFile string
+
+func (path logFile) Write(message []byte) (int, error) {
+	file, err := os.OpenFile(string(path), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
+	if err != nil {
+		return 0, err
+	}
+	n, err := file.Write(message)
+	return n, errors.Join(err, file.Close())
+}
+
+func newLog(out io.Writer, store *config.Store) *slog.Logger {
+	return slog.New(slog.NewTextHandler(out, &slog.HandlerOptions{Level: store}))
+}
+
+// settleIn changes to the data folder, where Redis's relative paths begin, and starts the log.
+func settleIn(host *commands.Host) error {
+	settings := host.Settings.Load()
+	if err := os.Chdir(settings.Dir); err != nil {
+		return err
+	}
+	if file := logFile(settings.LogFile); file != "" {
+		if _, err := file.Write(nil); err != nil {
+			return fmt.Errorf("logfile: %w", err)
+		}
+		host.Log = newLog(file, host.Settings)
+	}
+	if len(settings.Ignored) > 0 {
+		host.Log.Warn("these settings have no effect here", "settings", strings.Join(settings.Ignored, ", "))
+	}
+	return nil
+}
+
+// writePidFile only warns of a failure, as Redis does: its stock file names a folder of root's.
+func writePidFile(host commands.Host) (remove func()) {
+	if path := host.Settings.Load().PidFile; path != "" {
+		err := os.WriteFile(path, fmt.Appendln(nil, os.Getpid()), 0o644)
+		if err == nil {
+			return func() { _ = os.Remove(path) }
+		}
+		host.Log.Warn("cannot write the pidfile", "error", err)
+	}
+	return func() {}
+}
+
+// tellSystemd reports that the server is ready, once it is.
+func tellSystemd(host commands.Host, loaded <-chan struct{}) {
+	mode, address := host.Settings.Load().Supervised, os.Getenv("NOTIFY_SOCKET")
+	if mode != "systemd" && (mode != "auto" || address == "") {
+		return
+	}
+	<-loaded
+	socket, err := net.Dial("unixgram", address)
+	if err == nil {
+		defer socket.Close()
+		_, err = io.WriteString(socket, "READY=1\n")
+	}
+	if err != nil {
+		host.Log.Warn("cannot notify systemd through NOTIFY_SOCKET", "error", err)
+	}
+}
