@@ -78,7 +78,9 @@ func staleRows(lines []directive, want *Settings) ([]Setting, error) {
 	if err := l.applyAll(lines); err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(l.rows, func(row Setting) bool { return row.Get(l.settings) == row.Get(want) }), nil
+	return slices.DeleteFunc(l.rows, func(row Setting) bool {
+		return slices.EqualFunc(row.lines(l.settings), row.lines(want), func(a, b directive) bool { return a.text == b.text })
+	}), nil
 }
 
 func replaceLines(lines []directive, name string, fresh []directive, inPlace bool) []directive {
