@@ -137,7 +137,7 @@ func (c *call) describeSessions(sessions []*Session) error {
 			"multi=%d watch=%d cmd=%s user=%s redir=%d resp=%d lib-name=%s lib-ver=%s tot-net-in=%d tot-net-out=%d tot-cmds=%d\n",
 			s.id, s.conn.RemoteAddr(), s.conn.LocalAddr(), p.name, c.secondsSince(s.created), c.secondsSince(p.lastActive),
 			p.flagLetters(s.onUnixSocket()), p.db, p.subscribed[channels], p.subscribed[patterns], p.queued, p.watched, lastCommand,
-			defaultUser, p.tracking.redirection(), protocolNumber(p.resp3), p.libName, p.libVersion, p.bytesIn, p.bytesOut, p.commands)
+			s.userName(), p.tracking.redirection(), protocolNumber(p.resp3), p.libName, p.libVersion, p.bytesIn, p.bytesOut, p.commands)
 	}
 	c.out.Verbatim(lines.String())
 	return nil

@@ -61,10 +61,10 @@ func (c *call) parseSessionFilter(name, value []byte) (sessionFilter, error) {
 		kind, err := parseClientType(value)
 		return func(s *Session) bool { return s.kind() == kind }, err
 	case is(name, "user"):
-		if string(value) != defaultUser {
+		if c.settings().User(string(value)) == nil {
 			return nil, errorf("ERR No such user '%s'", quoted(value, maxQuoted))
 		}
-		return func(*Session) bool { return true }, nil
+		return func(s *Session) bool { return s.userName() == string(value) }, nil
 	case is(name, "addr"):
 		return hasAddress(value), nil
 	case is(name, "laddr"):

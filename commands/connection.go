@@ -2,9 +2,8 @@ package commands
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"crypto/subtle"
 
+	"github.com/cellserver/cellserver/internal/acl"
 	"github.com/cellserver/cellserver/internal/number"
 	"github.com/cellserver/cellserver/internal/version"
 )
@@ -29,8 +28,6 @@ func connectionCommands() []command {
 			summary: "Closes the connection."},
 	}
 }
-
-const defaultUser = "default"
 
 func ping(c *call) error {
 	switch {
@@ -60,31 +57,20 @@ func selectDB(c *call) error {
 }
 
 func auth(c *call) error {
-	user := []byte(defaultUser)
+	user := acl.DefaultName
 	switch {
 	case len(c.args) > 3:
 		return errSyntax
 	case len(c.args) == 3:
-		user = c.args[1]
-	case c.settings().RequirePass == "":
+		user = string(c.args[1])
+	case c.settings().DefaultUser().NoPassword():
 		return replyError("ERR AUTH <password> called without any password configured for the default user. " +
 			"Are you sure your configuration is correct?")
 	}
-	if err := c.authenticate(user, c.args[len(c.args)-1]); err != nil {
+	if err := c.session.logIn(user, c.args[len(c.args)-1]); err != nil {
 		return err
 	}
 	return c.ok()
-}
-
-func (c *call) authenticate(user, password []byte) error {
-	required := c.settings().RequirePass
-	// Hashes are compared so that the time tells nothing, not even the length.
-	want, got := sha256.Sum256([]byte(required)), sha256.Sum256(password)
-	if string(user) != defaultUser || required != "" && subtle.ConstantTimeCompare(want[:], got[:]) == 0 {
-		return replyError("WRONGPASS invalid username-password pair or user is disabled.")
-	}
-	c.session.authenticated = true
-	return nil
 }
 
 func hello(c *call) error {
@@ -101,7 +87,7 @@ func hello(c *call) error {
 	}
 	credentials, name, err := parseHelloOptions(c.args[min(2, len(c.args)):])
 	if err == nil && credentials != nil {
-		err = c.authenticate(credentials[0], credentials[1])
+		err = c.session.logIn(string(credentials[0]), credentials[1])
 	}
 	if err != nil {
 		return err
@@ -170,7 +156,7 @@ func reset(c *call) error {
 	c.tx.DB = 0
 	c.setProtocol(false)
 	c.session.name = ""
-	c.session.authenticated = c.settings().RequirePass == ""
+	c.session.logOut()
 	c.out.Status("RESET")
 	return nil
 }

@@ -59,6 +59,8 @@ func (c *call) admit() error {
 		return errNoAuth
 	case c.session.multi != nil && c.cmd.flags&noMulti != 0:
 		return errNotInMulti
+	case c.session.restricted.Load() && c.session.denies(&c.request) != notDenied:
+		return c.errDenied("NOPERM")
 	case c.inSubscribedMode() && c.cmd.flags&whileSubscribed == 0:
 		return errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET "+
 			"are allowed in this context", c.cmd.name)

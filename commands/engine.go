@@ -38,6 +38,8 @@ type Engine struct {
 	batches  sync.Pool
 	scripts  scripting
 	store    *persistence.Store
+	// usersLock keeps a session from taking up a user whom ACL is changing.
+	usersLock sync.RWMutex
 
 	phase                     atomic.Int32
 	carefulStops, forcedStops atomic.Int32 // calls of stop in progress

@@ -2,7 +2,6 @@ package commands
 
 import (
 	"errors"
-	"net"
 
 	"github.com/cellserver/cellserver/persistence"
 )
@@ -124,9 +123,8 @@ func shutdown(c *call) error {
 }
 
 func debugCommand(c *call) error {
-	address, _ := c.session.conn.RemoteAddr().(*net.TCPAddr)
 	switch allowed := c.settings().Debug; {
-	case allowed == "no" || allowed == "local" && !c.session.onUnixSocket() && (address == nil || !address.IP.IsLoopback()):
+	case allowed == "no" || allowed == "local" && !isLocal(c.session.conn.RemoteAddr()):
 		return replyError("ERR DEBUG command not allowed. If the enable-debug-command option is set to \"local\", " +
 			"you can run it from a local connection, otherwise you need to set this option in the configuration file, " +
 			"and then restart the server.")

@@ -110,6 +110,9 @@ func (kind topicKind) subscribe(c *call) error {
 		c.session.setSubscribed(kind, string(name), true)
 		c.confirmSubscription(name)
 	}
+	if c.session.denies(&c.request) == channelDenied {
+		c.session.closing = true // the channel was taken away just as it subscribed
+	}
 	return nil
 }
 

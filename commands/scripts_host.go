@@ -52,6 +52,8 @@ func (h *scriptHost) admit() error {
 		return replyError("ERR Wrong number of args calling Redis command from script")
 	case c.cmd.flags&noScript != 0:
 		return replyError("ERR This Redis command is not allowed from script")
+	case c.session.denies(&c.request) != notDenied:
+		return c.errDenied("ERR ACL failure in script:")
 	case h.readOnly && (c.cmd.flags&write != 0 || c.cmd.name == "publish"):
 		return replyError("ERR Write commands are not allowed from read-only scripts.")
 	case c.full && c.cmd.flags&denyOOM != 0 && !h.wrote:
@@ -68,13 +70,14 @@ func (h *scriptHost) admit() error {
 }
 
 func (h *scriptHost) Permits(args [][]byte) (bool, error) {
-	switch cmd := h.inner.engine.table.find(args); {
+	cmd := h.inner.engine.table.find(args)
+	switch {
 	case cmd == nil:
 		return false, replyError("ERR Invalid command passed to redis.acl_check_cmd()")
 	case !cmd.accepts(len(args)):
 		return false, replyError("ERR Wrong number of args for redis.acl_check_cmd()")
 	}
-	return true, nil // the only user may run everything
+	return h.inner.session.denies(&request{cmd: cmd, args: args}) == notDenied, nil
 }
 
 func (h *scriptHost) Log(level slog.Level, message string) {

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/cellserver/cellserver/internal/acl"
 	"github.com/cellserver/cellserver/keyspace"
 	"github.com/cellserver/cellserver/resp"
 )
@@ -36,6 +37,8 @@ type Session struct {
 	parser  resp.Parser
 
 	profile
+	user          atomic.Pointer[acl.User]
+	restricted    atomic.Bool // the user's requests need checking
 	authenticated bool
 	closing       bool // end the connection after the replies so far
 	killed        atomic.Bool
@@ -72,10 +75,10 @@ type profile struct {
 // NewSession registers a client. Call Close when its connection ends.
 func (e *Engine) NewSession(conn Conn) *Session {
 	s := &Session{engine: e, conn: conn, created: e.Clock.Now()}
-	s.authenticated = e.Settings.Load().RequirePass == ""
 	s.lastActive = s.created
 	s.showProfile()
 	e.sessions.add(s)
+	s.logOut()
 	return s
 }
 
@@ -97,10 +100,6 @@ func (s *Session) kill() {
 	s.killed.Store(true)
 	s.engine.sessions.remove(s)
 	s.conn.Abort()
-}
-
-func (s *Session) needsAuth() bool {
-	return !s.authenticated && s.engine.Settings.Load().RequirePass != ""
 }
 
 func (s *Session) showProfile() {

@@ -22,7 +22,7 @@ func families() []family {
 		{"pubsub", "Publish and subscribe", pubSubCommands()},
 		{"scripting", "Scripts", scriptCommands()},
 		{"connection", "Connections", slices.Concat(connectionCommands(), clientCommands(), trackingCommands())},
-		{"server", "Server", slices.Concat(serverCommands(), persistenceCommands(), memoryCommands(), infoCommands(), configCommands(), introspectionCommands())},
+		{"server", "Server", slices.Concat(serverCommands(), persistenceCommands(), memoryCommands(), infoCommands(), configCommands(), aclCommands(), introspectionCommands())},
 	}
 }
 
@@ -49,6 +49,7 @@ type command struct {
 	run func(*call) error
 
 	group       string
+	needs       needs
 	subcommands map[string]*command
 }
 
@@ -77,6 +78,7 @@ func newTable() *table {
 func (t *table) add(cmd *command, group string) {
 	cmd.group = group
 	cmd.acl |= cmd.flags.impliedCategories()
+	cmd.needs = needsOf(cmd)
 	t.all = append(t.all, cmd)
 	parentName, word, isSubcommand := strings.Cut(cmd.name, "|")
 	if !isSubcommand {

@@ -82,7 +82,7 @@ func exec(c *call) error {
 	c.out.Array(len(t.queue))
 	c.inExec = true
 	for _, c.request = range t.queue {
-		c.execute()
+		c.executeQueued()
 	}
 	c.inExec = false
 	if c.engine.phase.Load() == stopped {

@@ -128,7 +128,7 @@ func (p program) keepsRandomContents(t *testing.T) {
 	}, 4))
 	forFewSeeds(t, func(t *testing.T, g *generator) {
 		f := p.newFolder(t)
-		server := f.start("--appendonly yes")
+		server := f.start("--appendonly yes --enable-debug-command yes")
 		for _, then := range [][]string{{"PING"}, {"DEBUG", "RELOAD"}, {"BGREWRITEAOF"}, {"FLUSHALL"}} {
 			server.writeRandom(g, templates)
 			server.Must(then...)
@@ -136,7 +136,7 @@ func (p program) keepsRandomContents(t *testing.T) {
 			want := server.contents()
 			server.Kill()
 			// Other defaults must not change the filters that are in the log.
-			server = f.start("--appendonly yes --bf-initial-size " + strconv.Itoa(1+g.IntN(20)))
+			server = f.start("--appendonly yes --enable-debug-command yes --bf-initial-size " + strconv.Itoa(1+g.IntN(20)))
 			server.holds("from the log, after "+then[0], want)
 		}
 		want := server.contents()

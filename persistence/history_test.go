@@ -231,7 +231,8 @@ func (h *history) restart(how string) {
 func (h *history) boot(files *faultfs.FS, promised promise) {
 	h.logOn, h.failures = h.IntN(5) > 0, 0
 	files.SetHook(func(op faultfs.Op) error { return h.beforeOp(op, files) })
-	h.server = launch(h.t, files, h.now, "--appendfsync", h.policy, "--appendonly", yesOrNo(h.logOn), "--auto-aof-rewrite-min-size", "6kb")
+	h.server = launch(h.t, files, h.now, "--appendfsync", h.policy, "--appendonly", yesOrNo(h.logOn), "--auto-aof-rewrite-min-size", "6kb",
+		"--enable-debug-command", "yes")
 	if err := h.server.awaitLoad(); err != nil {
 		h.t.Fatalf("%s: %v", h.step, err)
 	}

@@ -63,7 +63,6 @@ func redisDefaults() map[string]string {
 		"min-replicas-to-write":     "0",
 		"min-slaves-to-write":       "0",
 		"notify-keyspace-events":    "",
-		"protected-mode":            "yes",
 		"proto-max-bulk-len":        "536870912",
 		"replicaof":                 "no one",
 		"shutdown-on-sigint":        "default",
@@ -85,6 +84,5 @@ func redisDefaults() map[string]string {
 		"tls-session-caching":       "yes",
 		"unixsocket":                "",
 		"unixsocketperm":            "0",
-		"user":                      "",
 	}
 }

@@ -21,6 +21,7 @@ type Settings struct {
 	LogLevel    string
 	TestClock   bool
 	Debug       string
+	AccessSettings
 
 	Network
 	TLS
@@ -70,6 +71,7 @@ func Table() []Setting {
 		networkSettings(),
 		tlsSettings(),
 		processSettings(),
+		accessSettings(),
 	)
 }
 
@@ -84,7 +86,7 @@ func generalSettings() []Setting {
 			field: func(s *Settings) field { return folder{&s.Dir} }},
 		{Name: "databases", Default: "16", Help: "The number of databases.",
 			field: func(s *Settings) field { return integer{&s.Databases, 1, 1024} }},
-		{Name: "requirepass", Live: true, Help: "The password that AUTH asks for.",
+		{Name: "requirepass", Live: true, Apply: applyRequirePass, Help: "The default user's password.",
 			field: func(s *Settings) field { return text{&s.RequirePass} }},
 		{Name: "loglevel", Default: "notice", Live: true, Help: "debug, verbose, notice, warning or nothing.",
 			field: func(s *Settings) field {
@@ -103,7 +105,7 @@ func generalSettings() []Setting {
 			field: func(s *Settings) field { return integer{&s.BusyReplyThreshold, 0, math.MaxInt64} }},
 		{Name: "lua-time-limit", Default: "5000", Live: true, Help: "Another name for busy-reply-threshold.",
 			field: func(s *Settings) field { return integer{&s.BusyReplyThreshold, 0, math.MaxInt64} }},
-		{Name: "enable-debug-command", Default: "local", Help: "Who may use DEBUG: yes, no, or local for clients on this machine.",
+		{Name: "enable-debug-command", Default: "no", Help: "Who may use DEBUG: yes, no, or local for clients on this machine.",
 			field: func(s *Settings) field { return choice{&s.Debug, []string{"no", "yes", "local"}} }},
 		{Name: "dbfilename", Default: "dump.rdb", Protected: true, Help: "The name of the snapshot in dir.",
 			field: func(s *Settings) field { return fileName{text{&s.SnapshotName}} }},

@@ -29,7 +29,7 @@ func (s *Server) serve(socket net.Conn) {
 	defer context.AfterFunc(s.ctx, c.abortSoon)()
 
 	c.session = s.Engine.NewSession(c)
-	if !c.readFast() {
+	if !c.session.TurnedAway() && !c.readFast() {
 		c.readPortably()
 	}
 	c.out.close() // first, so that CLIENT KILL can reach a client that does not read
