@@ -33,7 +33,7 @@ func main() {
 	}
 }
 
-func run(args []string) error {
+func run(args []string) (err error) {
 	for _, arg := range args {
 		switch arg {
 		case "--help":
@@ -54,6 +54,11 @@ func run(args []string) error {
 	if err := settleIn(&host); err != nil {
 		return err
 	}
+	defer func() {
+		if err != nil && host.Settings.Load().LogFile != "" {
+			host.Log.Error("exiting", "error", err)
+		}
+	}()
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	signal.Ignore(syscall.SIGHUP)

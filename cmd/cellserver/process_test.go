@@ -87,3 +87,10 @@ func TestTellsSystemd(t *testing.T) {
 		t.Errorf("got %q, %v", message, err)
 	}
 }
+
+func TestWhyItCannotStartIsInTheLogFile(t *testing.T) {
+	log := filepath.Join(t.TempDir(), "log")
+	if _, _, status := runToEnd(t, "--logfile", log, "--port", "0"); status == 0 || !strings.Contains(contentOf(t, log), "listen") {
+		t.Errorf("status %d, log %q", status, contentOf(t, log))
+	}
+}
