@@ -157,3 +157,14 @@ func TestRewriteKeepsALinkAndPermissions(t *testing.T) {
 		t.Errorf("got %v, %v", info, err)
 	}
 }
+
+func TestRewriteFollowsTheUsers(t *testing.T) {
+	inFolder(t, "r.conf", "user kept on \">a b\" ~k* +get\nuser gone on nopass\n")
+	settings := mustLoad(t, "r.conf", "--user", "added", "on", "nopass")
+	delete(settings.Users, "gone")
+	rewriteWith(t, NewStore(settings))
+	again := mustLoad(t, "r.conf")
+	if len(again.Users) != 2 || again.User("added") == nil || !slices.Equal(again.User("kept").Words(), settings.User("kept").Words()) {
+		t.Errorf("got %v", again.Users)
+	}
+}
