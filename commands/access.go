@@ -32,6 +32,7 @@ func (s *Session) TurnedAway() bool {
 		return false
 	}
 	s.closing = true
+	s.engine.CountRejection()
 	s.conn.Send([]byte("-" + errProtectedMode + "\r\n"))
 	return true
 }

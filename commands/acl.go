@@ -29,6 +29,10 @@ func aclCommands() []command {
 			summary: "Names the connection's user."},
 		{name: "acl|cat", arity: -2, flags: own, run: aclCategories,
 			syntax: "[category]", summary: "Names the categories, or the commands in one."},
+		{name: "acl|load", arity: 2, flags: others, run: aclLoad,
+			summary: "Replaces the users with those of aclfile, all or none."},
+		{name: "acl|save", arity: 2, flags: others, run: aclSave,
+			summary: "Writes the users to aclfile."},
 		helpCommand("acl", 0),
 	}
 }
@@ -174,4 +178,28 @@ func aclCategories(c *call) error {
 		}
 	}
 	return c.replyStrings(names)
+}
+
+const errNoACLFile replyError = "ERR This Redis instance is not configured to use an ACL file. " +
+	"Set aclfile, or keep the users in the configuration file with CONFIG REWRITE."
+
+func aclLoad(c *call) error {
+	if c.settings().ACLFile == "" {
+		return errNoACLFile
+	}
+	if err := c.changeUsers((*config.Settings).LoadACLFile); err != nil {
+		return errorf("ERR %v. No user was changed.", err)
+	}
+	return c.ok()
+}
+
+func aclSave(c *call) error {
+	if c.settings().ACLFile == "" {
+		return errNoACLFile
+	}
+	if err := c.engine.Settings.SaveACLFile(); err != nil {
+		c.engine.Log.Warn("ACL SAVE failed", "error", err)
+		return errorf("ERR There was an error trying to save the ACLs: %v", err)
+	}
+	return c.ok()
 }

@@ -70,13 +70,14 @@ func IsCategory(name string) bool {
 	return slices.Contains(Categories(), name) || among(absentModuleCategories, name)
 }
 
-func isCommand(name string) bool {
+// IsCommand reports whether a name in lower case is a command or subcommand, here or in Redis.
+func IsCommand(name string) bool {
 	module, _, dotted := strings.Cut(name, ".")
 	return among(moduleCommands, name) || among(redisCommands, name) ||
 		dotted && among(absentModules, module) && !strings.ContainsAny(name, blanks+"|")
 }
 
-func hasSubcommands(name string) bool { return isCommand(name + "|help") }
+func hasSubcommands(name string) bool { return IsCommand(name + "|help") }
 
 func among(names, name string) bool {
 	for candidate := range strings.FieldsSeq(names) {

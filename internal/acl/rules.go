@@ -166,8 +166,8 @@ func (u *User) addCommands(subject string, allows bool) error {
 	rule := commandRule{subject: subject, allows: allows}
 	bar := strings.LastIndexByte(subject, '|')
 	switch category, isCategory := strings.CutPrefix(subject, "@"); {
-	case isCategory && IsCategory(category), isCommand(subject):
-	case !allows || bar < 0 || !isCommand(subject[:bar]):
+	case isCategory && IsCategory(category), IsCommand(subject):
+	case !allows || bar < 0 || !IsCommand(subject[:bar]):
 		return errUnknown
 	case strings.Contains(subject[:bar], "|"):
 		return errFirstArg

@@ -47,10 +47,13 @@ func readFile(path string) (string, error) {
 	return string(content), err
 }
 
+func splitLines(content string) []string {
+	return regexp.MustCompile("\r*\n|\r").Split(strings.TrimPrefix(content, byteOrderMark), -1)
+}
+
 // parseFile returns a directive for every line.
 func parseFile(path, content string) (lines []directive, err error) {
-	content = strings.TrimPrefix(content, byteOrderMark)
-	for i, text := range regexp.MustCompile("\r*\n|\r").Split(content, -1) {
+	for i, text := range splitLines(content) {
 		line := directive{where: fmt.Sprint(path, ":", i+1), text: text}
 		if err := line.split(); err != nil {
 			return nil, fmt.Errorf("%s: %w", line.where, err)

@@ -38,10 +38,14 @@ func FromFlags(args []string) (*Settings, error) {
 	if err != nil {
 		return nil, err
 	}
+	l.forgetUsersIn(flags)
 	if err := l.applyAll(flags); err != nil {
 		return nil, err
 	}
-	return l.settings, l.checkDir()
+	if err := l.checkDir(); err != nil {
+		return nil, err
+	}
+	return l.settings, l.finishUsers()
 }
 
 func splitFlags(args []string) (flags []directive, err error) {

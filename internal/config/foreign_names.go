@@ -50,7 +50,6 @@ const (
 func redisDefaults() map[string]string {
 	return map[string]string{
 		"acl-pubsub-default":        "resetchannels",
-		"aclfile":                   "",
 		"aof-load-truncated":        "yes",
 		"appenddirname":             "appendonlydir",
 		"client-query-buffer-limit": "1073741824",

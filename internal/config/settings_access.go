@@ -9,6 +9,7 @@ import (
 // AccessSettings say who may connect and what they may do.
 type AccessSettings struct {
 	ProtectedMode bool
+	ACLFile       string
 	// Users has the default user only once rules have been given for it. From then
 	// on they decide, and not RequirePass.
 	Users acl.Users
@@ -21,6 +22,8 @@ func accessSettings() []Setting {
 			field: func(s *Settings) field { return boolean{&s.ProtectedMode} }},
 		{Name: "user", Help: "A user's name and rules, as for ACL SETUSER. Give it once for each user.",
 			field: func(s *Settings) field { return users{&s.AccessSettings} }},
+		{Name: "aclfile", Help: "A file of user lines, in place of the user setting. ACL LOAD reads it again and ACL SAVE writes it.",
+			field: func(s *Settings) field { return text{&s.ACLFile} }},
 	}
 }
 
@@ -75,6 +78,9 @@ func (f users) Add(words []string) error {
 }
 
 func (f users) Items() (lines [][]string) {
+	if f.ACLFile != "" {
+		return nil
+	}
 	for _, u := range f.Users.Sorted() {
 		lines = append(lines, u.Words())
 	}
