@@ -144,6 +144,7 @@ func (b *batch) runRequests() {
 	}
 	b.tx.Release()
 	b.engine.stats.commands.Add(s.commands - before)
+	b.engine.decisions.take(&s.tally)
 	// A pooled batch must not keep a large request alive.
 	clear(b.requests)
 	clear(b.words)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/cellserver/cellserver/internal/clock"
 	"github.com/cellserver/cellserver/internal/config"
+	"github.com/cellserver/cellserver/internal/top"
 	"github.com/cellserver/cellserver/internal/vfs"
 	"github.com/cellserver/cellserver/keyspace"
 	"github.com/cellserver/cellserver/persistence"
@@ -40,6 +41,8 @@ type Engine struct {
 	store    *persistence.Store
 	// usersLock keeps a session from taking up a user whom ACL is changing.
 	usersLock sync.RWMutex
+
+	decisions decisions
 
 	phase                     atomic.Int32
 	carefulStops, forcedStops atomic.Int32 // calls of stop in progress
@@ -68,6 +71,7 @@ func NewEngine(host Host) *Engine {
 	}
 	e.keyspace.SetBounds(host.Settings.Load().Memory)
 	e.setupErr = e.table.rename(host.Settings.Load().Renames)
+	e.decisions.top = top.New()
 	e.batches.New = func() any { return newBatch(e) }
 	e.scripts.runner.SetBusy = e.scriptBusy
 	e.store = persistence.New(persistence.Host{

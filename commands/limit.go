@@ -60,7 +60,13 @@ func limit(c *call) error {
 		limited, wait = 1, 0
 	} else if c.full && slices.ContainsFunc(work.checks, func(check limitCheck) bool { return check.createsKey }) {
 		return errOOM
-	} else if !peek {
+	}
+	switch {
+	case peek:
+	case d.Limited:
+		c.countRefusal(firstLimitKey + binding)
+	default:
+		c.session.tally.allowed++
 		c.chargeLimits()
 	}
 	c.out.Array(7)

@@ -9,7 +9,7 @@ import (
 // and the reference put them in.
 func families() []family {
 	return []family{
-		{"limiter", "Rate limiting", slices.Concat(throttleCommands(), limitCommands())},
+		{"limiter", "Rate limiting", slices.Concat(throttleCommands(), limitCommands(), topCommands())},
 		{"bf", "Bloom filters", bloomCommands()},
 		{"string", "Strings", stringCommands()},
 		{"bitmap", "Bits", bitCommands()},

@@ -58,11 +58,14 @@ func throttle(c *call) error {
 	switch {
 	case decision.Limited:
 		limited = 1
+		c.countRefusal(1)
 	case decision.ResetAfter == 0:
+		c.session.tally.allowed++
 		c.tx.Delete(key)
 	case c.full && !c.tx.Inspect(key).Exists:
 		return errOOM
 	default:
+		c.session.tally.allowed++
 		c.tx.SetLimiter(key, now+int64(decision.ResetAfter))
 	}
 	c.out.Array(5)
