@@ -18,6 +18,7 @@ import (
 	"github.com/cellserver/cellserver/internal/server"
 	"github.com/cellserver/cellserver/internal/version"
 	"github.com/cellserver/cellserver/internal/vfs"
+	"github.com/cellserver/cellserver/internal/web"
 )
 
 const usage = `Usage: cellserver [redis.conf] [--flag value ...]
@@ -62,6 +63,10 @@ func run(args []string) (err error) {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	signal.Ignore(syscall.SIGHUP)
+	httpListeners, err := listenHTTP(host.Settings.Load())
+	if err != nil {
+		return err
+	}
 	listeners, err := server.ListenForClients(host.Settings, host.Log)
 	if err != nil {
 		return err
@@ -69,6 +74,7 @@ func run(args []string) (err error) {
 	defer writePidFile(host)()
 	running := server.Start(context.Background(), listeners, host)
 	go tellSystemd(host, running.Loaded)
+	defer web.Start(httpListeners, running.Engine, host.Settings, host.Log)()
 	go func() {
 		for range signals {
 			_ = running.Engine.Stop() // if it cannot save, it logs why and goes on

@@ -13,6 +13,8 @@ import (
 type Settings struct {
 	Source
 	ProcessSettings
+	HTTP
+
 	Port        int64
 	Bind        []string
 	Dir         string
@@ -67,6 +69,7 @@ type Setting struct {
 func Table() []Setting {
 	return slices.Concat(
 		generalSettings(),
+		httpSettings(),
 		memorySettings(),
 		networkSettings(),
 		tlsSettings(),

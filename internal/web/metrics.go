@@ -1,0 +1,109 @@
+package web
+
+import (
+	"net/http"
+	"strconv"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/cellserver/cellserver/internal/overview"
+)
+
+const namespace = "cellserver"
+
+func (s *site) metrics(w http.ResponseWriter, r *http.Request) {
+	denied := s.deny(r)
+	if _, _, given := r.BasicAuth(); given && denied != nil {
+		denied.send(w) // so that a wrong password does not go unnoticed
+		return
+	}
+	var all series
+	snapshot := s.snapshot()
+	all.addServer(&snapshot)
+	if data := snapshot.Data; data != nil {
+		all.addData(data)
+		if denied == nil {
+			all.addFilters(data.Filters)
+		}
+	}
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(all, collectors.NewProcessCollector(collectors.ProcessCollectorOpts{Namespace: namespace}))
+	promhttp.HandlerFor(registry, promhttp.HandlerOpts{DisableCompression: true}).ServeHTTP(w, r)
+}
+
+// series is a prometheus.Collector for one scrape.
+type series []prometheus.Metric
+
+func (series) Describe(chan<- *prometheus.Desc) {}
+
+func (s series) Collect(out chan<- prometheus.Metric) {
+	for _, metric := range s {
+		out <- metric
+	}
+}
+
+func describe(name, help string, labels prometheus.Labels) *prometheus.Desc {
+	return prometheus.NewDesc(namespace+"_"+name, help, nil, labels)
+}
+
+func (s *series) counter(name, help string, value int64, labels prometheus.Labels) {
+	*s = append(*s, prometheus.MustNewConstMetric(describe(name, help, labels), prometheus.CounterValue, float64(value)))
+}
+
+func (s *series) gauge(name, help string, value float64, labels prometheus.Labels) {
+	*s = append(*s, prometheus.MustNewConstMetric(describe(name, help, labels), prometheus.GaugeValue, value))
+}
+
+func (s *series) flag(name, help string, set bool) {
+	value := 0.0
+	if set {
+		value = 1
+	}
+	s.gauge(name, help, value, nil)
+}
+
+func (s *series) addServer(o *overview.Snapshot) {
+	const decisions = "Decisions of CL.THROTTLE and CL.LIMIT."
+	s.counter("decisions_total", decisions, o.Allowed, prometheus.Labels{"result": "allowed"})
+	s.counter("decisions_total", decisions, o.Refused, prometheus.Labels{"result": "refused"})
+	s.counter("commands_total", "Commands run.", o.Commands, nil)
+	s.gauge("build_info", "Always 1.", 1, prometheus.Labels{"version": o.Version})
+	s.gauge("uptime_seconds", "Time since the start.", o.Uptime, nil)
+	s.gauge("connected_clients", "Open connections, apart from HTTP.", float64(o.Clients), nil)
+	s.gauge("memory_used_bytes", "Memory that the keys and their values take.", float64(o.Memory), nil)
+	s.gauge("memory_max_bytes", "The cap on that memory, or 0 for none.", float64(o.MaxMemory), nil)
+	s.counter("evicted_keys_total", "Keys removed to stay under the cap.", o.Evicted, nil)
+	s.flag("ready", "Whether /readyz succeeds.", o.Unready == "")
+	s.flag("loading", "Whether the data is being loaded.", o.Loading)
+	s.flag("log_enabled", "Whether appendonly is on.", o.LogOn)
+	s.flag("log_failing", "Whether the log cannot be written.", o.LogFailing)
+	s.flag("snapshot_failing", "Whether the last snapshot failed.", o.SaveFailing)
+}
+
+func (s *series) addData(d *overview.Data) {
+	s.gauge("keys", "Keys in all databases.", float64(d.Keys), nil)
+	s.counter("expired_keys_total", "Keys removed by expiry.", d.Expired, nil)
+	s.gauge("snapshot_timestamp_seconds", "When the last snapshot was saved, or else the server started.", float64(d.LastSave), nil)
+	s.gauge("snapshot_pending_changes", "Changes since the last snapshot.", float64(d.Unsaved), nil)
+	s.gauge("log_size_bytes", "Size of the log.", float64(d.LogSize), nil)
+	s.flag("log_rewrite_failing", "Whether the last compaction of the log failed.", d.RewriteFailed)
+	s.flag("filters_incomplete", "Whether there may be filters that have no series.", d.MoreFilters)
+}
+
+func (s *series) addFilters(filters []overview.Filter) {
+	seen := map[[2]string]bool{} // long names that were cut may be alike
+	for _, f := range filters {
+		db := strconv.Itoa(f.DB)
+		if seen[[2]string{db, f.Key}] {
+			continue
+		}
+		seen[[2]string{db, f.Key}] = true
+		labels := prometheus.Labels{"db": db, "key": f.Key}
+		s.gauge("filter_items", "Items in a Bloom filter.", float64(f.Items), labels)
+		s.gauge("filter_fill_ratio", "Items over capacity. At 1, a filter grows or refuses items.", float64(f.Items)/float64(f.Capacity), labels)
+		s.gauge("filter_error_ratio", "Estimated share of false positives.", f.ErrorRate, labels)
+		s.gauge("filter_size_bytes", "Memory that a Bloom filter takes.", float64(f.Size), labels)
+	}
+}

@@ -1,0 +1,106 @@
+// Package web serves the HTTP port: the status page, metrics and health checks.
+package web
+
+import (
+	"embed"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"golang.org/x/net/netutil"
+	"golang.org/x/sync/singleflight"
+
+	"github.com/cellserver/cellserver/internal/config"
+	"github.com/cellserver/cellserver/internal/overview"
+)
+
+//go:embed page
+var page embed.FS
+
+const (
+	maxConnections = 128 // for each address
+	maxHeaderBytes = 16 << 10
+	timeout        = 10 * time.Second
+	idleTimeout    = 2 * time.Minute
+	// patience is how long a request waits for the keyspace, before it does without.
+	patience = time.Second
+
+	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self'; " +
+		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+)
+
+// An Engine is the server that is reported on.
+type Engine interface {
+	Overview(withData bool) overview.Snapshot
+	NeedsPassword() bool
+	Authenticate(user, password string) bool
+}
+
+// Start serves on the listeners, which it takes over, until stop is called.
+func Start(listeners []net.Listener, engine Engine, settings *config.Store, log *slog.Logger) (stop func()) {
+	server := &http.Server{
+		Handler:     newHandler(engine, settings),
+		ReadTimeout: timeout, WriteTimeout: timeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
+		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+	}
+	for _, listener := range listeners {
+		log.Info("serving HTTP", "address", listener.Addr())
+		go func() {
+			log.Debug("no longer serving HTTP", "cause", server.Serve(netutil.LimitListener(listener, maxConnections)))
+		}()
+	}
+	return func() { server.Close() }
+}
+
+type site struct {
+	engine   Engine
+	settings *config.Store
+	reading  singleflight.Group
+}
+
+func newHandler(engine Engine, settings *config.Store) http.Handler {
+	s, mux := &site{engine: engine, settings: settings}, http.NewServeMux()
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET /readyz", s.ready)
+	mux.HandleFunc("GET /metrics", s.metrics)
+	mux.HandleFunc("GET /status.json", s.private(s.status))
+	for path, file := range map[string]string{"{$}": "index.html", "status.js": "status.js", "status.css": "status.css", "icon.svg": "icon.svg"} {
+		mux.HandleFunc("GET /"+path, s.private(func(w http.ResponseWriter, r *http.Request) {
+			http.ServeFileFS(w, r, page, "page/"+file)
+		}))
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Security-Policy", contentPolicy)
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
+		w.Header().Set("Cache-Control", "no-store")
+		mux.ServeHTTP(w, r)
+	})
+}
+
+func (s *site) ready(w http.ResponseWriter, _ *http.Request) {
+	if why := s.engine.Overview(false).Unready; why != "" {
+		http.Error(w, why, http.StatusServiceUnavailable)
+		return
+	}
+	fmt.Fprintln(w, "ok")
+}
+
+func (s *site) status(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(s.snapshot()) // the client has gone
+}
+
+// snapshot has no Data while a script holds the keyspace. However many requests
+// come meanwhile, only one goroutine waits for it.
+func (s *site) snapshot() overview.Snapshot {
+	select {
+	case result := <-s.reading.DoChan("", func() (any, error) { return s.engine.Overview(true), nil }):
+		return result.Val.(overview.Snapshot)
+	case <-time.After(patience):
+		return s.engine.Overview(false)
+	}
+}
