@@ -3,6 +3,7 @@ package commands
 import (
 	"bytes"
 	"runtime/debug"
+	"time"
 
 	"github.com/cellserver/cellserver/keyspace"
 )
@@ -28,6 +29,7 @@ type batch struct {
 	words    [][]byte // the arguments of all the requests
 	keys     []keyspace.Key
 	writes   []span // the unsent replies of the requests that had effects
+	uses     uint
 }
 
 func newBatch(e *Engine) *batch { return &batch{call: call{engine: e, tx: e.keyspace.NewTx()}} }
@@ -40,6 +42,9 @@ func (s *Session) Serve(input []byte) (consumed int, open bool) {
 	b.session, b.tx.Origin, b.tx.DB, b.out.RESP3 = s, s, s.db, s.resp3
 	if s.mail.inUse.Load() {
 		s.holdPushes()
+	}
+	if b.uses++; b.uses%timedEvery == 0 && b.settings().HTTPPort != 0 {
+		defer s.engine.timeSample(time.Now(), &consumed)
 	}
 	defer b.endOnPanic()
 	if s.engine.Settings.Load().IdleTimeout > 0 {

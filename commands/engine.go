@@ -14,6 +14,7 @@ import (
 
 	"github.com/cellserver/cellserver/internal/clock"
 	"github.com/cellserver/cellserver/internal/config"
+	"github.com/cellserver/cellserver/internal/overview"
 	"github.com/cellserver/cellserver/internal/top"
 	"github.com/cellserver/cellserver/internal/vfs"
 	"github.com/cellserver/cellserver/keyspace"
@@ -42,7 +43,8 @@ type Engine struct {
 	// usersLock keeps a session from taking up a user whom ACL is changing.
 	usersLock sync.RWMutex
 
-	decisions decisions
+	decisions  decisions
+	batchTimes overview.Histogram
 
 	phase                     atomic.Int32
 	carefulStops, forcedStops atomic.Int32 // calls of stop in progress

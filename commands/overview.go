@@ -19,7 +19,16 @@ const (
 	shownFilters = 100
 	// filterSearch is how many keys are looked at in search of filters.
 	filterSearch = 1 << 18
+	// One batch in timedEvery is timed, to save readings of the clock.
+	timedEvery = 16
 )
+
+// timeSample counts the time since start, if the batch ran anything.
+func (e *Engine) timeSample(start time.Time, consumed *int) {
+	if *consumed > 0 {
+		e.batchTimes.Add(time.Since(start))
+	}
+}
 
 // Overview describes the server for the HTTP port. It waits for other commands
 // only if withData.
@@ -31,7 +40,8 @@ func (e *Engine) Overview(withData bool) overview.Snapshot {
 		Version: version.Cellserver, Uptime: time.Since(e.started).Seconds(),
 		Clients: int64(clients), Commands: e.stats.commands.Load(),
 		Allowed: e.decisions.allowed.Load(), Refused: e.decisions.refused.Load(),
-		Memory: e.keyspace.Used(), MaxMemory: e.Settings.Load().Cap(), Evicted: e.keyspace.Evicted(),
+		Latency: e.batchTimes.Read(),
+		Memory:  e.keyspace.Used(), MaxMemory: e.Settings.Load().Cap(), Evicted: e.keyspace.Evicted(),
 		Loading: phase == loadingData, LogOn: e.Settings.Load().AppendOnly, LogFailing: logFault != nil, SaveFailing: saveFault != nil,
 	}
 	switch {

@@ -79,9 +79,15 @@ func TestHTTPMetrics(t *testing.T) {
 	for _, end := range []string{"1", "2"} {
 		s.Must("BF.ADD", strings.Repeat("long", 100)+end, "item")
 	}
+	for range 1000 {
+		s.Must("PING")
+	}
 	body := s.expect("GET /metrics", nil, http.StatusOK,
 		`cellserver_decisions_total{result="allowed"} 2`+"\n", `cellserver_decisions_total{result="refused"} 3`+"\n",
 		`cellserver_filter_fill_ratio{db="0",key="seen\\xff\\n\""} 0.25`, "cellserver_keys 4\n", "cellserver_log_enabled 0")
+	if !regexp.MustCompile(`\ncellserver_batch_duration_seconds_count [1-9]`).MatchString(body) {
+		t.Error("no batch was timed")
+	}
 	for line := range strings.Lines(body) {
 		if !strings.HasPrefix(line, "#") && !strings.HasPrefix(line, "cellserver_") {
 			t.Errorf("a stray series: %s", line)

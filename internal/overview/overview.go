@@ -27,6 +27,9 @@ type Snapshot struct {
 	LogFailing  bool `json:"logFailing"`
 	SaveFailing bool `json:"saveFailing"`
 
+	// Latency is of a sample of batches, from their input to their last reply.
+	Latency Durations `json:"-"`
+
 	Top []Refused `json:"top"`
 	// Data is nil if it was not asked for, or the keyspace is not to be had.
 	Data *Data `json:"data"`

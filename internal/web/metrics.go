@@ -69,6 +69,8 @@ func (s *series) addServer(o *overview.Snapshot) {
 	s.counter("decisions_total", decisions, o.Allowed, prometheus.Labels{"result": "allowed"})
 	s.counter("decisions_total", decisions, o.Refused, prometheus.Labels{"result": "refused"})
 	s.counter("commands_total", "Commands run.", o.Commands, nil)
+	latency := describe("batch_duration_seconds", "Time from reading a client's requests to sending their replies, for one batch in 16.", nil)
+	*s = append(*s, prometheus.MustNewConstHistogram(latency, o.Latency.Count, o.Latency.Sum, o.Latency.UpTo))
 	s.gauge("build_info", "Always 1.", 1, prometheus.Labels{"version": o.Version})
 	s.gauge("uptime_seconds", "Time since the start.", o.Uptime, nil)
 	s.gauge("connected_clients", "Open connections, apart from HTTP.", float64(o.Clients), nil)
