@@ -32,7 +32,9 @@ type batch struct {
 	uses     uint
 }
 
-func newBatch(e *Engine) *batch { return &batch{call: call{engine: e, tx: e.keyspace.NewTx()}} }
+func newBatch(e *Engine) *batch {
+	return &batch{call: call{engine: e, meter: new(meter), tx: e.keyspace.NewTx()}}
+}
 
 // Serve runs the complete requests in input, sends their replies, and returns
 // how many bytes they took. Pass the rest again when more has arrived. Once open
@@ -148,6 +150,7 @@ func (b *batch) runRequests() {
 		}
 	}
 	b.tx.Release()
+	b.meter.flush(b.engine)
 	b.engine.stats.commands.Add(s.commands - before)
 	b.engine.decisions.take(&s.tally)
 	// A pooled batch must not keep a large request alive.

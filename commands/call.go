@@ -37,6 +37,9 @@ type call struct {
 	full bool
 	// failure is the last error written, for a caller that does not read replies.
 	failure error
+	// passedOn is the last error of a command in the script that has just run.
+	passedOn error
+	meter    *meter // nil in a replay
 
 	limitWork limitWork
 }

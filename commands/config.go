@@ -16,6 +16,7 @@ func configCommands() []command {
 		{name: "config|set", arity: -4, flags: flags, run: configSet,
 			syntax: "parameter value [parameter value ...]", summary: "Changes settings, all or none."},
 		{name: "config|rewrite", arity: 2, flags: flags, run: configRewrite, summary: "Writes the settings to the configuration file."},
+		{name: "config|resetstat", arity: 2, flags: flags | allShards, run: configResetStat, summary: "Sets the counters of INFO to zero."},
 		helpCommand("config", 0),
 	}
 }

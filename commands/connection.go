@@ -150,6 +150,7 @@ func (c *call) intField(name string, n int64) {
 
 func reset(c *call) error {
 	c.dropTransaction()
+	c.engine.monitors.set(c.session, false)
 	c.session.unsubscribeAll()
 	c.session.stopTracking()
 	c.writePushes()

@@ -33,8 +33,7 @@ func (c *call) dispatch() {
 	case !c.busy || len(c.cmd.keys) > 0:
 		c.tx.Begin(c.shards())
 	}
-	const fewArgs = 16
-	quick := c.cmd.flags&(fast|brief) != 0 && len(c.args) <= fewArgs
+	quick := c.isQuick()
 	c.execute()
 	c.tx.Commit()
 	if !quick {
@@ -78,6 +77,7 @@ func (c *call) admit() error {
 }
 
 func (c *call) reject(err error) {
+	c.countRejection()
 	switch {
 	case c.cmd == nil && (is(c.args[0], "post") || is(c.args[0], "host:")):
 		// A web page can make a browser send commands in the body of a request.
@@ -107,10 +107,11 @@ func (c *call) shards() (set keyspace.Shards) {
 // execute runs the handler, with the locks held.
 func (c *call) execute() {
 	start := len(c.out.Buf)
-	if err := c.cmd.run(c); err != nil {
+	if err := c.runMetered(); err != nil {
 		c.out.Buf = c.out.Buf[:start]
 		c.fail(err)
 	}
+	c.passedOn = nil
 	c.session.commands++
 	if c.session.tracking != nil {
 		c.trackRead()
@@ -119,7 +120,7 @@ func (c *call) execute() {
 
 // fail writes an error as a reply, or as an element of one.
 func (c *call) fail(err error) {
-	c.engine.stats.errors.Add(1)
+	c.countError(err.Error())
 	c.out.Error(err.Error())
 	c.failure = err
 }

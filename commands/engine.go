@@ -54,6 +54,10 @@ type Engine struct {
 
 	connections connectionStats
 
+	usage    usage
+	slow     slowLog
+	monitors monitorList
+
 	runID   string
 	started time.Time
 	stats   struct {

@@ -43,17 +43,21 @@ func info(c *call) error {
 		{"Persistence", c.persistenceInfo},
 		{"Stats", c.statsInfo},
 		{"Replication", func(r *report) { r.add("role", "master"); r.add("connected_slaves", 0) }},
+		{"CPU", cpuInfo},
 		{"Modules", modulesInfo},
+		{"Commandstats", c.commandStatsInfo},
+		{"Errorstats", c.errorStatsInfo},
 		{"Cluster", func(r *report) { r.add("cluster_enabled", 0) }},
 		{"Keyspace", c.keyspaceInfo},
 	}
 	asked := func(name string) bool {
 		return slices.ContainsFunc(c.args[1:], func(arg []byte) bool { return is(arg, name) })
 	}
-	all := len(c.args) == 1 || asked("default") || asked("all") || asked("everything")
+	c.meter.flush(c.engine)
+	usual, all := len(c.args) == 1 || asked("default"), asked("all") || asked("everything")
 	var r report
 	for _, section := range sections {
-		if all || asked(strings.ToLower(section.title)) {
+		if all || usual && section.title != "Commandstats" || asked(strings.ToLower(section.title)) {
 			if r.Len() > 0 {
 				r.WriteString("\r\n")
 			}
@@ -105,14 +109,17 @@ func (c *call) statsInfo(r *report) {
 	stats := &c.engine.stats
 	_, connections := c.engine.sessions.counts()
 	_, expired := c.tx.Totals()
-	r.add("total_connections_received", connections)
+	r.add("total_connections_received", connections-c.engine.usage.connectionsBefore.Load())
 	r.add("total_commands_processed", stats.commands.Load())
 	r.add("total_net_input_bytes", stats.bytesIn.Load())
 	r.add("total_net_output_bytes", stats.bytesOut.Load())
 	r.add("evicted_keys", c.engine.keyspace.Evicted())
 	r.add("rejected_connections", c.engine.connections.rejected.Load())
 	r.add("client_query_buffer_limit_disconnections", c.engine.connections.oversized.Load())
-	r.add("expired_keys", expired)
+	r.add("expired_keys", expired-c.engine.usage.expiredBefore.Load())
+	r.add("instantaneous_ops_per_sec", c.engine.usage.perSecond.Load())
+	r.add("keyspace_hits", c.engine.usage.hits.Load())
+	r.add("keyspace_misses", c.engine.usage.misses.Load())
 	channelCount, patternCount := c.engine.hub.counts()
 	r.add("pubsub_channels", channelCount)
 	r.add("pubsub_patterns", patternCount)

@@ -42,6 +42,7 @@ func (e *Engine) Start(ctx context.Context) (loaded <-chan struct{}, wait func()
 		e.phase.CompareAndSwap(loadingData, serving)
 		close(done)
 		workers.Go(func() { e.keyspace.Reclaim(background) })
+		workers.Go(func() { e.measureRate(background) })
 		e.store.Run(background)
 	})
 	workers.Go(func() {

@@ -103,6 +103,7 @@ func (c *call) runScript(s *script.Script, keyCount int) error {
 		Script: s, Keys: operands[:keyCount], Args: operands[keyCount:], Host: host,
 		Threshold: time.Duration(min(c.settings().BusyReplyThreshold, longest)) * time.Millisecond,
 	}, &c.out)
+	c.passedOn = host.inner.failure
 	if host.wrote && errors.Is(err, script.ErrStopped) {
 		c.engine.store.Taint()
 		c.engine.phase.Store(stopped)

@@ -17,6 +17,7 @@ type scriptHost struct {
 
 func (h *scriptHost) begin(outer *call, readOnly bool) {
 	h.inner.tx, h.inner.session, h.inner.engine = outer.tx, outer.session, outer.engine
+	h.inner.meter = outer.meter
 	h.readOnly, h.wrote = readOnly, false
 }
 
@@ -35,6 +36,7 @@ func (h *scriptHost) Call(args [][]byte, resp3 bool) []byte {
 	c.request = request{cmd: c.engine.table.find(args), args: args}
 	c.out.Buf, c.out.RESP3 = c.out.Buf[:0], resp3
 	if err := h.admit(); err != nil {
+		c.countRejection()
 		c.fail(err)
 	} else {
 		c.execute()

@@ -86,6 +86,7 @@ func (e *Engine) NewSession(conn Conn) *Session {
 // Close releases what the session holds.
 func (s *Session) Close() {
 	s.engine.sessions.remove(s)
+	s.engine.monitors.set(s, false)
 	s.unsubscribeAll()
 	s.stopTracking()
 	if s.watch.Len() > 0 {

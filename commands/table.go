@@ -22,7 +22,7 @@ func families() []family {
 		{"pubsub", "Publish and subscribe", pubSubCommands()},
 		{"scripting", "Scripts", scriptCommands()},
 		{"connection", "Connections", slices.Concat(connectionCommands(), clientCommands(), trackingCommands())},
-		{"server", "Server", slices.Concat(serverCommands(), persistenceCommands(), memoryCommands(), infoCommands(), configCommands(), aclCommands(), introspectionCommands())},
+		{"server", "Server", slices.Concat(serverCommands(), persistenceCommands(), memoryCommands(), infoCommands(), watchingCommands(), configCommands(), aclCommands(), introspectionCommands())},
 	}
 }
 
@@ -49,6 +49,7 @@ type command struct {
 	run func(*call) error
 
 	group       string
+	stats       *commandStats
 	needs       needs
 	subcommands map[string]*command
 }
@@ -76,7 +77,7 @@ func newTable() *table {
 }
 
 func (t *table) add(cmd *command, group string) {
-	cmd.group = group
+	cmd.group, cmd.stats = group, new(commandStats)
 	cmd.acl |= cmd.flags.impliedCategories()
 	cmd.needs = needsOf(cmd)
 	t.all = append(t.all, cmd)

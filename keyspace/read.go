@@ -72,13 +72,20 @@ func (tx *Tx) find(key Key) (*table.Table, table.Record) {
 	s := tx.shard(key.shard())
 	t := s.tables[tx.DB]
 	if t == nil {
+		tx.Misses++
 		return nil, table.Record{}
 	}
 	rec := t.Find(key.hash, key.name)
 	if rec.Found() && tx.hasExpired(rec) {
 		tx.noteExpired(s, key.name)
 		t.Remove(rec)
+		tx.Misses++
 		return t, table.Record{}
+	}
+	if rec.Found() {
+		tx.Hits++
+	} else {
+		tx.Misses++
 	}
 	return t, rec
 }

@@ -20,6 +20,8 @@ type Tx struct {
 	DB int
 	// Origin says who makes the changes, for [Keyspace.Observe].
 	Origin any
+	// Hits and Misses count the lookups that found a key, and those that did not.
+	Hits, Misses int64
 
 	ks      *Keyspace
 	mode    gateMode

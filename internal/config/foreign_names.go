@@ -23,15 +23,15 @@ const (
 		cluster-migration-barrier cluster-node-timeout cluster-port cluster-replica-validity-factor
 		cluster-slave-validity-factor cluster-slot-migration-handoff-max-lag-bytes
 		cluster-slot-migration-write-pause-timeout hash-max-listpack-entries hash-max-listpack-value
-		hash-max-ziplist-entries hash-max-ziplist-value hll-sparse-max-bytes hz io-threads latency-monitor-threshold
+		hash-max-ziplist-entries hash-max-ziplist-value hll-sparse-max-bytes hz io-threads
 		lfu-decay-time lfu-log-factor list-compress-depth list-max-listpack-size list-max-ziplist-entries
 		list-max-ziplist-size list-max-ziplist-value lookahead max-new-connections-per-cycle
 		max-new-tls-connections-per-cycle maxmemory-eviction-tenacity maxmemory-samples min-replicas-max-lag
 		min-slaves-max-lag repl-backlog-size repl-backlog-ttl repl-diskless-sync-delay repl-diskless-sync-max-replicas
 		repl-ping-replica-period repl-ping-slave-period repl-timeout replica-announce-port replica-full-sync-buffer-limit
 		replica-priority set-max-intset-entries set-max-listpack-entries set-max-listpack-value shutdown-timeout
-		slave-announce-port slave-priority slowlog-entry-max-argc slowlog-entry-max-string-len slowlog-log-slower-than
-		slowlog-max-len stream-idmp-duration stream-idmp-maxsize stream-node-max-bytes stream-node-max-entries tcp-backlog
+		slave-announce-port slave-priority slowlog-entry-max-argc slowlog-entry-max-string-len
+		stream-idmp-duration stream-idmp-maxsize stream-node-max-bytes stream-node-max-entries tcp-backlog
 		tcp-keepalive tls-session-cache-size tls-session-cache-timeout zset-max-listpack-entries zset-max-listpack-value
 		zset-max-ziplist-entries zset-max-ziplist-value`
 	ignoredWords = `

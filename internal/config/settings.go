@@ -11,6 +11,7 @@ import (
 
 // Settings is one consistent set of values. It is never changed once shared.
 type Settings struct {
+	Watching
 	Source
 	ProcessSettings
 	HTTP
@@ -69,6 +70,7 @@ type Setting struct {
 func Table() []Setting {
 	return slices.Concat(
 		generalSettings(),
+		watchingSettings(),
 		httpSettings(),
 		memorySettings(),
 		networkSettings(),

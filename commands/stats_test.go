@@ -1,0 +1,42 @@
+package commands
+
+import (
+	"strings"
+	"testing"
+)
+
+func expectParts(t *testing.T, got string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(got, part) {
+			t.Errorf("no %q in %q", part, got)
+		}
+	}
+}
+
+func TestWatchingCounts(t *testing.T) {
+	c := newLoneClient(t)
+	c.do("SET a b\nGET a\nGET none\nGET\nEVAL \"return redis.call('incr','a')\" 0")
+	expectParts(t, c.do("INFO all"), "keyspace_hits:1\r", "keyspace_misses:1\r", "errorstat_ERR:count=2\r",
+		"cmdstat_get:calls=2,usec=0,usec_per_call=0.00,rejected_calls=1,failed_calls=0")
+	c.do("CONFIG RESETSTAT")
+	expectParts(t, c.do("INFO"), "keyspace_hits:0\r", "total_error_replies:0\r")
+}
+
+func TestWatchingShowsNoPasswords(t *testing.T) {
+	c := newLoneClient(t, "--slowlog-log-slower-than", "0", "--slowlog-max-len", "5")
+	watcher := newTestClient(t, c.engine)
+	watcher.expect("MONITOR", "+OK")
+	c.ask("ECHO", "\r\n\xff"+strings.Repeat("x", 130))
+	c.do("AUTH u secret\nHELLO 2 AUTH u secret\nACL SETUSER u >secret\nCONFIG SET requirepass secret")
+	c.expect("SLOWLOG GET 0", "*0")
+	shown := watcher.do("RESET")
+	expectParts(t, shown, `"ECHO" "\r\n\xffx`, `"AUTH" "(redacted)"`)
+	slow := c.do("SLOWLOG GET")
+	expectParts(t, slow, "*5\r\n*6", "requirepass")
+	if strings.Contains(shown+slow, "secret") {
+		t.Errorf("a password in %q", shown+slow)
+	}
+	c.do("PING")
+	watcher.expect("", "")
+}
