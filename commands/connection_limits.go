@@ -2,6 +2,7 @@ package commands
 
 import (
 	"net"
+	"slices"
 	"sync/atomic"
 	"time"
 )
@@ -35,14 +36,17 @@ func (e *Engine) CloseIdleClients() {
 			continue
 		}
 		p := s.shownProfile()
-		if idle := time.Duration(now - max(p.lastActive, s.activity.touched.Load())); idle > timeout && !p.onlyListens() {
+		if idle := time.Duration(now - max(p.lastActive, s.activity.touched.Load())); idle > timeout && !s.onlyListens() {
 			e.Log.Debug("closing an idle connection", "client", s.id)
 			s.kill()
 		}
 	}
 }
 
-func (p *profile) onlyListens() bool { return p.subscribed != [2]int{} }
+func (s *Session) onlyListens() bool {
+	monitors := s.engine.monitors.list.Load()
+	return s.kind() == "pubsub" || monitors != nil && slices.Contains(*monitors, s)
+}
 
 // enforceQueryLimit ends a session whose unfinished request and queued transaction are too large.
 func (s *Session) enforceQueryLimit(unfinished int) {

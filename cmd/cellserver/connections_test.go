@@ -67,12 +67,22 @@ func TestTimeoutClosesOnlyIdleClients(t *testing.T) {
 	idle.Must("PING")
 	subscriber, admin := testkit.Connect(t, process.Addr), testkit.Connect(t, process.Addr)
 	subscriber.Must("SUBSCRIBE", "news")
+	monitor := testkit.Connect(t, process.Addr)
+	monitor.Must("MONITOR")
 	admin.Must("CL.CLOCK", "ADVANCE", "600000")
 	admin.Must("PING")
 	admin.Must("CL.CLOCK", "ADVANCE", "600000")
 	wantClosed(t, idle)
 	admin.Must("PING")
 	subscriber.Must("PING")
+	admin.Must("ECHO", "still-watching")
+	for seen := ""; !strings.Contains(seen, "still-watching"); {
+		reply, err := monitor.Receive()
+		if err != nil {
+			t.Fatal("the monitor:", err)
+		}
+		seen = reply.Text
+	}
 }
 
 func TestQueryBufferLimit(t *testing.T) {
