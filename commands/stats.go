@@ -38,7 +38,7 @@ type meter struct {
 }
 
 func (m *meter) flush(e *Engine) {
-	if m.cmd == nil {
+	if m == nil || m.cmd == nil {
 		return
 	}
 	m.cmd.stats.calls.Add(m.calls)

@@ -40,3 +40,14 @@ func TestWatchingShowsNoPasswords(t *testing.T) {
 	c.do("PING")
 	watcher.expect("", "")
 }
+
+func TestWatchingLeavesOutReplays(t *testing.T) {
+	c := newLoneClient(t)
+	tx := c.engine.keyspace.NewTx()
+	tx.BeginExclusive()
+	err := c.engine.newReplayer()(tx, [][]byte{[]byte("EVAL"), []byte("redis.call('info')"), []byte("0")})
+	tx.Release()
+	if stats := c.do("INFO commandstats"); err != nil || strings.Contains(stats, "cmdstat_") {
+		t.Errorf("%v, %q", err, stats)
+	}
+}
