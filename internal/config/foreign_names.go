@@ -24,15 +24,15 @@ const (
 		cluster-slave-validity-factor cluster-slot-migration-handoff-max-lag-bytes
 		cluster-slot-migration-write-pause-timeout hash-max-listpack-entries hash-max-listpack-value
 		hash-max-ziplist-entries hash-max-ziplist-value hll-sparse-max-bytes hz io-threads
-		lfu-decay-time lfu-log-factor list-compress-depth list-max-listpack-size list-max-ziplist-entries
+		list-compress-depth list-max-listpack-size list-max-ziplist-entries
 		list-max-ziplist-size list-max-ziplist-value lookahead max-new-connections-per-cycle
-		max-new-tls-connections-per-cycle maxmemory-eviction-tenacity maxmemory-samples min-replicas-max-lag
+		max-new-tls-connections-per-cycle maxmemory-eviction-tenacity min-replicas-max-lag
 		min-slaves-max-lag repl-backlog-size repl-backlog-ttl repl-diskless-sync-delay repl-diskless-sync-max-replicas
 		repl-ping-replica-period repl-ping-slave-period repl-timeout replica-announce-port replica-full-sync-buffer-limit
 		replica-priority set-max-intset-entries set-max-listpack-entries set-max-listpack-value shutdown-timeout
 		slave-announce-port slave-priority slowlog-entry-max-argc slowlog-entry-max-string-len
 		stream-idmp-duration stream-idmp-maxsize stream-node-max-bytes stream-node-max-entries tcp-backlog
-		tcp-keepalive tls-session-cache-size tls-session-cache-timeout zset-max-listpack-entries zset-max-listpack-value
+		tls-session-cache-size tls-session-cache-timeout zset-max-listpack-entries zset-max-listpack-value
 		zset-max-ziplist-entries zset-max-ziplist-value`
 	ignoredWords = `
 		aof-rewrite-cpulist aof_rewrite_cpulist appendfilename bgsave-cpulist bgsave_cpulist bind-source-addr bio-cpulist bio_cpulist
@@ -49,39 +49,25 @@ const (
 // that clients rely on. Ignoring any other value than this would do harm.
 func redisDefaults() map[string]string {
 	return map[string]string{
-		"acl-pubsub-default":        "resetchannels",
-		"aof-load-truncated":        "yes",
-		"appenddirname":             "appendonlydir",
-		"client-query-buffer-limit": "1073741824",
-		"cluster-enabled":           "no",
-		"hide-user-data-from-log":   "no",
-		"maxclients":                "10000",
-		"maxmemory":                 "0",
-		"maxmemory-clients":         "0",
-		"maxmemory-policy":          "noeviction",
-		"min-replicas-to-write":     "0",
-		"min-slaves-to-write":       "0",
-		"notify-keyspace-events":    "",
-		"proto-max-bulk-len":        "536870912",
-		"replicaof":                 "no one",
-		"shutdown-on-sigint":        "default",
-		"shutdown-on-sigterm":       "default",
-		"slaveof":                   "no one",
-		"socket-mark-id":            "0",
-		"timeout":                   "0",
-		"tls-auth-clients":          "yes",
-		"tls-auth-clients-user":     "off",
-		"tls-ca-cert-dir":           "",
-		"tls-ca-cert-file":          "",
-		"tls-cert-file":             "",
-		"tls-ciphers":               "",
-		"tls-ciphersuites":          "",
-		"tls-key-file":              "",
-		"tls-key-file-pass":         "",
-		"tls-port":                  "0",
-		"tls-protocols":             "",
-		"tls-session-caching":       "yes",
-		"unixsocket":                "",
-		"unixsocketperm":            "0",
+		"acl-pubsub-default":      "resetchannels",
+		"aof-load-truncated":      "yes",
+		"appenddirname":           "appendonlydir",
+		"cluster-enabled":         "no",
+		"hide-user-data-from-log": "no",
+		"maxmemory-clients":       "0",
+		"min-replicas-to-write":   "0",
+		"min-slaves-to-write":     "0",
+		"notify-keyspace-events":  "",
+		"proto-max-bulk-len":      "536870912",
+		"replicaof":               "no one",
+		"shutdown-on-sigint":      "default",
+		"shutdown-on-sigterm":     "default",
+		"slaveof":                 "no one",
+		"socket-mark-id":          "0",
+		"tls-auth-clients-user":   "off",
+		"tls-ciphers":             "",
+		"tls-ciphersuites":        "",
+		"tls-key-file-pass":       "",
+		"tls-session-caching":     "yes",
 	}
 }
