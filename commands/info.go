@@ -83,6 +83,7 @@ func (c *call) serverInfo(r *report) {
 	r.add("server_time_usec", c.tx.Now()/int64(time.Microsecond))
 	r.add("uptime_in_seconds", uptime)
 	r.add("uptime_in_days", uptime/(24*60*60))
+	r.add("config_file", c.settings().File)
 }
 
 func (c *call) clientsInfo(r *report) {
@@ -113,7 +114,7 @@ func (c *call) statsInfo(r *report) {
 	r.add("total_commands_processed", stats.commands.Load())
 	r.add("total_net_input_bytes", stats.bytesIn.Load())
 	r.add("total_net_output_bytes", stats.bytesOut.Load())
-	r.add("evicted_keys", c.engine.keyspace.Evicted())
+	r.add("evicted_keys", c.engine.keyspace.Evicted()-c.engine.usage.evictedBefore.Load())
 	r.add("rejected_connections", c.engine.connections.rejected.Load())
 	r.add("client_query_buffer_limit_disconnections", c.engine.connections.oversized.Load())
 	r.add("expired_keys", expired-c.engine.usage.expiredBefore.Load())

@@ -105,6 +105,7 @@ func (c *call) memoryInfo(r *report) {
 	used, held := c.engine.keyspace.Used(), int64(runtimeBytes[0].Value.Uint64()-runtimeBytes[1].Value.Uint64())
 	size("used_memory", used)
 	size("used_memory_rss", held)
+	size("used_memory_peak", c.engine.usage.notePeak(used))
 	r.add("used_memory_dataset", used)
 	scripts, scriptBytes := c.engine.scripts.cache.Size()
 	size("used_memory_scripts", int64(scriptBytes))

@@ -21,9 +21,9 @@ const (
 
 // usage is the totals behind INFO.
 type usage struct {
-	hits, misses, perSecond atomic.Int64
+	hits, misses, perSecond, peakMemory atomic.Int64
 	// What the totals that are kept elsewhere stood at, at CONFIG RESETSTAT.
-	connectionsBefore, expiredBefore atomic.Int64
+	connectionsBefore, expiredBefore, evictedBefore atomic.Int64
 
 	lock   sync.Mutex
 	errors map[string]int64
@@ -149,7 +149,7 @@ func (c *call) commandStatsInfo(r *report) {
 	}
 }
 
-// measureRate keeps instantaneous_ops_per_sec up to date.
+// measureRate keeps instantaneous_ops_per_sec and used_memory_peak up to date.
 func (e *Engine) measureRate(ctx context.Context) {
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
@@ -161,6 +161,16 @@ func (e *Engine) measureRate(ctx context.Context) {
 			total := e.stats.commands.Load()
 			e.usage.perSecond.Store(max(total-before, 0))
 			before = total
+			e.usage.notePeak(e.keyspace.Used())
+		}
+	}
+}
+
+// notePeak returns the most memory that has been noted.
+func (u *usage) notePeak(used int64) int64 {
+	for {
+		if peak := u.peakMemory.Load(); peak >= used || u.peakMemory.CompareAndSwap(peak, used) {
+			return max(peak, used)
 		}
 	}
 }
@@ -168,7 +178,7 @@ func (e *Engine) measureRate(ctx context.Context) {
 func configResetStat(c *call) error {
 	e, u := c.engine, &c.engine.usage
 	c.meter.flush(e)
-	totals := []*atomic.Int64{&u.hits, &u.misses, &u.perSecond, &e.stats.commands, &e.stats.errors, &e.stats.bytesIn,
+	totals := []*atomic.Int64{&u.hits, &u.misses, &u.perSecond, &u.peakMemory, &e.stats.commands, &e.stats.errors, &e.stats.bytesIn,
 		&e.stats.bytesOut, &e.stats.slowClients, &e.connections.rejected, &e.connections.oversized}
 	for _, cmd := range e.table.all {
 		totals = append(totals, &cmd.stats.calls, &cmd.stats.nanos, &cmd.stats.rejected, &cmd.stats.failed)
@@ -180,6 +190,7 @@ func configResetStat(c *call) error {
 	_, expired := c.tx.Totals()
 	u.connectionsBefore.Store(connections)
 	u.expiredBefore.Store(expired)
+	u.evictedBefore.Store(e.keyspace.Evicted())
 	u.lock.Lock()
 	defer u.lock.Unlock()
 	clear(u.errors)

@@ -1,26 +1,30 @@
 package commands
 
 import (
+	"fmt"
 	"strings"
 	"testing"
-)
 
-func expectParts(t *testing.T, got string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(got, part) {
-			t.Errorf("no %q in %q", part, got)
-		}
-	}
-}
+	"github.com/cellserver/cellserver/internal/testkit"
+)
 
 func TestWatchingCounts(t *testing.T) {
 	c := newLoneClient(t)
 	c.do("SET a b\nGET a\nGET none\nGET\nEVAL \"return redis.call('incr','a')\" 0")
-	expectParts(t, c.do("INFO all"), "keyspace_hits:1\r", "keyspace_misses:1\r", "errorstat_ERR:count=2\r",
+	testkit.ExpectParts(t, c.do("INFO all"), "keyspace_hits:1\r", "keyspace_misses:1\r", "errorstat_ERR:count=2\r",
 		"cmdstat_get:calls=2,usec=0,usec_per_call=0.00,rejected_calls=1,failed_calls=0")
 	c.do("CONFIG RESETSTAT")
-	expectParts(t, c.do("INFO"), "keyspace_hits:0\r", "total_error_replies:0\r")
+	testkit.ExpectParts(t, c.do("INFO"), "keyspace_hits:0\r", "total_error_replies:0\r")
+}
+
+func TestResetStatForgetsEvictionsAndThePeak(t *testing.T) {
+	c := newLoneClient(t, "--maxmemory-policy", "allkeys-random")
+	c.do("SET a b\nINFO")
+	peak := fmt.Sprintf("used_memory_peak:%d\r", c.engine.keyspace.Used())
+	c.do("CONFIG SET maxmemory 1\nDEL none")
+	testkit.ExpectParts(t, c.do("INFO"), "evicted_keys:1\r", "used_memory:0\r", peak)
+	c.do("CONFIG RESETSTAT")
+	testkit.ExpectParts(t, c.do("INFO"), "evicted_keys:0\r", "used_memory_peak:0\r")
 }
 
 func TestWatchingShowsNoPasswords(t *testing.T) {
@@ -31,9 +35,9 @@ func TestWatchingShowsNoPasswords(t *testing.T) {
 	c.do("AUTH u secret\nHELLO 2 AUTH u secret\nACL SETUSER u >secret\nCONFIG SET requirepass secret")
 	c.expect("SLOWLOG GET 0", "*0")
 	shown := watcher.do("RESET")
-	expectParts(t, shown, `"ECHO" "\r\n\xffx`, `"AUTH" "(redacted)"`)
+	testkit.ExpectParts(t, shown, `"ECHO" "\r\n\xffx`, `"AUTH" "(redacted)"`)
 	slow := c.do("SLOWLOG GET")
-	expectParts(t, slow, "*5\r\n*6", "requirepass")
+	testkit.ExpectParts(t, slow, "*5\r\n*6", "requirepass")
 	if strings.Contains(shown+slow, "secret") {
 		t.Errorf("a password in %q", shown+slow)
 	}

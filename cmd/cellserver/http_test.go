@@ -56,17 +56,8 @@ func (s webServer) expect(line string, edit func(*http.Request), status int, par
 	if policy := response.Header.Get("Content-Security-Policy"); !strings.HasPrefix(policy, "default-src 'none'") {
 		s.t.Errorf("%s: the policy is %q", line, policy)
 	}
-	expectParts(s.t, string(body), parts...)
+	testkit.ExpectParts(s.t, string(body), parts...)
 	return string(body)
-}
-
-func expectParts(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("no %q in:\n%s", part, text)
-		}
-	}
 }
 
 func TestHTTPMetrics(t *testing.T) {
@@ -199,7 +190,7 @@ func TestHTTPPageInChromium(t *testing.T) {
 	if err != nil || strings.Contains(log.String(), ":CONSOLE") {
 		t.Fatalf("%v\n%s", err, &log)
 	}
-	expectParts(t, string(page), "1 allowed, 3 refused", `&lt;/td&gt;&lt;b&gt;</span>`, ">75%<", "refuses items",
+	testkit.ExpectParts(t, string(page), "1 allowed, 3 refused", `&lt;/td&gt;&lt;b&gt;</span>`, ">75%<", "refuses items",
 		`&lt;img src=x onerror="document.body.remove()"&gt;\xff\u202eé</span></td><td>0</td><td>3</td>`)
 	if !regexp.MustCompile(`id="refused-line"[^>]* points="[\d.]+,100 `).Match(page) {
 		t.Errorf("no line in the chart:\n%s", page)

@@ -14,8 +14,19 @@ const RedisRelease = "8.8"
 type TB interface {
 	Helper()
 	Cleanup(func())
+	Errorf(format string, args ...any)
 	Fatal(args ...any)
 	Skip(args ...any)
+}
+
+// ExpectParts checks that the text holds each of the parts.
+func ExpectParts(t TB, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("no %q in:\n%s", part, text)
+		}
+	}
 }
 
 // FindRedis returns the path of the redis-server on PATH, if it is of RedisRelease.
