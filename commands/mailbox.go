@@ -22,6 +22,7 @@ type mailbox struct {
 	held         resp.Writer // in the client's protocol
 	holding      bool
 	subscribed   bool
+	monitoring   bool
 	overSoftFrom int64 // since when its unsent bytes have been over the soft limit, or 0
 }
 
@@ -83,11 +84,12 @@ func (c *call) setProtocol(resp3 bool) {
 
 // enforceOutputLimit disconnects a client that reads too slowly. It needs the mailbox's lock.
 func (s *Session) enforceOutputLimit(held int) {
-	m, class := &s.mail, config.NormalClients
-	if m.subscribed {
-		class = config.PubSubClients
+	m, limits := &s.mail, &s.engine.Settings.Load().OutputLimits
+	limit := limits[config.NormalClients]
+	// A monitor is sent what it did not ask for, as a subscriber is, so it needs some bound.
+	if m.subscribed || m.monitoring && limit.Hard == 0 && limit.Soft == 0 {
+		limit = limits[config.PubSubClients]
 	}
-	limit := s.engine.Settings.Load().OutputLimits[class]
 	unsent := int64(s.conn.Unsent() + held)
 	tooSlow := limit.Hard > 0 && unsent >= limit.Hard
 	if limit.Soft == 0 || unsent < limit.Soft {

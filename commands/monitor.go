@@ -17,6 +17,7 @@ type monitorList struct {
 
 // set adds or removes a monitor, and reports whether it was one.
 func (l *monitorList) set(s *Session, on bool) (was bool) {
+	s.mail.update(func(m *mailbox) { m.monitoring = on })
 	l.changing.Lock()
 	defer l.changing.Unlock()
 	var next []*Session

@@ -43,13 +43,25 @@ func TestMonitorFollowsTransactionsAndScripts(t *testing.T) {
 }
 
 func TestAMonitorThatDoesNotReadIsHeldToItsLimit(t *testing.T) {
-	c := newLoneClient(t, "--client-output-buffer-limit", "normal 10kb 0 0")
-	watcher := newTestClient(t, c.engine)
-	watcher.do("MONITOR")
-	for range 100 {
-		c.do("EXISTS " + strings.Repeat("k", 1000))
+	for limits, wantClosed := range map[string]bool{
+		"normal 10kb 0 0": true, "pubsub 10kb 0 0": true, "normal 1mb 0 0 pubsub 10kb 0 0": false,
+	} {
+		c := newLoneClient(t, "--client-output-buffer-limit", limits)
+		watcher := newTestClient(t, c.engine)
+		watcher.do("MONITOR")
+		for range 100 {
+			c.do("EXISTS " + strings.Repeat("k", 1000))
+		}
+		if watcher.aborted != wantClosed {
+			t.Errorf("%s: closed is %v, with %d bytes unsent", limits, watcher.aborted, watcher.Unsent())
+		}
 	}
-	if !watcher.aborted {
-		t.Errorf("still connected, with %d bytes unsent", watcher.Unsent())
+}
+
+func TestAFormerMonitorIsANormalClient(t *testing.T) {
+	c := newLoneClient(t, "--client-output-buffer-limit", "pubsub 10kb 0 0")
+	c.do("MONITOR\nRESET")
+	if c.ask("ECHO", strings.Repeat("x", 20<<10)); c.aborted {
+		t.Error("it is still held to a monitor's limit")
 	}
 }
