@@ -90,7 +90,7 @@ func commandList(c *call) error {
 		}
 	}
 	var names []string
-	for _, cmd := range c.engine.table.all {
+	for _, cmd := range c.engine.table.remaining() {
 		if wanted(cmd) {
 			names = append(names, cmd.name)
 		}

@@ -43,6 +43,14 @@ func (t *table) move(from, to string) error {
 	return nil
 }
 
+// remaining returns the commands that were not removed, each followed by its subcommands.
+func (t *table) remaining() (rows []*command) {
+	for _, cmd := range sorted(t.callable) {
+		rows = append(append(rows, cmd), sorted(cmd.subcommands)...)
+	}
+	return rows
+}
+
 // findLogged is find for a log. Ours has the original names, and Redis's the new ones.
 func (t *table) findLogged(args [][]byte) *command {
 	if cmd := findAmong(t.byName, args); cmd != nil {
