@@ -192,7 +192,12 @@ func (c *call) errDenied(prefix string) error {
 // executeQueued checks a transaction's request again, since the rules may have changed.
 func (c *call) executeQueued() {
 	denied := c.session.denies(&c.request)
-	if denied == notDenied {
+	switch {
+	case denied != notDenied:
+	case c.engine.node.Following() && c.requestFlags()&write != 0: // after a REPLICAOF in this transaction
+		c.fail(errReadOnly)
+		return
+	default:
 		c.execute()
 		return
 	}

@@ -54,10 +54,15 @@ func (s *Session) Serve(input []byte) (consumed int, open bool) {
 		s.activity.serving.Store(true)
 		defer s.activity.serving.Store(false)
 	}
-	for !s.closing {
+	for !s.closing && (s.waiting == nil || b.finishWait()) {
 		size, err := b.parse(input[consumed:])
 		consumed += size
-		b.runRequests()
+		if s.feed == nil {
+			b.runRequests()
+		} else {
+			s.hearReplica(b.requests)
+		}
+		b.forgetRequests()
 		if err != nil && !s.closing {
 			b.fail(replyError("ERR " + err.Error()))
 			s.closing = true
@@ -95,19 +100,25 @@ func (b *batch) parse(input []byte) (consumed int, err error) {
 		}
 		consumed += size
 		if end := len(b.words); end > start {
-			b.add(b.words[start:end:end])
+			if cmd := b.add(b.words[start:end:end]); cmd != nil && cmd.flags&endsBatch != 0 {
+				break
+			}
 		}
 	}
 	return consumed, err
 }
 
-func (b *batch) add(args [][]byte) {
-	var cmd *command
+func (b *batch) add(args [][]byte) (cmd *command) {
 	if n := len(b.requests); n > 0 && repeats(&b.requests[n-1], args) {
 		cmd = b.requests[n-1].cmd
 	} else {
 		cmd = b.engine.table.find(args)
 	}
+	b.addAs(cmd, args)
+	return cmd
+}
+
+func (b *batch) addAs(cmd *command, args [][]byte) {
 	b.requests = append(b.requests, request{})
 	r := &b.requests[len(b.requests)-1]
 	r.cmd, r.args = cmd, args
@@ -150,10 +161,22 @@ func (b *batch) runRequests() {
 		}
 	}
 	b.tx.Release()
+	b.count(s.commands - before)
+	if s.feed != nil {
+		b.send()
+		s.showProfile()
+		s.feed.Start(s.conn.TakeOutput())
+	}
+}
+
+func (b *batch) count(commands int64) {
 	b.meter.flush(b.engine)
-	b.engine.stats.commands.Add(s.commands - before)
-	b.engine.decisions.take(&s.tally)
-	// A pooled batch must not keep a large request alive.
+	b.engine.stats.commands.Add(commands)
+	b.engine.decisions.take(&b.session.tally)
+}
+
+// forgetRequests keeps a pooled batch from keeping a large request alive.
+func (b *batch) forgetRequests() {
 	clear(b.requests)
 	clear(b.words)
 	clear(b.keys)
@@ -200,6 +223,7 @@ func (b *batch) recycle() {
 func (b *batch) endOnPanic() {
 	if cause := recover(); cause != nil {
 		b.tx.Release()
+		b.session.closing = true
 		b.engine.Log.Error("closing a connection after a panic",
 			"client", b.session.id, "panic", cause, "stack", string(debug.Stack()))
 	}

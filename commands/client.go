@@ -104,20 +104,21 @@ func clientList(c *call) error {
 
 func parseClientType(arg []byte) (string, error) {
 	switch kind := strings.ToLower(quoted(arg, maxQuoted)); kind {
-	case "normal", "pubsub", "replica", "master":
+	case "normal", "pubsub", replicaPeer, primaryPeer:
 		return kind, nil
 	case "slave":
-		return "replica", nil
+		return replicaPeer, nil
 	}
 	return "", errorf("ERR Unknown client type '%s'", quoted(arg, maxQuoted))
 }
 
 // kind is the session's TYPE for CLIENT LIST and CLIENT KILL.
 func (s *Session) kind() string {
-	if s.shownProfile().subscribed != [2]int{} {
+	p := s.shownProfile()
+	if p.peer == "" && p.subscribed != [2]int{} {
 		return "pubsub"
 	}
-	return "normal"
+	return cmp.Or(p.peer, "normal")
 }
 
 func (c *call) secondsSince(moment int64) int64 {
@@ -145,7 +146,8 @@ func (c *call) describeSessions(sessions []*Session) error {
 
 func (p *profile) flagLetters(unixSocket bool) string {
 	tracks := p.tracking != nil
-	letters := wordsIf(wordIf{"P", p.subscribed != [2]int{}}, wordIf{"x", p.queued >= 0}, wordIf{"t", tracks},
+	letters := wordsIf(wordIf{"S", p.peer == replicaPeer}, wordIf{"M", p.peer == primaryPeer},
+		wordIf{"P", p.subscribed != [2]int{}}, wordIf{"x", p.queued >= 0}, wordIf{"b", p.blocked}, wordIf{"t", tracks},
 		wordIf{"R", tracks && p.tracking.redirectBroken.Load()}, wordIf{"B", tracks && p.tracking.broadcast},
 		wordIf{"U", unixSocket})
 	return cmp.Or(strings.Join(letters, ""), "N")

@@ -2,6 +2,7 @@ package commands
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/cellserver/cellserver/internal/config"
 	"github.com/cellserver/cellserver/internal/glob"
@@ -22,19 +23,18 @@ func configCommands() []command {
 }
 
 func configGet(c *call) error {
-	settings := c.settings()
+	settings, patterns := c.settings(), c.args[2:]
 	var pairs []string
 	for _, row := range config.Table() {
-		for _, pattern := range c.args[2:] {
-			if !glob.MatchFold(pattern, []byte(row.Name)) {
+		for _, name := range row.Names() {
+			i := slices.IndexFunc(patterns, func(pattern []byte) bool { return glob.MatchFold(pattern, []byte(name)) })
+			if i < 0 {
 				continue
 			}
-			name := row.Name
-			if !bytes.ContainsAny(pattern, "*?[") {
-				name = string(pattern) // Redis answers an exact name as it was spelled
+			if !bytes.ContainsAny(patterns[i], "*?[") {
+				name = string(patterns[i]) // Redis answers an exact name as it was spelled
 			}
 			pairs = append(pairs, name, row.Get(settings))
-			break
 		}
 	}
 	c.out.Map(len(pairs) / 2)

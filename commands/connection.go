@@ -108,7 +108,11 @@ func hello(c *call) error {
 	c.intField("proto", protocolNumber(resp3))
 	c.intField("id", c.session.id)
 	c.textField("mode", "standalone")
-	c.textField("role", "master")
+	if c.engine.node.Following() {
+		c.textField("role", "replica")
+	} else {
+		c.textField("role", "master")
+	}
 	c.out.BulkString("modules")
 	return moduleList(c)
 }

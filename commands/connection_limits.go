@@ -45,7 +45,7 @@ func (e *Engine) CloseIdleClients() {
 
 func (s *Session) onlyListens() bool {
 	monitors := s.engine.monitors.list.Load()
-	return s.kind() == "pubsub" || monitors != nil && slices.Contains(*monitors, s)
+	return s.kind() != "normal" || s.shownProfile().blocked || monitors != nil && slices.Contains(*monitors, s)
 }
 
 // enforceQueryLimit ends a session whose unfinished request and queued transaction are too large.

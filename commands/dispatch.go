@@ -25,6 +25,13 @@ func (c *call) dispatch() {
 	case c.busy && c.cmd.flags&allowBusy == 0:
 		c.reject(errBusy)
 		return
+	}
+	// The role changes only in exclusive transactions, so now it holds.
+	if err := c.roleRefusal(); err != nil {
+		c.reject(err)
+		return
+	}
+	switch {
 	case queued:
 		c.enqueue()
 		return

@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"encoding/hex"
 	"log/slog"
+	"net"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"github.com/cellserver/cellserver/internal/clock"
 	"github.com/cellserver/cellserver/internal/config"
 	"github.com/cellserver/cellserver/internal/overview"
+	"github.com/cellserver/cellserver/internal/replication"
 	"github.com/cellserver/cellserver/internal/top"
 	"github.com/cellserver/cellserver/internal/vfs"
 	"github.com/cellserver/cellserver/keyspace"
@@ -40,6 +42,7 @@ type Engine struct {
 	batches  sync.Pool
 	scripts  scripting
 	store    *persistence.Store
+	node     *replication.Node
 	// usersLock keeps a session from taking up a user whom ACL is changing.
 	usersLock sync.RWMutex
 
@@ -61,7 +64,7 @@ type Engine struct {
 	runID   string
 	started time.Time
 	stats   struct {
-		commands, errors, bytesIn, bytesOut, slowClients atomic.Int64
+		commands, errors, bytesIn, bytesOut, slowClients, blockedClients atomic.Int64
 	}
 }
 
@@ -82,6 +85,10 @@ func NewEngine(host Host) *Engine {
 	e.scripts.runner.SetBusy = e.scriptBusy
 	e.store = persistence.New(persistence.Host{
 		Files: host.Files, Keyspace: e.keyspace, Settings: host.Settings, Clock: host.Clock, Log: host.Log, Replay: e.newReplayer(),
+	})
+	e.node = replication.New(replication.Host{
+		Files: host.Files, Keyspace: e.keyspace, Settings: host.Settings, Log: host.Log, Store: e.store,
+		Dial: new(net.Dialer).DialContext, NewApplier: e.newFollower, SetLoading: e.setReloading,
 	})
 	return e
 }

@@ -13,6 +13,7 @@ const (
 	admin
 	pubSub
 	noScript
+	blocking
 	loading
 	stale
 	skipMonitor
@@ -34,11 +35,13 @@ const (
 	notQueued
 	// whileSubscribed commands are the only ones that a RESP2 subscriber may send.
 	whileSubscribed
+	// endsBatch commands may change how the input after them is served.
+	endsBatch
 
 	anyTime = loading | stale
 )
 
-const flagNames = "write readonly denyoom module admin pubsub noscript loading stale skip_monitor skip_slowlog " +
+const flagNames = "write readonly denyoom module admin pubsub noscript blocking loading stale skip_monitor skip_slowlog " +
 	"fast no_auth no_mandatory_keys no_async_loading no_multi allow_busy"
 
 // categories are ACL categories.
@@ -58,6 +61,7 @@ const (
 	aclAdmin
 	aclFast
 	aclSlow
+	aclBlocking
 	aclDangerous
 	aclConnection
 	aclTransaction
@@ -66,7 +70,7 @@ const (
 )
 
 const categoryNames = "@keyspace @read @write @set @sortedset @list @hash @string @bitmap @pubsub @admin @fast @slow " +
-	"@dangerous @connection @transaction @scripting @bloom"
+	"@blocking @dangerous @connection @transaction @scripting @bloom"
 
 func (f flags) impliedCategories() categories {
 	implied := aclSlow
@@ -81,6 +85,9 @@ func (f flags) impliedCategories() categories {
 	}
 	if f&admin != 0 {
 		implied |= aclAdmin | aclDangerous
+	}
+	if f&blocking != 0 {
+		implied |= aclBlocking
 	}
 	if f&pubSub != 0 {
 		implied |= aclPubSub

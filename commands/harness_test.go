@@ -2,6 +2,7 @@ package commands
 
 import (
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"strings"
@@ -37,10 +38,11 @@ type testClient struct {
 	t       testing.TB
 	replies []byte
 	aborted bool
+	woken chan struct{}
 }
 
 func newTestClient(t testing.TB, e *Engine) *testClient {
-	c := &testClient{t: t}
+	c := &testClient{t: t, woken: make(chan struct{}, 1)}
 	c.Session = e.NewSession(c)
 	t.Cleanup(c.Close)
 	return c
@@ -50,6 +52,8 @@ func (c *testClient) Send(replies []byte) { c.replies = append(c.replies, replie
 func (c *testClient) Queue(pushes []byte) { c.Send(pushes) }
 func (c *testClient) Unsent() int         { return len(c.replies) }
 func (c *testClient) Abort()              { c.aborted = true }
+func (c *testClient) Wake() { c.woken <- struct{}{} }
+func (c *testClient) TakeOutput() io.Writer { return io.Discard }
 func (c *testClient) LocalAddr() net.Addr {
 	return &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: 6379}
 }

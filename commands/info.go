@@ -42,7 +42,7 @@ func info(c *call) error {
 		{"Memory", c.memoryInfo},
 		{"Persistence", c.persistenceInfo},
 		{"Stats", c.statsInfo},
-		{"Replication", func(r *report) { r.add("role", "master"); r.add("connected_slaves", 0) }},
+		{"Replication", c.replicationInfo},
 		{"CPU", cpuInfo},
 		{"Modules", modulesInfo},
 		{"Commandstats", c.commandStatsInfo},
@@ -90,7 +90,7 @@ func (c *call) clientsInfo(r *report) {
 	connected, _ := c.engine.sessions.counts()
 	r.add("connected_clients", connected)
 	r.add("maxclients", c.settings().MaxClients)
-	r.add("blocked_clients", 0)
+	r.add("blocked_clients", c.engine.stats.blockedClients.Load())
 	trackers, _, _ := c.engine.tracking.counts()
 	r.add("tracking_clients", trackers)
 }
@@ -127,7 +127,11 @@ func (c *call) statsInfo(r *report) {
 	_, trackedKeys, trackedPrefixes := c.engine.tracking.counts()
 	r.add("tracking_total_keys", trackedKeys)
 	r.add("tracking_total_prefixes", trackedPrefixes)
-	r.add("client_output_buffer_limit_disconnections", stats.slowClients.Load())
+	syncs := c.engine.node.Status().SyncCounts
+	r.add("sync_full", syncs.Full)
+	r.add("sync_partial_ok", syncs.Partial)
+	r.add("sync_partial_err", syncs.PartialRefused)
+	r.add("client_output_buffer_limit_disconnections", stats.slowClients.Load()+syncs.TooSlow)
 	r.add("total_error_replies", stats.errors.Load())
 }
 

@@ -36,20 +36,21 @@ func (e *Engine) Start(ctx context.Context) (loaded <-chan struct{}, wait func()
 			if !errors.Is(err, context.Canceled) {
 				loadErr = err
 			}
-			_ = e.stop(persistence.SaveNever, true) // has nothing to save
+			_ = e.stop(stopOptions{save: persistence.SaveNever}) // has nothing to save
 			return
 		}
 		e.phase.CompareAndSwap(loadingData, serving)
 		close(done)
 		workers.Go(func() { e.keyspace.Reclaim(background) })
 		workers.Go(func() { e.measureRate(background) })
+		workers.Go(func() { e.node.Run(background) })
 		e.store.Run(background)
 	})
 	workers.Go(func() {
 		defer endBackground()
 		select {
 		case <-ctx.Done():
-			_ = e.stop(persistence.SaveIfNeeded, true) // kept in stopErr
+			_ = e.stop(stopOptions{force: true}) // kept in stopErr
 		case <-e.done:
 		}
 	})
@@ -64,15 +65,22 @@ func (e *Engine) Start(ctx context.Context) (loaded <-chan struct{}, wait func()
 
 // Stop is SHUTDOWN without options. If the last save fails, so does Stop, and
 // the engine goes on.
-func (e *Engine) Stop() error { return e.stop(persistence.SaveIfNeeded, false) }
+func (e *Engine) Stop() error { return e.stop(stopOptions{}) }
 
 // Done is closed when the engine has stopped, and runs no more commands.
 func (e *Engine) Done() <-chan struct{} { return e.done }
 
+// stopOptions are those of SHUTDOWN.
+type stopOptions struct {
+	save  persistence.FinalSave
+	force bool // even if the save fails
+	now   bool // without waiting for replicas
+}
+
 // stop must be called with no lock held.
-func (e *Engine) stop(save persistence.FinalSave, force bool) error {
+func (e *Engine) stop(how stopOptions) error {
 	stoppers := &e.carefulStops
-	if force || save == persistence.SaveNever {
+	if how.force || how.save == persistence.SaveNever {
 		stoppers = &e.forcedStops
 	}
 	stoppers.Add(1)
@@ -83,8 +91,8 @@ func (e *Engine) stop(save persistence.FinalSave, force bool) error {
 	} else {
 		e.endBusyScript()
 	}
-	return e.store.Close(save, func(err error) bool {
-		if err != nil && !force && !e.scripts.runner.Stopped() {
+	return e.store.Close(how.save, func(err error) bool {
+		if err != nil && !how.force && !e.scripts.runner.Stopped() {
 			e.Log.Error("not stopping, because the data could not be saved; SHUTDOWN NOSAVE stops all the same")
 			return false
 		}
@@ -92,7 +100,12 @@ func (e *Engine) stop(save persistence.FinalSave, force bool) error {
 		e.phase.Store(stopped)
 		e.scripts.runner.Stop()
 		return true
-	}, func() { close(e.done) })
+	}, func() {
+		if !how.now {
+			e.node.Drain()
+		}
+		close(e.done)
+	})
 }
 
 // Check verifies the data folder and, if asked, repairs it. Use it in place of Start.

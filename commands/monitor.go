@@ -52,7 +52,7 @@ func (c *call) showMonitors(monitors []*Session, cmd *command, args [][]byte) {
 		return
 	}
 	source := "lua"
-	if c != &c.engine.scripts.host.inner {
+	if !c.inScript() {
 		source = c.session.conn.RemoteAddr().String()
 	}
 	now := time.Unix(0, c.engine.Clock.Now())

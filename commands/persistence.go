@@ -96,26 +96,28 @@ func (c *call) applyLogSetting() error {
 }
 
 func shutdown(c *call) error {
-	save, force := persistence.SaveIfNeeded, false
+	var how stopOptions
 	for _, arg := range c.args[1:] {
 		switch {
 		case is(arg, "abort") && len(c.args) == 2:
 			return replyError("ERR No shutdown in progress.")
-		case is(arg, "save") && save != persistence.SaveNever:
-			save = persistence.SaveAlways
-		case is(arg, "nosave") && save != persistence.SaveAlways:
-			save = persistence.SaveNever
+		case is(arg, "save") && how.save != persistence.SaveNever:
+			how.save = persistence.SaveAlways
+		case is(arg, "nosave") && how.save != persistence.SaveAlways:
+			how.save = persistence.SaveNever
 		case is(arg, "force"):
-			force = true
-		case !is(arg, "now"):
+			how.force = true
+		case is(arg, "now"):
+			how.now = true
+		default:
 			return errSyntax
 		}
 	}
-	if c.busy && save != persistence.SaveNever {
+	if c.busy && how.save != persistence.SaveNever {
 		return errBusy
 	}
 	c.tx.Release()
-	if c.engine.stop(save, force) != nil && c.engine.phase.Load() != stopped {
+	if c.engine.stop(how) != nil && c.engine.phase.Load() != stopped {
 		return replyError("ERR Errors trying to SHUTDOWN. Check logs.")
 	}
 	c.session.closing = true // with no reply, as in Redis
@@ -158,7 +160,7 @@ func (c *call) persistenceInfo(r *report) {
 		r.add("loading_total_bytes", status.TotalBytes)
 		r.add("loading_loaded_bytes", status.LoadedBytes)
 	}
-	r.add("load_skipped_unsupported", status.Skipped)
+	r.add("skipped_unsupported", status.Skipped)
 	r.add("rdb_changes_since_last_save", status.Unsaved)
 	r.flag("rdb_bgsave_in_progress", status.Saving)
 	r.add("rdb_last_save_time", status.LastSave)

@@ -163,6 +163,7 @@ func publish(c *call) error {
 			})
 		}
 	}
+	c.tx.EmitMessage([]byte("PUBLISH"), channel, message)
 	h := &c.engine.hub
 	h.Lock()
 	defer h.Unlock()

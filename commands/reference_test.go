@@ -49,7 +49,7 @@ func TestSettingsReferenceFollowsTheTable(t *testing.T) {
 		"| Name | Default | Live | Meaning |\n|---|---|---|---|\n"
 	for _, row := range config.Table() {
 		live := map[bool]string{true: "yes", false: "no"}[row.Live]
-		page += fmt.Sprintf("| `%s` | `%q` | %s | %s |\n", row.Name, row.Default, live, tableCell(row.Help))
+		page += fmt.Sprintf("| `%s` | `%q` | %s | %s |\n", row.Name, row.Default, live, tableCell(row.Description()))
 	}
 	ignored, onlyDefault := config.Foreign()
 	page += "\n## Redis's other settings\n\n`CONFIG` does not know these. The file and the flags may give the following only as shown, " +

@@ -90,6 +90,9 @@ func (c *call) runScript(s *script.Script, keyCount int) error {
 	if readOnlyCommand && s.Flags&(script.Declared|script.NoWrites) == script.Declared {
 		return replyError("ERR Can not execute a script with write flag using *_ro command.")
 	}
+	if err := c.scriptRoleRefusal(s.Flags); err != nil {
+		return err
+	}
 	if c.full && s.Flags&(script.Declared|script.NoWrites|script.AllowOOM) == script.Declared {
 		return errOOM
 	}
@@ -106,6 +109,7 @@ func (c *call) runScript(s *script.Script, keyCount int) error {
 	c.passedOn = host.inner.failure
 	if host.wrote && errors.Is(err, script.ErrStopped) {
 		c.engine.store.Taint()
+		c.engine.node.Halt()
 		c.engine.phase.Store(stopped)
 	}
 	return err

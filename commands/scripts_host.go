@@ -15,6 +15,8 @@ type scriptHost struct {
 	wrote    bool
 }
 
+func (c *call) inScript() bool { return c == &c.engine.scripts.host.inner }
+
 func (h *scriptHost) begin(outer *call, readOnly bool) {
 	h.inner.tx, h.inner.session, h.inner.engine = outer.tx, outer.session, outer.engine
 	h.inner.meter = outer.meter
@@ -58,10 +60,15 @@ func (h *scriptHost) admit() error {
 		return c.errDenied("ERR ACL failure in script:")
 	case h.readOnly && (c.cmd.flags&write != 0 || c.cmd.name == "publish"):
 		return replyError("ERR Write commands are not allowed from read-only scripts.")
+	case c.cmd.flags&stale == 0 && c.engine.isStale() && c.meter != nil:
+		return replyError("ERR Can not execute the command on a stale replica")
 	case c.full && c.cmd.flags&denyOOM != 0 && !h.wrote:
 		return errOOM
-	case c.cmd.flags&write != 0 && !h.wrote: // once it has begun, it must finish
+	case !h.wrote && c.requestFlags()&write != 0: // once it has begun, it must finish
 		err := c.engine.diskRefusal()
+		if err == nil && c.meter != nil { // and not from the log
+			err = c.roleRefusal()
+		}
 		if err == nil {
 			err = c.engine.scripts.runner.BeginWrite()
 		}

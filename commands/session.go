@@ -2,6 +2,7 @@ package commands
 
 import (
 	"cmp"
+	"io"
 	"maps"
 	"net"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/cellserver/cellserver/internal/acl"
+	"github.com/cellserver/cellserver/internal/replication"
 	"github.com/cellserver/cellserver/keyspace"
 	"github.com/cellserver/cellserver/resp"
 )
@@ -24,6 +26,10 @@ type Conn interface {
 	Unsent() int
 	// Abort ends the connection soon, from any goroutine, without waiting.
 	Abort()
+	// Wake, from any goroutine, has Serve called soon even if no input arrives.
+	Wake()
+	// TakeOutput waits for what is unsent, and returns the socket. Send and Queue do nothing from then on.
+	TakeOutput() io.Writer
 	LocalAddr() net.Addr
 	RemoteAddr() net.Addr
 }
@@ -50,6 +56,10 @@ type Session struct {
 	topics      [2]map[string]struct{} // by topicKind
 	cachingSaid bool                   // CLIENT CACHING applies to the next command
 
+	waiting *waiting // nil unless the client is blocked in WAIT
+	replica replication.Replica
+	feed    *replication.Feed // nil unless the client is a replica
+
 	activity activity
 
 	// shown is the profile as of the last batch, for other sessions to read.
@@ -61,6 +71,8 @@ type Session struct {
 type profile struct {
 	name, libName, libVersion string
 
+	peer        string // replicaPeer, primaryPeer or empty
+	blocked     bool
 	db          int
 	resp3       bool
 	queued      int // commands, or -1 outside MULTI
@@ -74,9 +86,11 @@ type profile struct {
 }
 
 // NewSession registers a client. Call Close when its connection ends.
-func (e *Engine) NewSession(conn Conn) *Session {
+func (e *Engine) NewSession(conn Conn) *Session { return e.newSession(conn, "") }
+
+func (e *Engine) newSession(conn Conn, peer string) *Session {
 	s := &Session{engine: e, conn: conn, created: e.Clock.Now()}
-	s.lastActive = s.created
+	s.lastActive, s.peer = s.created, peer
 	s.showProfile()
 	e.sessions.add(s)
 	s.logOut()
@@ -89,6 +103,10 @@ func (s *Session) Close() {
 	s.engine.monitors.set(s, false)
 	s.unsubscribeAll()
 	s.stopTracking()
+	s.stopWaiting()
+	if s.feed != nil {
+		s.feed.Close()
+	}
 	if s.watch.Len() > 0 {
 		tx := s.engine.keyspace.NewTx()
 		tx.Begin(s.watch.Shards())
@@ -105,7 +123,7 @@ func (s *Session) kill() {
 }
 
 func (s *Session) showProfile() {
-	s.queued, s.watched = -1, s.watch.Len()
+	s.queued, s.watched, s.blocked = -1, s.watch.Len(), s.waiting != nil
 	s.subscribed = [2]int{len(s.topics[channels]), len(s.topics[patterns])}
 	if s.multi != nil {
 		s.queued = len(s.multi.queue)

@@ -186,6 +186,7 @@ func configResetStat(c *call) error {
 	for _, total := range totals {
 		total.Store(0)
 	}
+	e.node.ResetCounts()
 	_, connections := e.sessions.counts()
 	_, expired := c.tx.Totals()
 	u.connectionsBefore.Store(connections)

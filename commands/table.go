@@ -17,12 +17,13 @@ func families() []family {
 		{"set", "Sets", unorderedSetCommands()},
 		{"list", "Lists", listCommands()},
 		{"sorted-set", "Sorted sets", sortedSetCommands()},
-		{"generic", "Keys", slices.Concat(keyCommands(), scanCommands(), expiryCommands(), dumpCommands())},
+		{"generic", "Keys", slices.Concat(keyCommands(), scanCommands(), expiryCommands(), dumpCommands(), waitCommands())},
 		{"transactions", "Transactions", transactionCommands()},
 		{"pubsub", "Publish and subscribe", pubSubCommands()},
 		{"scripting", "Scripts", scriptCommands()},
 		{"connection", "Connections", slices.Concat(connectionCommands(), clientCommands(), trackingCommands())},
-		{"server", "Server", slices.Concat(serverCommands(), persistenceCommands(), memoryCommands(), infoCommands(), watchingCommands(), configCommands(), aclCommands(), introspectionCommands())},
+		{"server", "Server", slices.Concat(serverCommands(), persistenceCommands(), replicationCommands(), memoryCommands(),
+			infoCommands(), watchingCommands(), configCommands(), aclCommands(), introspectionCommands())},
 	}
 }
 

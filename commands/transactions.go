@@ -30,7 +30,8 @@ type transaction struct {
 	queue  []request
 	bytes  int
 	shards keyspace.Shards
-	flags  flags // of all the commands together
+	flags  flags // that any of the commands has
+	lacked flags // that any of them lacks
 	failed bool  // a command was rejected
 }
 
@@ -49,7 +50,8 @@ func (c *call) enqueue() {
 	}
 	t.queue = append(t.queue, request{cmd: c.cmd, args: args})
 	t.shards |= c.shards()
-	t.flags |= c.cmd.flags
+	flags := c.requestFlags()
+	t.flags, t.lacked = t.flags|flags, t.lacked|^flags
 	c.session.enforceQueryLimit(0)
 }
 

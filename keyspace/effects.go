@@ -11,6 +11,8 @@ type Effects struct {
 	Count int
 	// FirstDB and LastDB are the databases of the first and the last command.
 	FirstDB, LastDB int
+	// Messages are commands that change nothing, and are only for replicas.
+	Messages []byte
 }
 
 // SetSink sends the effects of later transactions to sink, or nowhere if it is
@@ -18,10 +20,31 @@ type Effects struct {
 // sees each key's changes in order; it must not block or keep the commands.
 func (tx *Tx) SetSink(sink func(Effects)) {
 	tx.Commit()
-	if tx.ks.loading {
-		tx.ks.pausedSink = sink
-	} else {
-		tx.ks.sink = sink
+	tx.ks.log = sink
+	tx.ks.noteListeners()
+}
+
+// SetRole gives the effects a second sink, like [Tx.SetSink], and says whether
+// the keyspace follows a primary. If so, an expired key is hidden but stays, and
+// none is evicted. It needs an exclusive transaction.
+func (tx *Tx) SetRole(following bool, replicas func(Effects)) {
+	tx.Commit()
+	tx.ks.following, tx.ks.replicas = following, replicas
+	tx.ks.noteListeners()
+}
+
+func (ks *Keyspace) noteListeners() {
+	ks.emitting = !ks.loading && (ks.log != nil || ks.replicas != nil)
+}
+
+func (tx *Tx) handOverEffects() {
+	effects := tx.effects.take()
+	if effects.Count > 0 && tx.ks.log != nil {
+		tx.ks.log(effects)
+		tx.logged++
+	}
+	if tx.ks.replicas != nil {
+		tx.ks.replicas(effects)
 	}
 }
 
@@ -48,7 +71,7 @@ func (b *effectBuffer) start(db, words int) {
 func (b *effectBuffer) take() Effects {
 	effects := b.Effects
 	effects.Commands = b.Buf
-	b.Count, b.Buf = 0, b.Buf[:0]
+	b.Count, b.Buf, b.Messages = 0, b.Buf[:0], nil
 	if cap(b.Buf) > maxKeptEffectBuffer {
 		b.Buf = nil
 	}
@@ -57,7 +80,7 @@ func (b *effectBuffer) take() Effects {
 
 // Emit records a command as the effect of a change just made.
 func (tx *Tx) Emit(command ...[]byte) {
-	if tx.ks.sink == nil {
+	if !tx.ks.emitting {
 		return
 	}
 	tx.effects.start(tx.DB, len(command))
@@ -66,9 +89,22 @@ func (tx *Tx) Emit(command ...[]byte) {
 	}
 }
 
+// EmitMessage sends replicas a command that changes no key, after the transaction's changes.
+func (tx *Tx) EmitMessage(command ...[]byte) {
+	if tx.ks.replicas == nil {
+		return
+	}
+	w := resp.Writer{Buf: tx.effects.Messages}
+	w.Array(len(command))
+	for _, word := range command {
+		w.Bulk(word)
+	}
+	tx.effects.Messages = w.Buf
+}
+
 // emitStart writes the first two of a command's words, if anyone listens.
 func (tx *Tx) emitStart(words int, command string, name []byte) bool {
-	if tx.ks.sink == nil {
+	if !tx.ks.emitting {
 		return false
 	}
 	tx.effects.start(tx.DB, words)

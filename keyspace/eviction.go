@@ -56,8 +56,8 @@ func (tx *Tx) MakeRoom() bool {
 func (tx *Tx) evict(e *eviction) bool {
 	defer func(db int) { tx.DB = db }(tx.DB)
 	for evicted := 1; tx.ks.used.Load() > e.limit; evicted++ {
-		if !tx.Enter(false) || tx.ks.loading {
-			return true // the caller is about to meet the same obstacle
+		if !tx.Enter(false) || tx.ks.loading || tx.ks.following {
+			return true // the caller is about to meet the same obstacle, or obeys a primary
 		}
 		if !tx.chooseVictim(e) {
 			return false

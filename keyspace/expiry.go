@@ -108,6 +108,9 @@ func (tx *Tx) sweep(index uint8) (kept, removed int, passEnded bool) {
 	if t.Len() == 0 {
 		s.tables[tx.DB] = nil
 	}
+	if tx.ks.following {
+		return 0, 0, true
+	}
 	return t.Sweep(tx.horizon, func(rec table.Record) { tx.noteExpired(s, t.Key(rec)) })
 }
 

@@ -39,9 +39,10 @@ type Keyspace struct {
 	eviction  atomic.Pointer[eviction]
 
 	// Changed only under the exclusive gate.
-	sink       func(Effects)
-	loading    bool
-	pausedSink func(Effects) // the sink, while loading
+	log, replicas func(Effects)
+	emitting      bool // one of them listens, and this is no load
+	loading       bool
+	following     bool // a primary decides when keys go
 
 	_             [64]byte // keeps the counters off the cache line that every request reads
 	used, evicted atomic.Int64

@@ -67,7 +67,7 @@ func contents(t *table.Table, rec table.Record, digits *[20]byte) ([]byte, value
 	return t.Contents(rec)
 }
 
-// find looks a key up, and removes it if it has expired.
+// find looks a key up, and removes it if it has expired, unless that is for a primary to do.
 func (tx *Tx) find(key Key) (*table.Table, table.Record) {
 	s := tx.shard(key.shard())
 	t := s.tables[tx.DB]
@@ -77,8 +77,10 @@ func (tx *Tx) find(key Key) (*table.Table, table.Record) {
 	}
 	rec := t.Find(key.hash, key.name)
 	if rec.Found() && tx.hasExpired(rec) {
-		tx.noteExpired(s, key.name)
-		t.Remove(rec)
+		if !tx.ks.following {
+			tx.noteExpired(s, key.name)
+			t.Remove(rec)
+		}
 		tx.Misses++
 		return t, table.Record{}
 	}

@@ -20,6 +20,8 @@ type Tx struct {
 	DB int
 	// Origin says who makes the changes, for [Keyspace.Observe].
 	Origin any
+	// Replaying marks the Tx that repeats a primary's changes, for which nothing has expired.
+	Replaying bool
 	// Hits and Misses count the lookups that found a key, and those that did not.
 	Hits, Misses int64
 
@@ -99,9 +101,8 @@ func (tx *Tx) enter(mode gateMode, patient bool) bool {
 // Commit hands the effects on as one unit and unlocks. Nothing is ever rolled
 // back: validate first, then write.
 func (tx *Tx) Commit() {
-	if tx.effects.Count > 0 {
-		tx.ks.sink(tx.effects.take())
-		tx.logged++
+	if tx.effects.Count > 0 || tx.effects.Messages != nil {
+		tx.handOverEffects()
 	}
 	for ; tx.locked != 0; tx.locked &= tx.locked - 1 {
 		s := tx.firstShard(tx.locked)
@@ -110,7 +111,7 @@ func (tx *Tx) Commit() {
 	}
 }
 
-// Logged counts this Tx's transactions that have had effects.
+// Logged counts this Tx's transactions that have gone to the sink of [Tx.SetSink].
 func (tx *Tx) Logged() int { return tx.logged }
 
 // ForgetTime makes the next transaction read the clock. Call it after one that
@@ -141,7 +142,7 @@ func (tx *Tx) readClock() {
 	tx.horizon = tx.NowMillis()
 	tx.tick, tx.eviction = uint32(tx.now/int64(usageTick))&usageMask, tx.ks.eviction.Load()
 	switch {
-	case tx.ks.loading:
+	case tx.ks.loading || tx.Replaying:
 		tx.horizon = 0
 	case tx.ks.clock.Frozen():
 		// As in Redis, a key outlives the millisecond of its expiry. On a
@@ -155,10 +156,8 @@ func (tx *Tx) readClock() {
 // have expired are removed. It needs an exclusive transaction.
 func (tx *Tx) SetLoading(loading bool) {
 	tx.Commit()
-	ks := tx.ks
-	if loading != ks.loading {
-		ks.loading, ks.sink, ks.pausedSink = loading, ks.pausedSink, ks.sink
-	}
+	tx.ks.loading = loading
+	tx.ks.noteListeners()
 	tx.ReclaimAll()
 }
 

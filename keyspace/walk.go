@@ -45,7 +45,8 @@ func (tx *Tx) Keys(visit func(name []byte)) {
 // RandomKey picks a key, each with the same chance. The name is valid until the
 // Tx is next used.
 func (tx *Tx) RandomKey() (name []byte, ok bool) {
-	for total := tx.Stats().Keys; total > 0; total-- {
+	const triesOnReplica = 100 // where all may have expired, and stay
+	for total, tries := tx.Stats().Keys, 0; total > 0 && tries < triesOnReplica; {
 		n := rand.IntN(total)
 		for t := range tx.tables {
 			if n >= t.Len() {
@@ -56,7 +57,12 @@ func (tx *Tx) RandomKey() (name []byte, ok bool) {
 			if !tx.hasExpired(rec) {
 				return t.Key(rec), true
 			}
-			tx.find(tx.ks.Key(t.Key(rec))) // removes it
+			if tx.ks.following {
+				tries++
+			} else {
+				tx.find(tx.ks.Key(t.Key(rec))) // removes it
+				total--
+			}
 			break
 		}
 	}

@@ -44,7 +44,7 @@ func pack(e *table.Entry) {
 // SetLimiter stores a limiter's state, which is in the future: to clients, a
 // string of that number, which expires at that time.
 func (tx *Tx) SetLimiter(key Key, fullAt int64) {
-	if tx.ks.sink != nil {
+	if tx.ks.emitting {
 		tx.emitSet(key, strconv.AppendInt(tx.digits[:0], fullAt, 10), table.LimiterExpiry(fullAt))
 	}
 	tx.put(key, &table.Entry{FullAt: fullAt})
@@ -84,10 +84,10 @@ func (tx *Tx) setExpiry(key Key, expiry int64) {
 	tx.adopt(key, v)
 }
 
-// HasPassed reports whether giving a key this expiry deletes it. While loading
-// it does not, since a later command may lift the expiry.
+// HasPassed reports whether giving a key this expiry deletes it. In a load or a
+// replay it does not, since a later command may lift the expiry.
 func (tx *Tx) HasPassed(expiry int64) bool {
-	return expiry <= tx.NowMillis() && (!tx.ks.loading || expiry <= 0)
+	return expiry <= tx.NowMillis() && (tx.horizon != 0 || expiry <= 0)
 }
 
 // SetObject makes key an object, whatever it was. The caller emits the effect.

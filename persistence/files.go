@@ -33,8 +33,8 @@ func (s *Store) publish(ctx context.Context, path string, write func(io.Writer) 
 	if err != nil {
 		return 0, err
 	}
-	paced := &pacedWriter{ctx: ctx, file: file, takesTurns: s.loaded && !s.blocksClients, rested: time.Now()}
-	buffered := bufio.NewWriterSize(paced, writeSize)
+	syncing := &syncingWriter{file: file}
+	buffered := bufio.NewWriterSize(s.paced(ctx, syncing), writeSize)
 	err = inOrder(func() error { return write(buffered) }, buffered.Flush, file.Sync)
 	if err = errors.Join(err, file.Close()); err == nil {
 		err = files.Rename(temp, path)
@@ -43,7 +43,7 @@ func (s *Store) publish(ctx context.Context, path string, write func(io.Writer) 
 		_ = files.RemoveAll(temp) // the next try overwrites it anyway
 		return 0, err
 	}
-	return paced.written, files.SyncDir(filepath.Dir(path))
+	return syncing.written, files.SyncDir(filepath.Dir(path))
 }
 
 // inOrder runs steps up to the first that fails.
@@ -56,12 +56,29 @@ func inOrder(steps ...func() error) error {
 	return nil
 }
 
-type pacedWriter struct {
-	ctx             context.Context
+type syncingWriter struct {
 	file            vfs.File
 	written, synced int64
-	takesTurns      bool
-	rested          time.Time
+}
+
+func (w *syncingWriter) Write(data []byte) (int, error) {
+	n, err := w.file.WriteAt(data, w.written)
+	if w.written += int64(n); err == nil && w.written-w.synced >= syncEveryBytes {
+		w.synced, err = w.written, w.file.Sync()
+	}
+	return n, err
+}
+
+type pacedWriter struct {
+	ctx        context.Context
+	out        io.Writer
+	takesTurns bool
+	rested     time.Time
+}
+
+// paced needs job.
+func (s *Store) paced(ctx context.Context, out io.Writer) io.Writer {
+	return &pacedWriter{ctx: ctx, out: out, takesTurns: s.loaded && !s.blocksClients, rested: time.Now()}
 }
 
 func (w *pacedWriter) Write(data []byte) (total int, err error) {
@@ -73,12 +90,8 @@ func (w *pacedWriter) Write(data []byte) (total int, err error) {
 		if err := w.ctx.Err(); err != nil {
 			return total, err
 		}
-		n, err := w.file.WriteAt(piece, w.written)
-		total, w.written = total+n, w.written+int64(n)
-		if err == nil && w.written-w.synced >= syncEveryBytes {
-			w.synced, err = w.written, w.file.Sync()
-		}
-		if err != nil {
+		n, err := w.out.Write(piece)
+		if total += n; err != nil {
 			return total, err
 		}
 	}

@@ -50,7 +50,7 @@ func (l *loader) replayRedis(path string, commands *redisaof.Reader, last bool) 
 			return l.damaged(inFile(path, err))
 		}
 		l.resume()
-		switch err := l.store.host.Replay(l.tx, asServed(args)); {
+		switch err := l.store.host.Replay(l.tx, args); {
 		case err == nil || errors.Is(err, ErrRefused):
 		case errors.Is(err, bloom.ErrTooLarge):
 			return errFilterLimit(path, err)
@@ -62,14 +62,4 @@ func (l *loader) replayRedis(path string, commands *redisaof.Reader, last bool) 
 			return inFile(path, err)
 		}
 	}
-}
-
-// asServed turns HSETEX key KEEPTTL FIELDS 1 field value, which is how Redis 8
-// logs HINCRBYFLOAT, into HSET. No field here has an expiry to keep.
-func asServed(args [][]byte) [][]byte {
-	is := func(i int, word string) bool { return bytes.EqualFold(args[i], []byte(word)) }
-	if len(args) == 7 && is(0, "HSETEX") && is(2, "KEEPTTL") && is(3, "FIELDS") {
-		return [][]byte{[]byte("HSET"), args[1], args[5], args[6]}
-	}
-	return args
 }

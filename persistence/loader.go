@@ -33,6 +33,7 @@ type loader struct {
 	maxFilterSize int64
 	holding       bool // tx is exclusive
 	keepsGate     bool // tx belongs to the caller, and stays exclusive
+	rehearsing    bool // the keys will be read again, and counted then
 	// salvaging goes on past damage, and lists it in losses.
 	salvaging bool
 	losses    []string
@@ -91,11 +92,22 @@ func (l *loader) damaged(err error) error {
 
 // unsupported returns the error that stops the load, or counts one more of a kind as skipped.
 func (l *loader) unsupported(path, kind string, err error) error {
-	s := l.store
-	if !s.settings().SkipUnsupported {
-		return fmt.Errorf("%s: %w (--skip-unsupported yes loads everything else)", path, err)
+	if l.rehearsing && l.store.settings().SkipUnsupported {
+		return nil
+	}
+	if err := l.store.Skip(err); err != nil {
+		return inFile(path, err)
 	}
 	l.skipped[kind]++
+	return nil
+}
+
+// Skip counts a key or command that is not served, if skip-unsupported allows.
+// Otherwise it returns the cause with advice.
+func (s *Store) Skip(err error) error {
+	if !s.settings().SkipUnsupported {
+		return fmt.Errorf("%w (--skip-unsupported yes loads everything else)", err)
+	}
 	s.update(func(st *state) {
 		if st.Skipped++; st.Skipped <= maxNamed {
 			s.host.Log.Warn("skipping", "what", err.Error())
@@ -128,8 +140,12 @@ func (l *loader) expect(paths ...string) {
 func (l *loader) read(path string, use func(*io.SectionReader) error) error {
 	l.pause()
 	return l.store.read(path, func(file *io.SectionReader, _ fs.FileInfo) error {
-		return use(io.NewSectionReader(watchedFile{file, l}, 0, file.Size()))
+		return use(l.watched(file))
 	})
+}
+
+func (l *loader) watched(file *io.SectionReader) *io.SectionReader {
+	return io.NewSectionReader(watchedFile{file, l}, 0, file.Size())
 }
 
 type watchedFile struct {

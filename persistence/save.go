@@ -10,7 +10,7 @@ import (
 	"github.com/cellserver/cellserver/keyspace"
 )
 
-var errTainted = errors.New("memory holds half of a script or a reload")
+var errTainted = errors.New("memory holds half of a script or a load")
 
 // save writes dump.rdb. If tx is exclusive, it stays so throughout.
 func (s *Store) save(ctx context.Context, tx *keyspace.Tx) error {

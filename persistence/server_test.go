@@ -100,12 +100,14 @@ func connect(t *testing.T, engine *commands.Engine) *client {
 	return c
 }
 
-func (c *client) Send(replies []byte)  { c.replies = append(c.replies, replies...) }
-func (c *client) Queue(pushes []byte)  { c.Send(pushes) }
-func (c *client) Unsent() int          { return 0 }
-func (c *client) Abort()               {}
-func (c *client) LocalAddr() net.Addr  { return &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)} }
-func (c *client) RemoteAddr() net.Addr { return c.LocalAddr() }
+func (c *client) Send(replies []byte)   { c.replies = append(c.replies, replies...) }
+func (c *client) Queue(pushes []byte)   { c.Send(pushes) }
+func (c *client) Unsent() int           { return 0 }
+func (c *client) Abort()                {}
+func (c *client) Wake()                 {}
+func (c *client) TakeOutput() io.Writer { return io.Discard }
+func (c *client) LocalAddr() net.Addr   { return &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)} }
+func (c *client) RemoteAddr() net.Addr  { return c.LocalAddr() }
 
 // do sends inline commands, one to a line, and returns all the replies.
 func (c *client) do(lines string) string {

@@ -212,7 +212,7 @@ func (s *Store) Close(save FinalSave, proceed func(error) bool, closed func()) e
 	var err error
 	switch {
 	case s.tainted.Load():
-		s.host.Log.Warn("not saving: memory holds half of a script or a reload")
+		s.host.Log.Warn("not saving: memory holds half of a script or a load")
 	case s.loaded && (save == SaveAlways || save == SaveIfNeeded && s.needsFinalSave()):
 		err = s.save(context.Background(), tx)
 	}

@@ -10,7 +10,7 @@ import (
 // Find returns the row with the given name, in any letter case.
 func Find(name string) (Setting, bool) {
 	rows := Table()
-	i := slices.IndexFunc(rows, func(row Setting) bool { return strings.EqualFold(row.Name, name) })
+	i := slices.IndexFunc(rows, func(row Setting) bool { return row.isNamed(strings.ToLower(name)) })
 	if i < 0 {
 		return Setting{}, false
 	}
@@ -72,7 +72,7 @@ func errUnknownFlag(flag string) error {
 func Usage() string {
 	var usage strings.Builder
 	for _, row := range Table() {
-		fmt.Fprintf(&usage, "  --%s (default %q)\n        %s\n", row.Name, row.Default, row.Help)
+		fmt.Fprintf(&usage, "  --%s (default %q)\n        %s\n", row.Name, row.Default, row.Description())
 	}
 	return usage.String()
 }

@@ -10,10 +10,9 @@ const (
 		io-threads-do-reads jemalloc-bg-thread key-memory-histograms latency-tracking lazyfree-lazy-eviction
 		lazyfree-lazy-expire lazyfree-lazy-server-del lazyfree-lazy-user-del lazyfree-lazy-user-flush
 		lua-replicate-commands no-appendfsync-on-rewrite rdb-del-sync-files rdb-save-incremental-fsync rdbchecksum
-		rdbcompression repl-disable-tcp-nodelay repl-diskless-sync replica-announced replica-ignore-disk-write-errors
-		replica-ignore-maxmemory replica-lazy-flush replica-read-only replica-serve-stale-data set-proc-title
-		slave-ignore-maxmemory slave-lazy-flush slave-read-only slave-serve-stale-data syslog-enabled tls-cluster
-		tls-prefer-server-ciphers tls-replication vset-force-single-threaded-execution`
+		rdbcompression repl-disable-tcp-nodelay replica-ignore-disk-write-errors replica-ignore-maxmemory
+		replica-lazy-flush set-proc-title slave-ignore-maxmemory slave-lazy-flush syslog-enabled tls-cluster
+		tls-prefer-server-ciphers vset-force-single-threaded-execution`
 	ignoredNumbers = `
 		acllog-max-len active-defrag-cycle-max active-defrag-cycle-min active-defrag-ignore-bytes
 		active-defrag-max-scan-fields active-defrag-threshold-lower active-defrag-threshold-upper active-expire-effort
@@ -23,24 +22,20 @@ const (
 		cluster-migration-barrier cluster-node-timeout cluster-port cluster-replica-validity-factor
 		cluster-slave-validity-factor cluster-slot-migration-handoff-max-lag-bytes
 		cluster-slot-migration-write-pause-timeout hash-max-listpack-entries hash-max-listpack-value
-		hash-max-ziplist-entries hash-max-ziplist-value hll-sparse-max-bytes hz io-threads
-		list-compress-depth list-max-listpack-size list-max-ziplist-entries
-		list-max-ziplist-size list-max-ziplist-value lookahead max-new-connections-per-cycle
-		max-new-tls-connections-per-cycle maxmemory-eviction-tenacity min-replicas-max-lag
-		min-slaves-max-lag repl-backlog-size repl-backlog-ttl repl-diskless-sync-delay repl-diskless-sync-max-replicas
-		repl-ping-replica-period repl-ping-slave-period repl-timeout replica-announce-port replica-full-sync-buffer-limit
-		replica-priority set-max-intset-entries set-max-listpack-entries set-max-listpack-value shutdown-timeout
-		slave-announce-port slave-priority slowlog-entry-max-argc slowlog-entry-max-string-len
+		hash-max-ziplist-entries hash-max-ziplist-value hll-sparse-max-bytes hz io-threads list-compress-depth
+		list-max-listpack-size list-max-ziplist-entries list-max-ziplist-size list-max-ziplist-value lookahead
+		max-new-connections-per-cycle max-new-tls-connections-per-cycle maxmemory-eviction-tenacity
+		repl-diskless-sync-delay repl-diskless-sync-max-replicas replica-full-sync-buffer-limit set-max-intset-entries
+		set-max-listpack-entries set-max-listpack-value slowlog-entry-max-argc slowlog-entry-max-string-len
 		stream-idmp-duration stream-idmp-maxsize stream-node-max-bytes stream-node-max-entries tcp-backlog
 		tls-session-cache-size tls-session-cache-timeout zset-max-listpack-entries zset-max-listpack-value
 		zset-max-ziplist-entries zset-max-ziplist-value`
 	ignoredWords = `
-		aof-rewrite-cpulist aof_rewrite_cpulist appendfilename bgsave-cpulist bgsave_cpulist bind-source-addr bio-cpulist bio_cpulist
-		cluster-announce-hostname cluster-announce-human-nodename cluster-announce-ip cluster-config-file
-		cluster-preferred-endpoint-type enable-module-command enable-protected-configs locale-collate masterauth
-		masteruser oom-score-adj proc-title-template propagation-error-behavior repl-diskless-load replica-announce-ip
-		sanitize-dump-payload server-cpulist server_cpulist slave-announce-ip syslog-facility syslog-ident
-		tls-client-cert-file tls-client-key-file tls-client-key-file-pass tls-dh-params-file`
+		aof-rewrite-cpulist aof_rewrite_cpulist appendfilename bgsave-cpulist bgsave_cpulist bind-source-addr
+		bio-cpulist bio_cpulist cluster-announce-hostname cluster-announce-human-nodename cluster-announce-ip
+		cluster-config-file cluster-preferred-endpoint-type enable-module-command enable-protected-configs
+		locale-collate oom-score-adj proc-title-template propagation-error-behavior repl-diskless-load
+		sanitize-dump-payload server-cpulist server_cpulist syslog-facility syslog-ident tls-dh-params-file`
 	ignoredLists = `
 		cluster-slot-stats-enabled ignore-warnings latency-tracking-info-percentiles oom-score-adj-values`
 )
@@ -49,25 +44,22 @@ const (
 // that clients rely on. Ignoring any other value than this would do harm.
 func redisDefaults() map[string]string {
 	return map[string]string{
-		"acl-pubsub-default":      "resetchannels",
-		"aof-load-truncated":      "yes",
-		"appenddirname":           "appendonlydir",
-		"cluster-enabled":         "no",
-		"hide-user-data-from-log": "no",
-		"maxmemory-clients":       "0",
-		"min-replicas-to-write":   "0",
-		"min-slaves-to-write":     "0",
-		"notify-keyspace-events":  "",
-		"proto-max-bulk-len":      "536870912",
-		"replicaof":               "no one",
-		"shutdown-on-sigint":      "default",
-		"shutdown-on-sigterm":     "default",
-		"slaveof":                 "no one",
-		"socket-mark-id":          "0",
-		"tls-auth-clients-user":   "off",
-		"tls-ciphers":             "",
-		"tls-ciphersuites":        "",
-		"tls-key-file-pass":       "",
-		"tls-session-caching":     "yes",
+		"acl-pubsub-default":       "resetchannels",
+		"aof-load-truncated":       "yes",
+		"appenddirname":            "appendonlydir",
+		"cluster-enabled":          "no",
+		"hide-user-data-from-log":  "no",
+		"maxmemory-clients":        "0",
+		"notify-keyspace-events":   "",
+		"proto-max-bulk-len":       "536870912",
+		"shutdown-on-sigint":       "default",
+		"shutdown-on-sigterm":      "default",
+		"socket-mark-id":           "0",
+		"tls-auth-clients-user":    "off",
+		"tls-ciphers":              "",
+		"tls-ciphersuites":         "",
+		"tls-client-key-file-pass": "",
+		"tls-key-file-pass":        "",
+		"tls-session-caching":      "yes",
 	}
 }

@@ -102,7 +102,7 @@ func (l *loader) handler(name string) func(directive) error {
 	case "save":
 		return l.addSaveRules
 	}
-	if i := slices.IndexFunc(l.rows, func(row Setting) bool { return row.Name == name }); i >= 0 {
+	if i := slices.IndexFunc(l.rows, func(row Setting) bool { return row.isNamed(name) }); i >= 0 {
 		return func(d directive) error { return setWords(l.rows[i].field(l.settings), d.values) }
 	}
 	if setting, known := l.foreign[name]; known {

@@ -31,8 +31,8 @@ func (s *Store) Rewrite() error {
 	return replaceFile(settings.File, content)
 }
 
-// rewritten first changes lines where they stand. What an include or an alias
-// further down still overrides is then moved to the end.
+// rewritten first changes lines where they stand. What an include further down
+// still overrides is then moved to the end.
 func rewritten(content string, want *Settings) (string, error) {
 	const inPlace, atEnd, check = 0, 1, 2
 	newline := "\n"
@@ -59,7 +59,7 @@ func rewritten(content string, want *Settings) (string, error) {
 			if pass == atEnd && row.Name == "save" {
 				fresh = slices.Insert(fresh, 0, directive{name: row.Name, text: `save ""`})
 			}
-			lines = replaceLines(lines, row.Name, fresh, pass == inPlace)
+			lines = replaceLines(lines, row, fresh, pass == inPlace)
 		}
 		var edited strings.Builder
 		for _, line := range lines {
@@ -83,8 +83,8 @@ func staleRows(lines []directive, want *Settings) ([]Setting, error) {
 	}), nil
 }
 
-func replaceLines(lines []directive, name string, fresh []directive, inPlace bool) []directive {
-	named := func(d directive) bool { return d.name == name }
+func replaceLines(lines []directive, row Setting, fresh []directive, inPlace bool) []directive {
+	named := func(d directive) bool { return row.isNamed(d.name) }
 	first := slices.IndexFunc(lines, named)
 	lines = slices.DeleteFunc(lines, named)
 	if inPlace && first >= 0 {
@@ -105,6 +105,10 @@ func (row Setting) lines(s *Settings) (lines []directive) {
 		items = f.Items()
 	case outputLimits:
 		items = slices.Collect(slices.Chunk(words, 4))
+	case *Address:
+		if items = [][]string{words}; !f.IsSet() {
+			items = [][]string{{"no", "one"}}
+		}
 	case list, saveRules:
 		if len(words) > 0 {
 			items = [][]string{words}

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"math"
 	"slices"
+	"strings"
 )
 
 // Settings is one consistent set of values. It is never changed once shared.
@@ -28,6 +29,7 @@ type Settings struct {
 
 	Network
 	TLS
+	Replication
 
 	OutputLimits   [3]OutputLimit
 	MaxTrackedKeys int64
@@ -53,7 +55,9 @@ type Settings struct {
 
 // A Setting is a row of the table.
 type Setting struct {
-	Name    string
+	Name string
+	// Alias is an older name, or empty.
+	Alias   string
 	Default string
 	Help    string
 	// Live settings can be changed by CONFIG SET.
@@ -75,6 +79,7 @@ func Table() []Setting {
 		memorySettings(),
 		networkSettings(),
 		tlsSettings(),
+		replicationSettings(),
 		processSettings(),
 		accessSettings(),
 	)
@@ -100,15 +105,13 @@ func generalSettings() []Setting {
 		{Name: "test-clock", Default: "no", Help: "Enables CL.CLOCK, with which tests stop and move the clock.",
 			field: func(s *Settings) field { return boolean{&s.TestClock} }},
 		{Name: "client-output-buffer-limit", Default: "normal 0 0 0 replica 256mb 64mb 60 pubsub 32mb 8mb 60", Live: true,
-			Help:  "For each class of client: the unread bytes that disconnect it at once, those that do so after some seconds, and the seconds. 0 is no limit. The replica class has no effect.",
+			Help:  "For each class of client: the unread bytes that disconnect it at once, those that do so after some seconds, and the seconds. 0 is no limit.",
 			field: func(s *Settings) field { return outputLimits{&s.OutputLimits} }},
 		{Name: "tracking-table-max-keys", Default: "1000000", Live: true,
 			Help:  "How many keys CLIENT TRACKING remembers. Past it, others are invalidated early. 0 is no limit.",
 			field: func(s *Settings) field { return integer{&s.MaxTrackedKeys, 0, math.MaxInt64} }},
-		{Name: "busy-reply-threshold", Default: "5000", Live: true,
+		{Name: "busy-reply-threshold", Alias: "lua-time-limit", Default: "5000", Live: true,
 			Help:  "The milliseconds that a script runs before other clients get BUSY and it can be killed; 0 is for ever.",
-			field: func(s *Settings) field { return integer{&s.BusyReplyThreshold, 0, math.MaxInt64} }},
-		{Name: "lua-time-limit", Default: "5000", Live: true, Help: "Another name for busy-reply-threshold.",
 			field: func(s *Settings) field { return integer{&s.BusyReplyThreshold, 0, math.MaxInt64} }},
 		{Name: "enable-debug-command", Default: "no", Help: "Who may use DEBUG: yes, no, or local for clients on this machine.",
 			field: func(s *Settings) field { return choice{&s.Debug, []string{"no", "yes", "local"}} }},
@@ -129,8 +132,8 @@ func generalSettings() []Setting {
 		{Name: "stop-writes-on-bgsave-error", Default: "yes", Live: true,
 			Help:  "Refuses writes while the log or the snapshots are failing. With no, they go on in memory.",
 			field: func(s *Settings) field { return boolean{&s.StopWritesOnFail} }},
-		{Name: "skip-unsupported", Default: "no",
-			Help:  "Loads Redis's files without the keys and commands that cellserver does not serve, and reports them.",
+		{Name: "skip-unsupported", Default: "no", Live: true,
+			Help:  "Loads Redis's files, and follows a primary, without the keys and commands that cellserver does not serve, and reports them.",
 			field: func(s *Settings) field { return boolean{&s.SkipUnsupported} }},
 		{Name: "bf-error-rate", Default: "0.01", Live: true, Help: "The error rate of a filter that is created without one.",
 			field: func(s *Settings) field { return rate{&s.BloomErrorRate} }},
@@ -141,6 +144,21 @@ func generalSettings() []Setting {
 		{Name: "bf-max-filter-size", Default: "1gb", Live: true, Help: "No filter is reserved, grown or loaded past this size.",
 			field: func(s *Settings) field { return memory{&s.BloomMaxSize, 1} }},
 	}
+}
+
+// Names returns the row's name, and its alias if it has one.
+func (row Setting) Names() []string { return strings.Fields(row.Name + " " + row.Alias) }
+
+func (row Setting) isNamed(name string) bool {
+	return name == row.Name || name == row.Alias && name != ""
+}
+
+// Description is Help with the alias.
+func (row Setting) Description() string {
+	if row.Alias == "" {
+		return row.Help
+	}
+	return row.Help + " Also named " + row.Alias + "."
 }
 
 // Get returns the value as CONFIG GET shows it.

@@ -2,7 +2,9 @@ package server
 
 import (
 	"context"
+	"io"
 	"net"
+	"sync"
 	"time"
 
 	"github.com/cellserver/cellserver/commands"
@@ -21,6 +23,10 @@ type conn struct {
 	// writeNow writes what the socket takes without waiting. It is nil unless
 	// the connection's goroutine is on the fast path.
 	writeNow func([]byte) (written int)
+
+	// Other goroutines interrupt a read with a deadline, and say why here.
+	interrupts     sync.Mutex
+	woken, aborted bool
 }
 
 func (s *Server) serve(socket net.Conn) {
@@ -29,8 +35,10 @@ func (s *Server) serve(socket net.Conn) {
 	defer context.AfterFunc(s.ctx, c.abortSoon)()
 
 	c.session = s.Engine.NewSession(c)
-	if !c.session.TurnedAway() && !c.readFast() {
-		c.readPortably()
+	for open := !c.session.TurnedAway(); open; open = c.wasWoken() && c.received(0) {
+		if !c.readFast() {
+			c.readPortably()
+		}
 	}
 	c.out.close() // first, so that CLIENT KILL can reach a client that does not read
 	c.session.Close()
@@ -81,10 +89,38 @@ func (c *conn) Unsent() int { return int(c.out.unsent.Load()) }
 
 // Abort makes the connection's goroutines give up. Closing the socket instead
 // would wait for a request in progress, which may be waiting for the caller.
-func (c *conn) Abort() { _ = c.SetDeadline(time.Unix(1, 0)) }
+func (c *conn) Abort() {
+	c.interrupt(&c.aborted)
+	_ = c.SetWriteDeadline(time.Unix(1, 0))
+}
 
 // abortSoon stops reading, and leaves a moment for the last replies to go out.
 func (c *conn) abortSoon() {
-	_ = c.SetReadDeadline(time.Unix(1, 0))
+	c.interrupt(&c.aborted)
 	_ = c.SetWriteDeadline(time.Now().Add(lastWords))
+}
+
+// Wake implements [commands.Conn].
+func (c *conn) Wake() { c.interrupt(&c.woken) }
+
+func (c *conn) interrupt(reason *bool) {
+	c.interrupts.Lock()
+	defer c.interrupts.Unlock()
+	*reason = true
+	_ = c.SetReadDeadline(time.Unix(1, 0))
+}
+
+// wasWoken reports whether reading has ended only for Wake, and lets it go on.
+func (c *conn) wasWoken() bool {
+	c.interrupts.Lock()
+	defer c.interrupts.Unlock()
+	woken := c.woken && !c.aborted
+	c.woken = false
+	return woken && c.SetReadDeadline(time.Time{}) == nil
+}
+
+// TakeOutput implements [commands.Conn].
+func (c *conn) TakeOutput() io.Writer {
+	c.out.close()
+	return c.Conn
 }

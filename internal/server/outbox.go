@@ -31,10 +31,13 @@ type outbox struct {
 func (o *outbox) send(data []byte, writeNow func([]byte) int) {
 	o.lock.Lock()
 	defer o.lock.Unlock()
+	if o.broken || o.closed {
+		return
+	}
 	if !o.draining && writeNow != nil {
 		data = data[writeNow(data):]
 	}
-	if len(data) == 0 || o.broken || o.closed {
+	if len(data) == 0 {
 		return
 	}
 	o.unsent.Add(int64(len(data)))

@@ -1,0 +1,207 @@
+package replication
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/cellserver/cellserver/keyspace"
+)
+
+const (
+	// gatherFor is how long writes collect after a send, so that one system call carries many.
+	gatherFor     = time.Millisecond
+	blocksPerSend = 32
+
+	streamDBField = "repl-stream-db"
+)
+
+// ErrNoPrimary is why a replica whose link is down feeds nobody.
+var ErrNoPrimary = errors.New("the link to the primary is down")
+
+// A Replica is what a client has said of itself with REPLCONF, SYNC and PSYNC.
+type Replica struct {
+	IP   string
+	Port int64
+	// TakesEndMark allows a snapshot whose size is not known ahead.
+	TakesEndMark bool
+	// OnlySnapshot is a backup, which wants no stream.
+	OnlySnapshot bool
+	// Legacy is SYNC, which knows no ids, offsets or acknowledgements.
+	Legacy bool
+}
+
+// The states of a Feed, in the words of INFO.
+const (
+	awaitingSnapshot = "wait_bgsave"
+	sendingSnapshot  = "send_bulk"
+	online           = "online"
+)
+
+// A Feed sends one replica a snapshot, if it needs one, and then the stream.
+type Feed struct {
+	Replica
+	node    *Node
+	abort   func() // ends the connection
+	ctx     context.Context
+	cancel  context.CancelFunc
+	hurried chan struct{}
+	stop    func()
+
+	// Guarded by the node's lock.
+	state        string
+	greeting     string   // the answer to PSYNC
+	source       *backlog // nil while awaitingSnapshot
+	sent         int64
+	acknowledged int64 // -1 before the first time
+	heard        time.Time
+	overSoftFrom time.Time
+}
+
+// NewFeed answers a request for the stream with that id from offset on. abort
+// must end the replica's connection without waiting. Call Start, then Close.
+func (n *Node) NewFeed(replica Replica, id string, offset int64, abort func()) (*Feed, error) {
+	n.lock.Lock()
+	defer n.lock.Unlock()
+	if n.Following() && !n.LinkUp() {
+		return nil, ErrNoPrimary
+	}
+	f := &Feed{Replica: replica, node: n, abort: abort, hurried: make(chan struct{}, 1),
+		state: awaitingSnapshot, acknowledged: -1, heard: time.Now()}
+	f.ctx, f.cancel = context.WithCancel(context.Background())
+	if n.continues(id, offset) {
+		f.state, f.greeting, f.source, f.sent = online, "+CONTINUE "+n.id+"\r\n", n.backlog, offset
+		n.syncs.Partial++
+	} else if n.syncs.Full++; id != "?" {
+		n.syncs.PartialRefused++
+	}
+	n.feeds = append(n.feeds, f)
+	n.host.Log.Info("feeding a replica", "address", f.address(), "snapshot", f.state != online)
+	return f, nil
+}
+
+func (f *Feed) address() string { return net.JoinHostPort(f.IP, strconv.FormatInt(f.Port, 10)) }
+
+// Start begins to write to the replica's connection.
+func (f *Feed) Start(socket io.Writer) {
+	f.stop = inBackground(func(context.Context) {
+		err := f.send(socket)
+		f.node.locked(func() {
+			if err == nil {
+				f.abort()
+			} else {
+				f.drop(err.Error())
+			}
+		})
+	})
+}
+
+// Close is for when the connection has ended.
+func (f *Feed) Close() {
+	n := f.node
+	if n.locked(func() { f.drop("its connection has ended") }); f.stop != nil {
+		f.stop()
+	}
+	// Only now may the blocks that it was sending be reused.
+	n.locked(func() { n.feeds = slices.DeleteFunc(n.feeds, func(other *Feed) bool { return other == f }) })
+}
+
+// Heard notes a sign of life, and the offset that came with it, or -1.
+func (f *Feed) Heard(offset int64) {
+	n := f.node
+	n.lock.Lock()
+	defer n.lock.Unlock()
+	if f.state != sendingSnapshot { // where only progress counts
+		f.heard = time.Now()
+	}
+	if offset >= 0 && f.state != awaitingSnapshot {
+		f.acknowledged = max(f.acknowledged, offset)
+		signal(f.hurried)
+		n.countGoodFeeds()
+		n.tellWaiters()
+	}
+}
+
+// drop needs the node's lock.
+func (f *Feed) drop(reason string) {
+	if f.ctx.Err() != nil {
+		return
+	}
+	n := f.node
+	f.cancel()
+	f.abort()
+	n.grown.Broadcast()
+	n.countGoodFeeds()
+	n.tellWaiters()
+	if !f.OnlySnapshot || f.state != online {
+		n.host.Log.Warn("no longer feeding a replica", "address", f.address(), "reason", reason)
+	}
+}
+
+func (f *Feed) send(socket io.Writer) (err error) {
+	if f.greeting == "" {
+		err = f.sendSnapshot(socket)
+	} else {
+		_, err = io.WriteString(socket, f.greeting)
+	}
+	if err != nil || f.OnlySnapshot {
+		return err
+	}
+	room := make([][]byte, 0, blocksPerSend)
+	for {
+		pieces, end := f.next(room)
+		if err := f.ctx.Err(); err != nil {
+			return err
+		}
+		caughtUp := len(pieces) < blocksPerSend
+		if _, err := (*net.Buffers)(&pieces).WriteTo(socket); err != nil {
+			return err
+		}
+		if f.node.locked(func() { f.sent = end }); caughtUp {
+			select {
+			case <-time.After(gatherFor):
+			case <-f.hurried:
+			}
+		}
+	}
+}
+
+// next waits until there is something to send, or the feed is dropped.
+func (f *Feed) next(room [][]byte) (pieces [][]byte, end int64) {
+	n := f.node
+	n.lock.Lock()
+	defer n.lock.Unlock()
+	for f.sent == f.source.end && f.ctx.Err() == nil {
+		n.grown.Wait()
+	}
+	return f.source.read(room, f.sent)
+}
+
+// begin ties the feed to the stream, at the moment of its snapshot.
+func (f *Feed) begin(tx *keyspace.Tx) (fields map[string]string) {
+	n := f.node
+	if !n.Following() && !f.OnlySnapshot {
+		tx.SetRole(false, n.record)
+	}
+	n.lock.Lock()
+	defer n.lock.Unlock()
+	if f.state, f.heard = sendingSnapshot, time.Now(); f.OnlySnapshot {
+		return nil
+	}
+	if n.backlog == nil {
+		n.backlog = newBacklog(n.offset)
+	}
+	f.source, f.sent = n.backlog, n.offset
+	if !f.Legacy {
+		f.greeting = fmt.Sprintf("+FULLRESYNC %s %d\r\n", n.id, n.offset)
+	}
+	if !n.Following() {
+		n.db = noDB // for a client that does not read the field
+	}
+	return map[string]string{streamDBField: strconv.Itoa(max(n.db, 0))}
+}

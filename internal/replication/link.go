@@ -1,0 +1,240 @@
+package replication
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/cellserver/cellserver/internal/config"
+	"github.com/cellserver/cellserver/keyspace"
+	"github.com/cellserver/cellserver/persistence"
+)
+
+// The states of a link, in the words of ROLE.
+const (
+	linkWaiting      = "connect"
+	linkConnecting   = "connecting"
+	linkTransferring = "sync"
+	linkUp           = "connected"
+	linkStopped      = "none"
+)
+
+const firstRetry, slowestRetry = 50 * time.Millisecond, time.Second
+
+// A link follows one primary, over one connection after another.
+type link struct {
+	node    *Node
+	primary config.Address
+	// ctx ends in the exclusive transaction that changes the role. So whoever
+	// finds it live inside a transaction may change keys.
+	ctx    context.Context
+	cancel context.CancelFunc
+
+	// Guarded by the node's lock.
+	state       string
+	failure     error
+	heard, lost time.Time
+}
+
+func newLink(n *Node, primary config.Address) *link {
+	l := &link{node: n, primary: primary, state: linkWaiting}
+	l.ctx, l.cancel = context.WithCancel(context.Background())
+	return l
+}
+
+// A fatalError would only come again on the next connection.
+type fatalError struct{ error }
+
+// run returns when the link is cancelled or has stopped.
+func (l *link) run() {
+	log := l.node.host.Log.With("primary", l.primary.Dialable())
+	logged := ""
+	for delay := firstRetry; l.ctx.Err() == nil && !l.isIn(linkStopped); delay = min(2*delay, slowestRetry) {
+		l.enter(linkConnecting, nil)
+		err := l.connect()
+		if l.isIn(linkUp) {
+			delay, logged = firstRetry, ""
+		}
+		if _, fatal := errors.AsType[fatalError](err); fatal && l.ctx.Err() == nil {
+			l.enter(linkStopped, err)
+			log.Error("the link to the primary has stopped; REPLICAOF starts it again", "error", err)
+			return
+		}
+		if l.enter(linkWaiting, err); l.ctx.Err() == nil && err.Error() != logged {
+			logged = err.Error()
+			log.Warn("no link to the primary; trying again", "error", err)
+		}
+		select {
+		case <-time.After(delay):
+		case <-l.ctx.Done():
+		}
+	}
+}
+
+func (l *link) isIn(state string) (is bool) {
+	l.node.locked(func() { is = l.state == state })
+	return is
+}
+
+// enter keeps the last failure until the link is up.
+func (l *link) enter(state string, failure error) {
+	n := l.node
+	n.lock.Lock()
+	defer n.lock.Unlock()
+	if l.state == linkUp {
+		l.lost = time.Now()
+	}
+	if l.state = state; failure != nil || state == linkUp {
+		l.failure = failure
+	}
+	if n.link == l {
+		n.linkUp.Store(state == linkUp)
+	}
+}
+
+// connect serves one connection to its end.
+func (l *link) connect() error {
+	up, err := l.dial()
+	if err != nil {
+		return err
+	}
+	offer, err := up.greet()
+	if err != nil {
+		return errors.Join(err, up.Close())
+	}
+	acks := &acknowledger{now: make(chan struct{}, 1)}
+	acks.offset.Store(-1)
+	defer inBackground(func(ctx context.Context) { every(ctx, time.Second, acks.now, func() { acks.send(up) }) })()
+	defer up.Close() // first, since an acknowledgement may be stuck
+
+	if offer.snapshot {
+		l.enter(linkTransferring, nil)
+		err = l.loadSnapshot(up, offer)
+	} else {
+		err = l.resume(offer)
+	}
+	if err != nil {
+		return err
+	}
+	l.enter(linkUp, nil)
+	l.node.host.Log.Info("the link to the primary is up", "primary", l.primary.Dialable(), "snapshot", offer.snapshot)
+	return l.applyStream(up, acks)
+}
+
+func (l *link) resume(offer offer) (err error) {
+	n := l.node
+	n.locked(func() {
+		if err = l.ctx.Err(); err == nil && offer.id != "" && offer.id != n.id {
+			n.branch(offer.id)
+		}
+	})
+	return err
+}
+
+func (l *link) loadSnapshot(up *upstream, offer offer) error {
+	n := l.node
+	file, err := n.newSpool()
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := up.receiveSnapshot(file); err != nil {
+		return fmt.Errorf("receiving the snapshot: %w", err)
+	}
+	n.locked(func() { n.dropFeeds("the data is about to be replaced") }) // a snapshot for one would be in the way
+	fields, err := n.host.Store.Replace(l.ctx, file.contents(), func() error {
+		if l.ctx.Err() != nil {
+			return l.ctx.Err()
+		}
+		n.host.SetLoading(true)
+		n.locked(n.forget)
+		return nil
+	})
+	if errors.Is(err, persistence.ErrUnsupported) {
+		return fatalError{err}
+	} else if err != nil {
+		return err
+	}
+	db, _ := strconv.Atoi(fields[streamDBField]) // without it, the stream begins with SELECT
+	defer n.host.SetLoading(false)
+	if int64(db) >= n.settings().Databases {
+		return fatalError{fmt.Errorf("the primary is using database %d (raise --databases)", db)}
+	}
+	n.locked(func() { n.id, n.offset, n.backlog, n.db = offer.id, offer.offset, newBacklog(offer.offset), db })
+	return nil
+}
+
+func (l *link) applyStream(up *upstream, acks *acknowledger) error {
+	n := l.node
+	applier := n.host.NewApplier(up)
+	defer applier.Close()
+	tx := n.host.Keyspace.NewTx()
+	tx.Replaying = true
+	var offset int64
+	n.locked(func() { tx.DB, offset = max(n.db, 0), n.offset })
+	units := unitReader{source: up.reader}
+	for asked := true; ; {
+		// A failing disk shows in INFO and heals by itself. Stopping would only lose more.
+		_ = n.host.Store.Commit()
+		if acks.offset.Store(offset); asked {
+			signal(acks.now)
+		}
+		if err := units.fill(); err != nil {
+			return err
+		}
+		for asked = false; ; {
+			run, err := units.next()
+			if err != nil {
+				return fatalError{err}
+			}
+			if len(run.raw) == 0 {
+				break
+			}
+			if err := l.apply(tx, applier, run); err != nil {
+				return err
+			}
+			asked, offset = asked || run.asksForAck, offset+int64(len(run.raw))
+		}
+	}
+}
+
+// apply changes the keys and the stream together, as far as a snapshot or a promotion can tell.
+func (l *link) apply(tx *keyspace.Tx, applier Applier, run unitRun) error {
+	n := l.node
+	tx.Begin(0)
+	defer tx.Release()
+	if err := l.ctx.Err(); err != nil {
+		return err
+	}
+	err := applier.Apply(tx, run.units)
+	n.lock.Lock()
+	defer n.lock.Unlock()
+	switch {
+	case errors.Is(err, context.Canceled):
+		return err
+	case err != nil:
+		n.forget() // the data is somewhere inside this run
+		return fatalError{err}
+	}
+	n.db = tx.DB
+	n.extend(run.raw)
+	return nil
+}
+
+// An acknowledger tells the primary how much of its stream is applied and logged.
+type acknowledger struct {
+	offset atomic.Int64 // -1 during a transfer
+	now    chan struct{}
+}
+
+// send leaves any error for the reading side to meet.
+func (a *acknowledger) send(up *upstream) {
+	if offset := a.offset.Load(); offset < 0 {
+		_, _ = up.Write([]byte("\n"))
+	} else {
+		_, _ = up.Write(command("REPLCONF", "ACK", strconv.FormatInt(offset, 10)))
+	}
+}

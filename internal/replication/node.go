@@ -1,0 +1,193 @@
+// Package replication speaks Redis's replication protocol, as a primary and as a replica.
+//
+// A [Node] has a stream: the effects of its own writes or, on a replica, the
+// bytes of its primary's stream unchanged. Each replica of the node is sent
+// that by a [Feed]. docs/replication.md gives the guarantees.
+package replication
+
+import (
+	"context"
+	"log/slog"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cellserver/cellserver/internal/config"
+	"github.com/cellserver/cellserver/internal/vfs"
+	"github.com/cellserver/cellserver/keyspace"
+	"github.com/cellserver/cellserver/persistence"
+)
+
+// A Host is what a Node works with.
+type Host struct {
+	Keyspace *keyspace.Keyspace
+	Store    *persistence.Store
+	Settings *config.Store
+	Files    vfs.FS
+	Log      *slog.Logger
+	Dial     func(ctx context.Context, network, address string) (net.Conn, error)
+	// NewApplier returns what runs the commands that come from the primary over socket.
+	NewApplier func(socket net.Conn) Applier
+	// SetLoading keeps clients from the keys, or lets them back.
+	SetLoading func(loading bool)
+}
+
+// An Applier runs a primary's commands.
+type Applier interface {
+	// Apply runs each unit atomically, and stops at what it cannot run.
+	Apply(tx *keyspace.Tx, units []Unit) error
+	Close()
+}
+
+// A Node is one server's part in replication.
+type Node struct {
+	host     Host
+	relinked chan struct{}
+
+	// Requests read these without the lock.
+	following, linkUp, halted atomic.Bool
+	goodFeeds                 atomic.Int64
+
+	// lock is taken under shard locks, so never held during I/O.
+	lock sync.Mutex
+	stream
+	grown     sync.Cond // feeds wait on it for more of the stream
+	feeds     []*Feed
+	lastFed   time.Time     // when there last was a feed
+	confirmed chan struct{} // closed at the next news for Wait; nil while nobody waits
+	link      *link         // nil on a primary
+	syncs     SyncCounts
+
+	roleChanges int64
+}
+
+// New returns a node in the role that the settings give. A replica connects in Run.
+func New(host Host) *Node {
+	n := &Node{host: host, relinked: make(chan struct{}, 1), stream: newStream()}
+	n.grown.L = &n.lock
+	if primary := n.settings().ReplicaOf; primary.IsSet() {
+		tx := host.Keyspace.NewTx()
+		tx.Exclusively(func() { n.Follow(tx, primary) })
+	}
+	return n
+}
+
+func (n *Node) settings() *config.Settings { return n.host.Settings.Load() }
+
+func (n *Node) locked(do func()) {
+	n.lock.Lock()
+	defer n.lock.Unlock()
+	do()
+}
+
+// Following reports whether the node is a replica. It changes only in exclusive transactions.
+func (n *Node) Following() bool { return n.following.Load() }
+
+// LinkUp reports whether a replica is receiving its primary's stream.
+func (n *Node) LinkUp() bool { return n.linkUp.Load() }
+
+// LacksReplicas reports whether min-replicas-to-write forbids writing.
+func (n *Node) LacksReplicas() bool {
+	s := n.settings()
+	return s.MinReplicas > 0 && s.MaxReplicaLag > 0 && n.goodFeeds.Load() < s.MinReplicas
+}
+
+// Halt keeps the transaction in progress, and all later ones, from the replicas.
+func (n *Node) Halt() { n.halted.Store(true) }
+
+// Follow makes the node a replica of primary, and reports false if it already is
+// one with a link that has not stopped. It needs an exclusive transaction.
+func (n *Node) Follow(tx *keyspace.Tx, primary config.Address) (changed bool) {
+	tx.SetRole(true, nil)
+	n.lock.Lock()
+	defer n.lock.Unlock()
+	if l := n.link; l != nil && l.primary.Equal(primary) && l.state != linkStopped {
+		return false
+	}
+	n.setLink(newLink(n, primary))
+	n.host.Log.Info("following a primary", "address", primary.Dialable())
+	return true
+}
+
+// Promote makes the node a primary. It needs an exclusive transaction.
+func (n *Node) Promote(tx *keyspace.Tx) {
+	if !n.Following() {
+		return
+	}
+	var sink func(keyspace.Effects)
+	n.locked(func() {
+		n.setLink(nil)
+		n.branch(randomID())
+		n.db, n.lastFed = noDB, time.Now()
+		if n.backlog != nil {
+			sink = n.record
+		}
+	})
+	tx.SetRole(false, sink)
+	n.host.Log.Info("now a primary")
+}
+
+// setLink needs the lock.
+func (n *Node) setLink(l *link) {
+	if n.link != nil {
+		n.link.cancel()
+	}
+	n.link = l
+	n.roleChanges++
+	n.tellWaiters()
+	n.following.Store(l != nil)
+	n.linkUp.Store(false)
+	signal(n.relinked)
+}
+
+func signal(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+// Run keeps up the link to the primary and looks after the feeds, until ctx ends.
+func (n *Node) Run(ctx context.Context) {
+	var chores sync.WaitGroup
+	defer chores.Wait()
+	chores.Go(func() { every(ctx, time.Second, nil, n.tendFeeds) })
+	for ctx.Err() == nil {
+		var l *link
+		if n.locked(func() { l = n.link }); l != nil {
+			unhook := context.AfterFunc(ctx, l.cancel)
+			l.run()
+			unhook()
+		}
+		select {
+		case <-ctx.Done():
+		case <-n.relinked:
+		}
+	}
+}
+
+// every calls do at each interval, and when told to by now, until ctx ends.
+func every(ctx context.Context, interval time.Duration, now <-chan struct{}, do func()) {
+	for ticks := time.Tick(interval); ; do() {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+		case <-now:
+		}
+	}
+}
+
+// inBackground runs work until the function that it returns is called, which waits for it.
+func inBackground(work func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { work(ctx) })
+	return func() {
+		cancel()
+		running.Wait()
+	}
+}
+
+func seconds(n int64) time.Duration { return time.Duration(n) * time.Second }

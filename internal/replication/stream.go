@@ -1,0 +1,112 @@
+package replication
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/cellserver/cellserver/keyspace"
+	"github.com/cellserver/cellserver/resp"
+)
+
+const (
+	idLength = 40
+	noDB     = -1
+
+	multi = "*1\r\n$5\r\nMULTI\r\n"
+	exec  = "*1\r\n$4\r\nEXEC\r\n"
+)
+
+// A stream is a history of writes. Two nodes with the same id and offset hold the same data.
+type stream struct {
+	id     string
+	offset int64
+	// Up to previousEnd, this history is also that of previousID.
+	previousID  string
+	previousEnd int64
+
+	// backlog is nil until it is needed, and the offset stands still meanwhile.
+	backlog *backlog
+	db      int // selected at the end
+	// The offsets after the last write, and after the last request for acknowledgements.
+	written, asked int64
+	pinged         time.Time
+}
+
+func newStream() stream {
+	return stream{id: randomID(), previousID: strings.Repeat("0", idLength), previousEnd: -1, db: noDB}
+}
+
+func randomID() string {
+	var id [idLength / 2]byte
+	_, _ = rand.Read(id[:]) // never fails
+	return hex.EncodeToString(id[:])
+}
+
+func (s *stream) continues(id string, offset int64) bool {
+	return s.backlog != nil && s.backlog.has(offset) && (id == s.id || id == s.previousID && offset <= s.previousEnd)
+}
+
+func command(words ...string) []byte {
+	var w resp.Writer
+	w.Array(len(words))
+	for _, word := range words {
+		w.BulkString(word)
+	}
+	return w.Buf
+}
+
+// record is the sink of a primary's effects.
+func (n *Node) record(effects keyspace.Effects) {
+	if n.halted.Load() {
+		return
+	}
+	n.lock.Lock()
+	defer n.lock.Unlock()
+	if effects.Count > 0 {
+		if effects.FirstDB != n.db {
+			n.backlog.append(command("SELECT", strconv.Itoa(effects.FirstDB)))
+		}
+		n.db = effects.LastDB
+	}
+	if effects.Count > 1 {
+		n.backlog.append([]byte(multi))
+		n.backlog.append(effects.Commands)
+		effects.Commands = []byte(exec)
+	}
+	if effects.Messages != nil {
+		n.backlog.append(effects.Commands)
+		effects.Commands = effects.Messages
+	}
+	n.extend(effects.Commands)
+	n.written = n.offset
+}
+
+// The methods below need the lock.
+
+// extend adds the last bytes of a unit, and shows the feeds that it is there.
+func (n *Node) extend(data []byte) {
+	n.backlog.append(data)
+	before := n.offset
+	if n.offset = n.backlog.end; n.offset/blockSize != before/blockSize {
+		n.enforceBounds()
+	}
+	n.grown.Broadcast()
+}
+
+// branch goes on under another id. The replicas must connect again to learn it.
+func (n *Node) branch(id string) {
+	n.previousID, n.previousEnd, n.id = n.id, n.offset, id
+	n.written, n.asked = n.offset, 0
+	n.dropFeeds("the replication id has changed")
+}
+
+// forget starts a history that no other node shares.
+func (n *Node) forget() {
+	offset := n.offset
+	n.stream = newStream()
+	n.offset = offset
+	n.dropFeeds("the data is no longer what it was sent")
+}

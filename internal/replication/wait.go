@@ -1,0 +1,98 @@
+package replication
+
+import (
+	"context"
+	"errors"
+)
+
+// ErrDemoted ends a Wait on a primary that has become a replica.
+var ErrDemoted = errors.New("the server has become a replica")
+
+// A Mark is a place in a primary's stream.
+type Mark struct{ roleChanges, offset int64 }
+
+// LastWrite is the place after every write so far.
+func (n *Node) LastWrite() (mark Mark) {
+	n.locked(func() { mark = Mark{n.roleChanges, n.written} })
+	return mark
+}
+
+// Confirmations counts the replicas that have acknowledged the stream up to mark.
+func (n *Node) Confirmations(mark Mark) (count int64) {
+	n.locked(func() { count = n.confirmations(mark) })
+	return count
+}
+
+// Wait returns Confirmations as soon as that is at least wanted, or when ctx ends.
+func (n *Node) Wait(ctx context.Context, mark Mark, wanted int64) (count int64, err error) {
+	n.await(ctx, mark, func() bool {
+		if n.roleChanges != mark.roleChanges {
+			err = ErrDemoted
+		}
+		count = n.confirmations(mark)
+		return count >= wanted || err != nil
+	})
+	return count, err
+}
+
+// Drain gives the replicas that are online shutdown-timeout to confirm the last write.
+func (n *Node) Drain() {
+	ctx, cancel := context.WithTimeout(context.Background(), seconds(n.settings().ShutdownTimeout))
+	defer cancel()
+	mark, lagging := n.LastWrite(), ""
+	n.await(ctx, mark, func() bool {
+		lagging = ""
+		for f := range n.liveFeeds {
+			if f.state == online && !f.Legacy && f.acknowledged < mark.offset {
+				lagging = f.address()
+			}
+		}
+		return lagging == "" || n.Following()
+	})
+	if ctx.Err() != nil && lagging != "" {
+		n.host.Log.Warn("stopping although a replica has not confirmed the last writes", "address", lagging)
+	}
+}
+
+// await asks the replicas to acknowledge mark, and returns when done says so or ctx ends.
+func (n *Node) await(ctx context.Context, mark Mark, done func() bool) {
+	n.lock.Lock()
+	defer n.lock.Unlock()
+	for !done() && ctx.Err() == nil {
+		if n.backlog != nil && n.asked < mark.offset {
+			n.extend(command("REPLCONF", "GETACK", "*"))
+			n.asked = n.offset
+			for f := range n.liveFeeds {
+				signal(f.hurried)
+			}
+		}
+		if n.confirmed == nil {
+			n.confirmed = make(chan struct{})
+		}
+		news := n.confirmed
+		n.lock.Unlock()
+		select {
+		case <-news:
+		case <-ctx.Done():
+		}
+		n.lock.Lock()
+	}
+}
+
+// The methods below need the lock.
+
+func (n *Node) confirmations(mark Mark) (count int64) {
+	for f := range n.liveFeeds {
+		if f.state == online && !f.Legacy && f.acknowledged >= mark.offset {
+			count++
+		}
+	}
+	return count
+}
+
+func (n *Node) tellWaiters() {
+	if n.confirmed != nil {
+		close(n.confirmed)
+		n.confirmed = nil
+	}
+}
