@@ -17,12 +17,17 @@ import (
 	"github.com/cellserver/cellserver/internal/testkit"
 )
 
-// TestPersistence runs the real program, which it builds once for all its parts.
-func TestPersistence(t *testing.T) {
-	binary := program(filepath.Join(t.TempDir(), "cellserver"))
-	if output, err := exec.Command("go", "build", "-o", string(binary), "../cmd/cellserver").CombinedOutput(); err != nil {
+// build makes the real program, for all the parts of a test.
+func build(t *testing.T) program {
+	binary := filepath.Join(t.TempDir(), "cellserver")
+	if output, err := exec.Command("go", "build", "-o", binary, "../cmd/cellserver").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
+	return program(binary)
+}
+
+func TestPersistence(t *testing.T) {
+	binary := build(t)
 	for name, test := range map[string]func(*testing.T){
 		"Fixtures":        binary.loadsTheFixtures,
 		"Unsupported":     binary.skipsOnlyWhenTold,
@@ -176,7 +181,7 @@ func (r running) stop() {
 func (r running) await(fields ...string) {
 	r.t.Helper()
 	for deadline := time.Now().Add(testkit.DefaultTimeout); ; time.Sleep(2 * time.Millisecond) {
-		info := r.Must("INFO", "persistence").Text
+		info := r.Must("INFO").Text
 		if !slices.ContainsFunc(fields, func(field string) bool { return !strings.Contains(info, "\n"+field+"\r") }) {
 			return
 		}

@@ -118,14 +118,18 @@ func limiterTemplate() template {
 	return template{syntax: "CL.THROTTLE (<key>|limit:1|limit:2) (0|2|15) (1|7) (86400|1000000) [0|1|3]"}
 }
 
-func (p program) keepsRandomContents(t *testing.T) {
+func moduleTemplates() []template {
 	const filter = "(<key>|filter:1|filter:2)"
-	templates := slices.Concat(dataTemplates(), slices.Repeat([]template{
+	return []template{
 		limiterTemplate(),
 		{syntax: "BF.RESERVE " + filter + " (0.01|0.3|0.0001) (1|2|50) [NONSCALING|EXPANSION (0|1|4)]"},
 		{syntax: "(BF.ADD " + filter + " <value>|BF.MADD " + filter + " {{<value>}})"},
 		{syntax: "BF.INSERT " + filter + " [CAPACITY (1|3)] [ERROR 0.05] [NOCREATE|NONSCALING] ITEMS {{<value>}}"},
-	}, 4))
+	}
+}
+
+func (p program) keepsRandomContents(t *testing.T) {
+	templates := slices.Concat(dataTemplates(), slices.Repeat(moduleTemplates(), 4))
 	forFewSeeds(t, func(t *testing.T, g *generator) {
 		f := p.newFolder(t)
 		server := f.start("--appendonly yes --enable-debug-command yes")
