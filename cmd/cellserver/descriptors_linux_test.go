@@ -27,6 +27,23 @@ func TestMaxClientsLeavesDescriptorsForTheLog(t *testing.T) {
 	admin.Must("CONFIG", "SET", "appendonly", "yes")
 }
 
+func TestMaxClientsLeavesDescriptorsForTheHTTPPort(t *testing.T) {
+	port, err := testkit.FreePort()
+	if err != nil {
+		t.Fatal(err)
+	}
+	process := testkit.Run(t, testkit.Program{Path: os.Args[0], Flags: []string{"--http-port", port},
+		Prefix: []string{"sh", "-c", `ulimit -n 192 && exec "$@"`, "sh"}})
+	admin := testkit.Connect(t, process.Addr)
+	for range 200 {
+		testkit.Connect(t, process.Addr)
+		testkit.Connect(t, "127.0.0.1:"+port)
+	}
+	wantClosed(t, testkit.Connect(t, process.Addr))
+	testkit.ExpectParts(t, admin.Must("INFO", "clients").Text, "maxclients:32\r")
+	admin.Must("SAVE")
+}
+
 func TestRunningOutOfDescriptorsPasses(t *testing.T) {
 	t.Parallel()
 	flags := []string{"--appendonly", "yes", "--dir", t.TempDir()}

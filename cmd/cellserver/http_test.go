@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cellserver/cellserver/internal/config"
 	"github.com/cellserver/cellserver/internal/testkit"
 )
 
@@ -140,6 +141,19 @@ func TestHTTPIsUnreadyWhileRefusingWrites(t *testing.T) {
 	}
 	s.Must("SAVE")
 	s.expect("GET /readyz", nil, http.StatusOK)
+}
+
+func TestHTTPAnswersAProbeWhenFullOfSilentClients(t *testing.T) {
+	s := runWithHTTP(t)
+	oldest := testkit.Connect(t, s.address)
+	for range config.MaxHTTPConnections - 1 {
+		testkit.Connect(t, s.address)
+	}
+	// The context ends before the server's own timeout would free a place.
+	ctx, cancel := context.WithTimeout(t.Context(), 8*time.Second)
+	defer cancel()
+	s.expect("GET /healthz", func(r *http.Request) { *r = *r.WithContext(ctx) }, http.StatusOK)
+	wantClosed(t, oldest)
 }
 
 func TestHTTPAnswersBesideAScriptThatNeverEnds(t *testing.T) {

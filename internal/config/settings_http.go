@@ -2,6 +2,9 @@ package config
 
 import "math"
 
+// MaxHTTPConnections is how many connections the HTTP port keeps open, on all its addresses.
+const MaxHTTPConnections = 128
+
 // HTTP is the settings of the HTTP port.
 type HTTP struct {
 	HTTPPort int64

@@ -29,7 +29,7 @@ func networkSettings() []Setting {
 		{Name: "unixsocketperm", Default: "0", Help: "The Unix socket's permissions, in octal. 0 leaves them to the umask.",
 			field: func(s *Settings) field { return permissions{&s.UnixSocketPerm} }},
 		{Name: "maxclients", Default: "10000", Live: true, Apply: checkMaxClients,
-			Help:  "Connections past this many are refused. It is lowered at start-up to 32 under the limit on open files.",
+			Help:  "Connections past this many are refused. It is lowered at start-up to fit the limit on open files.",
 			field: func(s *Settings) field { return integer{&s.MaxClients, 1, math.MaxUint32} }},
 		{Name: "timeout", Default: "0", Live: true,
 			Help:  "Closes a client that is idle for more seconds than this, unless it subscribes or monitors. 0 is never.",
@@ -43,11 +43,16 @@ func networkSettings() []Setting {
 	}
 }
 
-// RoomForClients is how many connections the limit on open files allows.
-func RoomForClients() int64 { return openFileLimit() - reservedFiles }
+// RoomForClients is how many clients the limit on open files allows.
+func (s *Settings) RoomForClients() int64 {
+	if s.HTTPPort != 0 {
+		return openFileLimit() - reservedFiles - MaxHTTPConnections
+	}
+	return openFileLimit() - reservedFiles
+}
 
 func checkMaxClients(s *Settings) error {
-	if room := RoomForClients(); s.MaxClients > room {
+	if room := s.RoomForClients(); s.MaxClients > room {
 		return redisError(fmt.Sprint("The operating system is not able to handle the specified number of clients, try with ", room))
 	}
 	return nil

@@ -18,7 +18,7 @@ import (
 // are set. It first loads the certificates and fits maxclients to the system.
 func ListenForClients(store *config.Store, log *slog.Logger) ([]net.Listener, error) {
 	err := store.Update(func(next *config.Settings) error {
-		room := config.RoomForClients()
+		room := next.RoomForClients()
 		if room < 1 {
 			return errors.New("the limit on open files (ulimit -n) leaves no room for clients")
 		}

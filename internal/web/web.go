@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"time"
 
-	"golang.org/x/net/netutil"
 	"golang.org/x/sync/singleflight"
 
 	"github.com/cellserver/cellserver/internal/config"
@@ -21,7 +20,6 @@ import (
 var page embed.FS
 
 const (
-	maxConnections = 128 // for each address
 	maxHeaderBytes = 16 << 10
 	timeout        = 10 * time.Second
 	idleTimeout    = 2 * time.Minute
@@ -44,12 +42,13 @@ func Start(listeners []net.Listener, engine Engine, settings *config.Store, log 
 	server := &http.Server{
 		Handler:     newHandler(engine, settings),
 		ReadTimeout: timeout, WriteTimeout: timeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
-		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+		ConnState: new(openConnections).track,
+		ErrorLog:  slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}
 	for _, listener := range listeners {
 		log.Info("serving HTTP", "address", listener.Addr())
 		go func() {
-			log.Debug("no longer serving HTTP", "cause", server.Serve(netutil.LimitListener(listener, maxConnections)))
+			log.Debug("no longer serving HTTP", "cause", server.Serve(listener))
 		}()
 	}
 	return func() { server.Close() }
