@@ -35,12 +35,12 @@ func main() {
 }
 
 func run(args []string) (err error) {
-	for _, arg := range args {
-		switch arg {
-		case "--help":
+	for i, arg := range args {
+		switch {
+		case arg == "--help", arg == "-h" && i == 0:
 			fmt.Print(usage, config.Usage())
 			return nil
-		case "--version":
+		case arg == "--version", arg == "-v" && i == 0:
 			fmt.Printf("cellserver %s (answers as Redis %s)\n", version.Cellserver, version.Redis)
 			return nil
 		}

@@ -37,7 +37,7 @@ func runToEnd(t *testing.T, args ...string) (stdout, stderr string, status int) 
 }
 
 func TestHelpAndVersion(t *testing.T) {
-	for flag, want := range map[string]string{"--help": `--port (default "6379")`, "--version": "Redis 8.8.0"} {
+	for flag, want := range map[string]string{"--help": `--port (default "6379")`, "-h": "Usage:", "--version": "Redis 8.8.0", "-v": "Redis 8.8.0"} {
 		if stdout, _, status := runToEnd(t, flag); status != 0 || !strings.Contains(stdout, want) {
 			t.Errorf("%s: status %d, output %q", flag, status, stdout)
 		}

@@ -50,22 +50,37 @@ func FromFlags(args []string) (*Settings, error) {
 
 func splitFlags(args []string) (flags []directive, err error) {
 	for len(args) > 0 {
-		name, isFlag := strings.CutPrefix(args[0], "--")
-		if !isFlag || name == "" {
+		// One argument may hold a whole line, as in "--appendonly yes".
+		var flag directive
+		text, isFlag := strings.CutPrefix(args[0], "--")
+		if flag.text = text; !isFlag || flag.split() != nil || flag.name == "" {
 			return nil, errUnknownFlag(args[0])
 		}
-		// The first value may itself start with --, as a password can.
-		end := min(2, len(args))
+		end := 1
+		if len(flag.values) == 0 && flag.name != "save" {
+			end = min(2, len(args)) // the first value may itself start with --, as a password can
+		}
 		for end < len(args) && !strings.HasPrefix(args[end], "--") {
 			end++
 		}
-		flags, args = append(flags, directive{name: strings.ToLower(name), values: args[1:end]}), args[end:]
+		if flag.values = append(flag.values, args[1:end]...); len(flag.values) == 0 && flag.name == "save" {
+			flag.values = []string{""} // the quotes of --save "" are easily lost on the way
+		}
+		flags, args = append(flags, flag), args[end:]
 	}
 	return flags, nil
 }
 
 func errUnknownFlag(flag string) error {
-	return fmt.Errorf("unknown flag %q (--help lists the flags)", flag)
+	return fmt.Errorf("unknown flag %.64q (a flag is --name value, and --help lists them)", withoutValue(flag))
+}
+
+// withoutValue cuts a name after the sign that joins it to its value, which may be a password.
+func withoutValue(name string) string {
+	if i := strings.IndexAny(name, "= \t"); i >= 0 {
+		return name[:i+1]
+	}
+	return name
 }
 
 // Usage describes the flags for --help.

@@ -72,8 +72,7 @@ func (l *loader) applyAll(directives []directive) error {
 		case apply == nil && d.where == "":
 			return errUnknownFlag(d.String())
 		case apply == nil:
-			name, _, _ := strings.Cut(d.name, "=") // what follows may be a password
-			return fmt.Errorf("%s: unknown setting %.64q (a line is a name, a space and a value)", d.where, d.name[:min(len(name)+1, len(d.name))])
+			return fmt.Errorf("%s: unknown setting %.64q (a line is a name, a space and a value)", d.where, withoutValue(d.name))
 		case len(d.values) == 0:
 			return fmt.Errorf("%s needs a value", d)
 		}

@@ -91,6 +91,22 @@ func TestABadLineIsNamedWithoutItsSecrets(t *testing.T) {
 	}
 }
 
+func TestFlagsInTheFormsThatRedisTakes(t *testing.T) {
+	inFolder(t)
+	s := mustLoad(t, "--maxmemory 1kb", "--save", "--requirepass", "--x", "--bind a", "b")
+	if s.MaxMemory != 1024 || len(s.SaveRules) != 0 || s.RequirePass != "--x" || !slices.Equal(s.Bind, []string{"a", "b"}) {
+		t.Errorf("got %+v", s)
+	}
+}
+
+func TestABadFlagIsNamedWithoutItsSecrets(t *testing.T) {
+	for _, flag := range []string{"--requirepass=hunter2", "-requirepass=hunter2", "--requirepas hunter2", `--requirepass "hunter2`} {
+		if _, err := FromFlags([]string{flag}); err == nil || !strings.Contains(err.Error(), "-requirepas") || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s: got %v", flag, err)
+		}
+	}
+}
+
 func TestWhatHasNoEffectIsListedOnce(t *testing.T) {
 	inFolder(t, "r.conf", "hz 10\nport 1\nHZ 20\nloadmodule /m/libredis_cell.so")
 	got := mustLoad(t, "r.conf", "--daemonize", "yes").Ignored
