@@ -26,6 +26,15 @@ type Rename struct {
 	From, To string
 	// Where names the line or flag, for errors.
 	Where string
+
+	isFlag bool
+}
+
+// hasLineIn reports whether a line of a file, among the renames, says the same.
+func (r Rename) hasLineIn(renames []Rename) bool {
+	return slices.ContainsFunc(renames, func(other Rename) bool {
+		return !other.isFlag && strings.EqualFold(other.From, r.From) && strings.EqualFold(other.To, r.To)
+	})
 }
 
 // A loader applies directives in order.
@@ -206,7 +215,11 @@ func (l *loader) rename(d directive) error {
 	if len(d.values) != 2 {
 		return errors.New(`needs a command and its new name, or "" to remove it`)
 	}
-	l.settings.Renames = append(l.settings.Renames, Rename{From: d.values[0], To: d.values[1], Where: d.String()})
+	// A flag may still be given after CONFIG REWRITE has made a line of it.
+	r := Rename{From: d.values[0], To: d.values[1], Where: d.String(), isFlag: d.where == ""}
+	if !r.isFlag || !r.hasLineIn(l.settings.Renames) {
+		l.settings.Renames = append(l.settings.Renames, r)
+	}
 	return nil
 }
 

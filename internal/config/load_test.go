@@ -148,6 +148,18 @@ func TestRewriteChangesOnlyWhatDiffers(t *testing.T) {
 	}
 }
 
+func TestRewriteKeepsRenamesThatWereFlags(t *testing.T) {
+	inFolder(t, "r.conf", "rename-command keys k\n")
+	args := []string{"r.conf", "--rename-command", "FLUSHALL", "", "--rename-command", "config", "c g"}
+	want := "rename-command keys k\n" + rewriteMark + "\nrename-command FLUSHALL \"\"\nrename-command config \"c g\"\n"
+	for range 2 { // the second start has both the lines and the flags
+		store := NewStore(mustLoad(t, args...))
+		if got, renames := rewriteWith(t, store), store.Load().Renames; got != want || len(renames) != 3 {
+			t.Errorf("got %q from %v", got, renames)
+		}
+	}
+}
+
 func TestRewriteOutweighsIncludesAndAliases(t *testing.T) {
 	inFolder(t, "r.conf", "loglevel debug\nsave 1 1\nbusy-reply-threshold 1\ninclude more", "more", "loglevel warning\nsave 2 2\nlua-time-limit 2")
 	store := NewStore(mustLoad(t, "r.conf"))

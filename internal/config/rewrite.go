@@ -44,11 +44,11 @@ func rewritten(content string, want *Settings) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		stale, err := staleRows(lines, want)
-		if err != nil || len(stale) == 0 {
+		stale, renames, err := differences(lines, want)
+		if err != nil || len(stale)+len(renames) == 0 {
 			return content, err
 		}
-		if pass == check {
+		if pass == check && len(stale) > 0 {
 			return "", fmt.Errorf("%s would not be read back as it is now", stale[0].Name)
 		}
 		if last := len(lines) - 1; lines[last].text == "" {
@@ -61,6 +61,9 @@ func rewritten(content string, want *Settings) (string, error) {
 			}
 			lines = replaceLines(lines, row, fresh, pass == inPlace)
 		}
+		if len(renames) > 0 {
+			lines = appendLines(lines, renames)
+		}
 		var edited strings.Builder
 		for _, line := range lines {
 			edited.WriteString(line.text + newline)
@@ -69,18 +72,24 @@ func rewritten(content string, want *Settings) (string, error) {
 	}
 }
 
-// staleRows returns the rows for which the lines give another value than want.
-func staleRows(lines []directive, want *Settings) ([]Setting, error) {
+// differences returns the rows for which the lines give another value than want,
+// and the lines that they lack for --rename-command flags.
+func differences(lines []directive, want *Settings) (stale []Setting, renames []directive, err error) {
 	l, err := newLoader(want.workDir)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := l.applyAll(lines); err != nil {
-		return nil, err
+		return nil, nil, err
+	}
+	for _, r := range want.Renames {
+		if r.isFlag && !r.hasLineIn(l.settings.Renames) {
+			renames = append(renames, directive{name: "rename-command", text: "rename-command " + quote(r.From) + " " + quote(r.To)})
+		}
 	}
 	return slices.DeleteFunc(l.rows, func(row Setting) bool {
 		return slices.EqualFunc(row.lines(l.settings), row.lines(want), func(a, b directive) bool { return a.text == b.text })
-	}), nil
+	}), renames, nil
 }
 
 func replaceLines(lines []directive, row Setting, fresh []directive, inPlace bool) []directive {
@@ -90,6 +99,10 @@ func replaceLines(lines []directive, row Setting, fresh []directive, inPlace boo
 	if inPlace && first >= 0 {
 		return slices.Insert(lines, first, fresh...)
 	}
+	return appendLines(lines, fresh)
+}
+
+func appendLines(lines, fresh []directive) []directive {
 	if !slices.ContainsFunc(lines, func(d directive) bool { return d.text == rewriteMark }) {
 		lines = append(lines, directive{text: rewriteMark})
 	}
