@@ -132,9 +132,11 @@ func (b *batch) addAs(cmd *command, args [][]byte) {
 	}
 }
 
-// repeats saves a pipeline of one command from looking it up each time.
+// repeats saves a pipeline of one command from looking it up each time. A second
+// word that is no key may name a subcommand.
 func repeats(previous *request, args [][]byte) bool {
-	return previous.firstAt != 0 && bytes.Equal(previous.args[0], args[0])
+	return previous.firstAt != 0 && bytes.Equal(previous.args[0], args[0]) &&
+		(previous.firstAt == 1 || len(args) > 1 && bytes.Equal(previous.args[1], args[1]))
 }
 
 func (b *batch) runRequests() {

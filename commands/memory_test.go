@@ -87,3 +87,9 @@ func TestObjectAndMemoryUsage(t *testing.T) {
 		t.Errorf("%d bytes are used by no keys", c.engine.keyspace.Used())
 	}
 }
+
+func TestPipelinedSubcommandsAreToldApart(t *testing.T) {
+	c := newLoneClient(t)
+	c.expect("SET k v\nOBJECT ENCODING k\nOBJECT REFCOUNT k\nOBJECT IDLETIME k\nOBJECT",
+		"+OK $6 embstr :1 :0 -ERR wrong number of arguments for 'object' command")
+}
