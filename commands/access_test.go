@@ -2,10 +2,12 @@ package commands
 
 import (
 	"net"
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/cellserver/cellserver/internal/acl"
+	"github.com/cellserver/cellserver/internal/testkit"
 )
 
 // A remoteClient only claims its address.
@@ -112,5 +114,19 @@ func TestKeysAreCheckedAgainAtExec(t *testing.T) {
 	boss.expect("ACL SETUSER u resetkeys %R~k", "+OK")
 	if got := c.do("EXEC\nEXISTS k"); !strings.HasSuffix(got, "no permission to touch the specified keys\r\n:0\r\n") {
 		t.Error(got)
+	}
+}
+
+func TestTheManualsUserCanOnlyThrottle(t *testing.T) {
+	manual, err := os.ReadFile("../docs/running.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, rest, _ := strings.Cut(string(manual), "    user api ")
+	rules, _, _ := strings.Cut(rest, "\n")
+	c := newLoneClient(t, "--user", "api "+rules)
+	c.expect("AUTH api a-long-password\nCLIENT SETNAME n\nCL.THROTTLE limit:a 0 1 1", "+OK +OK *5 :0 :1 :0 :-1 :1")
+	for _, request := range []string{"CLIENT KILL TYPE normal", "CLIENT LIST", "GET limit:a", "CL.THROTTLE other 0 1 1"} {
+		testkit.ExpectParts(t, c.do(request), "-NOPERM")
 	}
 }
