@@ -23,7 +23,7 @@ const (
 type usage struct {
 	hits, misses, perSecond, peakMemory atomic.Int64
 	// What the totals that are kept elsewhere stood at, at CONFIG RESETSTAT.
-	connectionsBefore, expiredBefore, evictedBefore atomic.Int64
+	connectionsBefore, expiredBefore, evictedBefore, savesBefore, rewritesBefore atomic.Int64
 
 	lock   sync.Mutex
 	errors map[string]int64
@@ -192,6 +192,9 @@ func configResetStat(c *call) error {
 	u.connectionsBefore.Store(connections)
 	u.expiredBefore.Store(expired)
 	u.evictedBefore.Store(e.keyspace.Evicted())
+	files := e.store.Status(c.tx)
+	u.savesBefore.Store(files.Saves)
+	u.rewritesBefore.Store(files.Rewrites)
 	u.lock.Lock()
 	defer u.lock.Unlock()
 	clear(u.errors)
