@@ -1,10 +1,12 @@
 package commands
 
 import (
+	"log/slog"
 	"net"
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/cellserver/cellserver/internal/acl"
 	"github.com/cellserver/cellserver/internal/testkit"
@@ -128,5 +130,20 @@ func TestTheManualsUserCanOnlyThrottle(t *testing.T) {
 	c.expect("AUTH api a-long-password\nCLIENT SETNAME n\nCL.THROTTLE limit:a 0 1 1", "+OK +OK *5 :0 :1 :0 :-1 :1")
 	for _, request := range []string{"CLIENT KILL TYPE normal", "CLIENT LIST", "GET limit:a", "CL.THROTTLE other 0 1 1"} {
 		testkit.ExpectParts(t, c.do(request), "-NOPERM")
+	}
+}
+
+func TestAWebPageCannotFillTheLog(t *testing.T) {
+	e := newTestEngine(t)
+	var log strings.Builder
+	e.Log = slog.New(slog.NewTextHandler(&log, nil))
+	for range 2 {
+		for range 5 {
+			newTestClient(t, e).expect("POST / HTTP/1.1\nPING", "")
+		}
+		_ = e.AdvanceClock(time.Minute)
+	}
+	if count := strings.Count(log.String(), "speaks HTTP"); count != 2 {
+		t.Errorf("%d warnings in two minutes", count)
 	}
 }

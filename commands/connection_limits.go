@@ -10,6 +10,7 @@ import (
 // connectionStats counts what the limits on connections have turned away.
 type connectionStats struct {
 	rejected, oversized atomic.Int64
+	warnedOfHTTP        atomic.Int64 // when, in minutes since 1970
 }
 
 // activity is what keeps a client from being idle, apart from its replies.
@@ -59,6 +60,14 @@ func (s *Session) enforceQueryLimit(unfinished int) {
 		s.engine.connections.oversized.Add(1)
 		s.engine.Log.Warn("closing a connection that is over client-query-buffer-limit",
 			"client", s.id, "address", s.conn.RemoteAddr())
+	}
+}
+
+// warnOfHTTP logs once a minute at most, since a web page can connect without end.
+func (s *Session) warnOfHTTP() {
+	minute := s.engine.Clock.Now() / int64(time.Minute)
+	if s.engine.connections.warnedOfHTTP.Swap(minute) != minute {
+		s.engine.Log.Warn("closing a connection that speaks HTTP", "client", s.conn.RemoteAddr())
 	}
 }
 

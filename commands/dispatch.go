@@ -88,7 +88,7 @@ func (c *call) reject(err error) {
 	switch {
 	case c.cmd == nil && (is(c.args[0], "post") || is(c.args[0], "host:")):
 		// A web page can make a browser send commands in the body of a request.
-		c.engine.Log.Warn("closing a connection that speaks HTTP", "client", c.session.conn.RemoteAddr())
+		c.session.warnOfHTTP()
 		c.session.closing = true
 		return
 	case c.cmd != nil && c.cmd.name == "exec":
