@@ -128,7 +128,7 @@ func TestTheManualsUserCanOnlyThrottle(t *testing.T) {
 	rules, _, _ := strings.Cut(rest, "\n")
 	c := newLoneClient(t, "--user", "api "+rules)
 	c.expect("AUTH api a-long-password\nCLIENT SETNAME n\nCL.THROTTLE limit:a 0 1 1", "+OK +OK *5 :0 :1 :0 :-1 :1")
-	for _, request := range []string{"CLIENT KILL TYPE normal", "CLIENT LIST", "GET limit:a", "CL.THROTTLE other 0 1 1"} {
+	for _, request := range []string{"CLIENT KILL TYPE normal", "CLIENT LIST", "CLIENT TRACKING ON BCAST", "GET limit:a", "CL.THROTTLE other 0 1 1"} {
 		testkit.ExpectParts(t, c.do(request), "-NOPERM")
 	}
 }

@@ -38,7 +38,7 @@ type testClient struct {
 	t       testing.TB
 	replies []byte
 	aborted bool
-	woken chan struct{}
+	woken   chan struct{}
 }
 
 func newTestClient(t testing.TB, e *Engine) *testClient {
@@ -48,11 +48,11 @@ func newTestClient(t testing.TB, e *Engine) *testClient {
 	return c
 }
 
-func (c *testClient) Send(replies []byte) { c.replies = append(c.replies, replies...) }
-func (c *testClient) Queue(pushes []byte) { c.Send(pushes) }
-func (c *testClient) Unsent() int         { return len(c.replies) }
-func (c *testClient) Abort()              { c.aborted = true }
-func (c *testClient) Wake() { c.woken <- struct{}{} }
+func (c *testClient) Send(replies []byte)   { c.replies = append(c.replies, replies...) }
+func (c *testClient) Queue(pushes []byte)   { c.Send(pushes) }
+func (c *testClient) Unsent() int           { return len(c.replies) }
+func (c *testClient) Abort()                { c.aborted = true }
+func (c *testClient) Wake()                 { c.woken <- struct{}{} }
 func (c *testClient) TakeOutput() io.Writer { return io.Discard }
 func (c *testClient) LocalAddr() net.Addr {
 	return &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: 6379}
