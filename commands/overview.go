@@ -44,6 +44,11 @@ func (e *Engine) Overview(withData bool) overview.Snapshot {
 		Memory:  e.keyspace.Used(), MaxMemory: e.Settings.Load().Cap(), Evicted: e.keyspace.Evicted(),
 		Loading: phase == loadingData, LogOn: e.Settings.Load().AppendOnly, LogFailing: logFault != nil, SaveFailing: saveFault != nil,
 	}
+	replication := e.node.Status()
+	s.Replicas, s.Offset = int64(len(replication.Replicas)), replication.Offset
+	if link := replication.Link; link != nil {
+		s.Primary, s.LinkUp = link.Primary.Dialable(), link.Up
+	}
 	switch {
 	case phase == loadingData:
 		s.Unready = "loading the data"
@@ -51,6 +56,8 @@ func (e *Engine) Overview(withData bool) overview.Snapshot {
 		s.Unready = "stopped"
 	case e.diskRefusal() != nil:
 		s.Unready = "refusing writes, because the disk is failing"
+	case e.isStale():
+		s.Unready = "a replica without a link to its primary"
 	}
 	for _, entry := range e.decisions.top.Top(e.Clock.Now(), shownRefused) {
 		s.Top = append(s.Top, overview.Refused{Key: overview.KeyText(entry.Name, entry.Cut), DB: entry.DB, Refusals: entry.Refusals})

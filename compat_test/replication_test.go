@@ -21,6 +21,7 @@ func TestReplication(t *testing.T) {
 		"OwnKind":        binary.replicatesItself,
 		"MovingInAndOut": binary.movesInAndOutLive,
 		"HandOver":       binary.takesOverFromRedis,
+		"NoModules":      binary.feedsARedisWithoutModules,
 		"BrokenLink":     binary.resumesABrokenLink,
 		"Promotion":      binary.resumesAfterAPromotion,
 		"Expiry":         binary.leavesExpiryToThePrimary,
@@ -67,10 +68,9 @@ func (r running) field(name string) string {
 func (r running) catchUp(primary running) {
 	r.t.Helper()
 	target, _ := strconv.ParseInt(primary.field("master_repl_offset"), 10, 64)
-	r.await("master_link_status:up", "master_replid:"+primary.field("master_replid"))
 	r.until("it has caught up", func() bool {
 		reached, _ := strconv.ParseInt(r.field("master_repl_offset"), 10, 64)
-		return reached >= target
+		return reached >= target && r.field("master_link_status") == "up" && r.field("master_replid") == primary.field("master_replid")
 	})
 }
 
@@ -201,6 +201,23 @@ func (p program) takesOverFromRedis(t *testing.T) {
 	redis.await("role:slave", "master_failover_state:no-failover")
 	ours.says(":8", "APPEND", "last", "play")
 	redis.mirrors("after FAILOVER", ours)
+}
+
+func (p program) feedsARedisWithoutModules(t *testing.T) {
+	ours, redis := p.start(t, ""), p.newFolder(t).startRedis("")
+	redis.follow(ours)
+	for _, line := range []string{"BF.ADD filter a", "BF.ADD filter b", "CL.THROTTLE user 5 1 86400", "DEL filter"} {
+		ours.Must(strings.Fields(line)...)
+	}
+	redis.mirrors("after commands that it does not know", ours)
+	ours.await("sync_full:1")
+}
+
+func TestReplicationErrorsAsInRedis(t *testing.T) {
+	runBoth(t).compare(t, 2).connect().same("ROLE", "WAIT a 0", "WAIT 0 a", "WAIT 0 -1", "WAIT 0 9223372036854775807", "WAIT -1 0", "WAIT 1 1",
+		"REPLCONF", "REPLCONF a", "REPLCONF a b", "REPLCONF capa a", "REPLCONF listening-port a", "REPLCONF rdb-only 2", "REPLCONF rdb-only a",
+		"REPLICAOF 127.0.0.1 a", "REPLICAOF 127.0.0.1 65536", "REPLICAOF no ONE", "PSYNC a 1 FAILOVER", "PSYNC a b",
+		"CONFIG GET replicaof", "CONFIG SET replicaof a", "MULTI", "SYNC", "DISCARD")
 }
 
 func (p program) resumesABrokenLink(t *testing.T) {

@@ -76,7 +76,8 @@ func TestHTTPMetrics(t *testing.T) {
 	}
 	body := s.expect("GET /metrics", nil, http.StatusOK,
 		`cellserver_decisions_total{result="allowed"} 2`+"\n", `cellserver_decisions_total{result="refused"} 3`+"\n",
-		`cellserver_filter_fill_ratio{db="0",key="seen\\xff\\n\""} 0.25`, "cellserver_keys 4\n", "cellserver_log_enabled 0")
+		`cellserver_filter_fill_ratio{db="0",key="seen\\xff\\n\""} 0.25`, "cellserver_keys 4\n", "cellserver_log_enabled 0",
+		"cellserver_replica 0", "cellserver_connected_replicas 0")
 	if !regexp.MustCompile(`\ncellserver_batch_duration_seconds_count [1-9]`).MatchString(body) {
 		t.Error("no batch was timed")
 	}

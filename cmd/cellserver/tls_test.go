@@ -176,3 +176,24 @@ func TestTLSWithoutCertificatesDoesNotStart(t *testing.T) {
 		t.Errorf("status %d, %q", status, stderr)
 	}
 }
+
+func TestAReplicaChecksItsPrimaryAndIsChecked(t *testing.T) {
+	primary, other := serveTLS(t), newIdentity(t, "other", nil)
+	primary.admin.Must("SET", "key", "1")
+	stranger, friend := newIdentity(t, "stranger", other), newIdentity(t, "friend", primary.authority)
+	host, port, _ := net.SplitHostPort(primary.tlsAddr)
+	_, replica := serveWith(t, "--replicaof", host, port, "--tls-replication", "yes", "--tls-ca-cert-file", other.certFile,
+		"--tls-client-cert-file", stranger.certFile, "--tls-client-key-file", stranger.keyFile)
+	failsWith := func(cause string) {
+		waitUntil(t, cause, func() bool { return strings.Contains(replica.Must("INFO", "replication").Text, cause) })
+	}
+	failsWith("signed by unknown authority")
+	replica.Must("CONFIG", "SET", "tls-ca-cert-file", primary.authority.certFile)
+	failsWith("remote error")
+	replica.Must("CONFIG", "SET", "tls-client-cert-file", friend.certFile, "tls-client-key-file", friend.keyFile)
+	waitUntil(t, "the link", func() bool { return infoHas(replica, "master_link_status:up") })
+	primary.admin.Must("INCR", "key")
+	if count, got := primary.admin.Must("WAIT", "1", "0").Int, replica.Must("GET", "key").Text; count != 1 || got != "2" {
+		t.Errorf("%d replicas, and %q", count, got)
+	}
+}

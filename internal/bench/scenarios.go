@@ -45,6 +45,8 @@ type workload struct {
 	newKeys bool
 	// oneValue says that the keys are items in a single value, so memory per key has no meaning.
 	oneValue bool
+	// replicated gives the server a replica.
+	replicated bool
 }
 
 func scenarios(rate int) []scenario {
@@ -98,6 +100,8 @@ func scenarios(rate int) []scenario {
 		{name: "lua-gcra", pace: pipelined, ours: luaGCRA, yardstick: luaGCRA, goals: []goal{cpuRatio(1.5)}},
 		{name: "logged-pipelined", pace: pipelined, flags: logged, ours: throttle, yardstick: set, goals: []goal{cpuRatio(1)}},
 		{name: "logged-single", pace: oneAtATime, flags: logged, ours: throttle, yardstick: set, goals: []goal{cpuRatio(1.25)}},
+		{name: "replicated", pace: pipelined, ours: workload{fill: throttle.fill, measured: throttle.measured, replicated: true},
+			yardstick: throttle, againstSelf: true, goals: []goal{cpuRatio(1.35)}},
 		{name: "load-dump", kind: loadingDump, ours: throttle, goals: []goal{loadRatio(1)}},
 		{name: "load-log", kind: loadingLog, flags: uncompacted, ours: throttle, yardstick: set, goals: []goal{loadRatio(1)}},
 		{name: "snapshot", kind: snapshotting, pace: fixedRate, ours: throttle, yardstick: set},

@@ -38,9 +38,15 @@ func (t turn) run() (figures, error) {
 		return t.measureLoad()
 	}
 	var f figures
-	err := withServer(t.program, func(server *testkit.Process) (err error) {
-		f, err = t.measure(server)
-		return err
+	err := withServer(t.program, func(server *testkit.Process) error {
+		measure := func() (err error) {
+			f, err = t.measure(server)
+			return err
+		}
+		if t.work.replicated {
+			return t.withReplica(server, measure)
+		}
+		return measure()
 	})
 	return f, err
 }

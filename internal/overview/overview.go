@@ -27,6 +27,12 @@ type Snapshot struct {
 	LogFailing  bool `json:"logFailing"`
 	SaveFailing bool `json:"saveFailing"`
 
+	// Primary is the address that a replica follows, and empty on a primary.
+	Primary  string `json:"primary"`
+	LinkUp   bool   `json:"linkUp"`
+	Replicas int64  `json:"replicas"`
+	Offset   int64  `json:"-"`
+
 	// Latency is of a sample of batches, from their input to their last reply.
 	Latency Durations `json:"-"`
 

@@ -82,6 +82,10 @@ func (s *series) addServer(o *overview.Snapshot) {
 	s.flag("log_enabled", "Whether appendonly is on.", o.LogOn)
 	s.flag("log_failing", "Whether the log cannot be written.", o.LogFailing)
 	s.flag("snapshot_failing", "Whether the last snapshot failed.", o.SaveFailing)
+	s.flag("replica", "Whether the server follows a primary.", o.Primary != "")
+	s.flag("replica_link_up", "Whether it is receiving its primary's writes.", o.LinkUp)
+	s.gauge("connected_replicas", "Replicas that follow this server.", float64(o.Replicas), nil)
+	s.gauge("replication_offset_bytes", "How far the stream of writes has come. A replica lags by the difference.", float64(o.Offset), nil)
 }
 
 func (s *series) addData(d *overview.Data) {

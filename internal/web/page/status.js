@@ -8,7 +8,8 @@
  *   rewriteFailed: boolean, filters: ?Filter[], moreFilters: boolean}} Data
  * @typedef {{version: string, uptime: number, unready: string, clients: number, allowed: number, refused: number,
  *   memory: number, maxMemory: number, evicted: number,
- *   logOn: boolean, logFailing: boolean, saveFailing: boolean, top: ?Refused[], data: ?Data}} Snapshot
+ *   logOn: boolean, logFailing: boolean, saveFailing: boolean,
+ *   primary: string, linkUp: boolean, replicas: number, top: ?Refused[], data: ?Data}} Snapshot
  * @typedef {{uptime: number, allowed: number, refused: number}} Rates
  * @typedef {string | Node} Content
  */
@@ -119,6 +120,7 @@ function showHealth(s) {
     ["Keys", fromData((d) => whole(d.keys))],
     ["Keys expired / evicted", fromData((d) => `${whole(d.expired)} / ${whole(s.evicted)}`)],
     ["Clients", whole(s.clients)],
+    s.primary ? [`Link to ${s.primary}`, health(!s.linkUp)] : ["Replicas", whole(s.replicas)],
     ["Log", s.logOn ? health(s.logFailing) : "off"],
     ["Log size", fromData((d) => bytes(d.logSize))],
     ["Log compaction", s.logOn ? fromData((d) => health(d.rewriteFailed)) : "off"],

@@ -1,0 +1,125 @@
+package replication
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"log/slog"
+	"net"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/cellserver/cellserver/internal/clock"
+	"github.com/cellserver/cellserver/internal/config"
+	"github.com/cellserver/cellserver/internal/vfs"
+	"github.com/cellserver/cellserver/keyspace"
+	"github.com/cellserver/cellserver/persistence"
+)
+
+// A primary is a running node with one replica that has just received its snapshot, on synctest's clock.
+type primary struct {
+	*Node
+	feed    *Feed
+	replica *bufio.Reader
+}
+
+func withPrimary(t *testing.T, flags string, test func(*testing.T, primary)) {
+	synctest.Test(t, func(t *testing.T) {
+		settings, err := config.FromFlags(strings.Fields("--appendonly no " + flags))
+		if err != nil {
+			t.Fatal(err)
+		}
+		host := Host{Keyspace: keyspace.New(1, new(clock.Clock)), Settings: config.NewStore(settings), Files: vfs.NewMemory(), Log: slog.New(slog.DiscardHandler)}
+		host.Store = persistence.New(persistence.Host{Files: host.Files, Keyspace: host.Keyspace, Settings: host.Settings, Clock: new(clock.Clock), Log: host.Log})
+		p := primary{Node: New(host)}
+		defer inBackground(p.Run)()
+
+		ours, theirs := net.Pipe()
+		p.replica = bufio.NewReader(theirs)
+		if p.feed, err = p.NewFeed(Replica{TakesEndMark: true}, "?", -1, func() { ours.Close() }); err != nil {
+			t.Fatal(err)
+		}
+		p.feed.Start(ours)
+		defer p.feed.Close()
+		_, _ = p.replica.ReadString('\n')
+		header, _ := p.replica.ReadString('\n')
+		if err := copyUpTo(io.Discard, p.replica, []byte(strings.TrimSpace(header[len("$EOF:"):]))); err != nil {
+			t.Fatal(err)
+		}
+		p.feed.Heard(0)
+		test(t, p)
+	})
+}
+
+func (p primary) set(size int) {
+	tx, key := p.host.Keyspace.NewTx(), p.host.Keyspace.Key([]byte("key"))
+	tx.Begin(key.Shard())
+	defer tx.Release()
+	tx.SetString(key, make([]byte, size), keyspace.NoExpiry)
+}
+
+func (p primary) after(d time.Duration) Status {
+	time.Sleep(d)
+	synctest.Wait()
+	return p.Status()
+}
+
+func TestASilentReplicaStopsCountingAndThenGoes(t *testing.T) {
+	withPrimary(t, "--min-replicas-to-write 1", func(t *testing.T, p primary) {
+		if p.after(10 * time.Second); p.LacksReplicas() {
+			t.Error("it does not count within min-replicas-max-lag")
+		}
+		if status := p.after(time.Second); !p.LacksReplicas() || len(status.Replicas) != 1 {
+			t.Errorf("past the lag: %+v", status)
+		}
+		if status := p.after(50 * time.Second); len(status.Replicas) != 0 {
+			t.Errorf("past repl-timeout: %+v", status)
+		}
+	})
+}
+
+func TestTheSoftLimitAllowsItsSeconds(t *testing.T) {
+	withPrimary(t, "--client-output-buffer-limit replica 0 1mb 5", func(t *testing.T, p primary) {
+		p.set(2 << 20)
+		if status := p.after(5 * time.Second); len(status.Replicas) != 1 {
+			t.Errorf("within them: %+v", status)
+		}
+		if status := p.after(time.Second); len(status.Replicas) != 0 || status.TooSlow != 1 {
+			t.Errorf("past them: %+v", status)
+		}
+	})
+}
+
+func TestAnUnusedBacklogGoesWithItsID(t *testing.T) {
+	withPrimary(t, "--repl-backlog-ttl 100", func(t *testing.T, p primary) {
+		p.after(time.Second)
+		p.feed.Close()
+		p.set(3 << 20)
+		before := p.after(100 * time.Second)
+		if held := before.Offset - before.BacklogStart; held < 1<<20 || held > 1<<20+blockSize {
+			t.Errorf("it holds %d bytes", held)
+		}
+		p.after(time.Second)
+		p.set(1)
+		if status := p.Status(); status.HasBacklog || status.ID == before.ID {
+			t.Errorf("got %+v", status)
+		}
+	})
+}
+
+func TestWaitCountsOnlyWhatCoversTheWrite(t *testing.T) {
+	withPrimary(t, "", func(t *testing.T, p primary) {
+		p.set(1)
+		mark := p.LastWrite()
+		for acknowledged, want := mark.offset-1, int64(0); want <= 1; acknowledged, want = acknowledged+1, want+1 {
+			time.AfterFunc(time.Millisecond, func() { p.feed.Heard(acknowledged) })
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			if count, err := p.Wait(ctx, mark, 1); count != want || err != nil {
+				t.Errorf("at offset %d of %d: %d, %v", acknowledged, mark.offset, count, err)
+			}
+			cancel()
+		}
+	})
+}
