@@ -27,6 +27,8 @@ type Program struct {
 	Path string
 	// File is a configuration file, which the defaults and Flags override.
 	File string
+	// Addr, if set, is where File makes the server listen. There are then no defaults.
+	Addr string
 	// Flags follow the defaults, and so override them: a free loopback port,
 	// a temporary directory, no snapshots and no log.
 	Flags []string
@@ -84,12 +86,16 @@ func spawn(program Program) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
+	addr := "127.0.0.1:" + port
 	defaults := []string{program.Path, "--port", port, "--bind", "127.0.0.1", "--dir", dir, "--save", "", "--appendonly", "no"}
+	if program.Addr != "" {
+		addr, defaults = program.Addr, []string{program.Path}
+	}
 	if program.File != "" {
 		defaults = slices.Insert(defaults, 1, program.File)
 	}
 	argv := slices.Concat(program.Prefix, defaults, program.Flags)
-	p := &Process{Addr: "127.0.0.1:" + port, cmd: exec.Command(argv[0], argv[1:]...), dir: dir, exited: make(chan struct{})}
+	p := &Process{Addr: addr, cmd: exec.Command(argv[0], argv[1:]...), dir: dir, exited: make(chan struct{})}
 	p.cmd.Stdout, p.cmd.Stderr = &p.output, &p.output
 	p.cmd.WaitDelay = time.Second // a forked child of Redis may hold the output open
 	p.cmd.SysProcAttr = dieWithParent()

@@ -45,9 +45,9 @@ func FindRedis() (string, error) {
 	return path, nil
 }
 
-// RunRedis runs a real Redis until the test ends. Where there is none it skips
+// NeedRedis returns the path of a real Redis. Where there is none it skips
 // the test, or fails it if the environment has CI=true.
-func RunRedis(t TB, flags ...string) *Process {
+func NeedRedis(t TB) string {
 	t.Helper()
 	path, err := FindRedis()
 	if err != nil {
@@ -56,7 +56,13 @@ func RunRedis(t TB, flags ...string) *Process {
 		}
 		t.Skip(err)
 	}
-	return Run(t, Program{Path: path, Flags: flags})
+	return path
+}
+
+// RunRedis runs the Redis of NeedRedis until the test ends.
+func RunRedis(t TB, flags ...string) *Process {
+	t.Helper()
+	return Run(t, Program{Path: NeedRedis(t), Flags: flags})
 }
 
 // Run runs a server until the test ends.
