@@ -15,7 +15,7 @@ const (
 	cpuNanosPerRequest
 	p99Micros
 	p999Micros
-	bytesPerKey
+	bytesEach     // resident, for a key or a connection
 	serverBusy    // share of its core
 	generatorBusy // share of its core
 	sendLagMicros // p99 of how late the generator sent, at a fixed rate
@@ -90,6 +90,6 @@ func loadRatio(atMost float64) goal {
 }
 
 func residentBytes(atMost float64) goal {
-	value := func(ours, _ figures) float64 { return ours[bytesPerKey] }
+	value := func(ours, _ figures) float64 { return ours[bytesEach] }
 	return goal{label: "resident bytes per key, ours", value: value, target: atMost}
 }

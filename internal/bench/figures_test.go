@@ -32,8 +32,8 @@ func TestFiguresOfATurn(t *testing.T) {
 }
 
 func TestGoalsAreJudgedInTheRightDirection(t *testing.T) {
-	ours := figures{cpuNanosPerRequest: 500, p99Micros: 30, p999Micros: 40, bytesPerKey: 60}
-	yardstick := figures{cpuNanosPerRequest: 1000, p99Micros: 20, p999Micros: 50, bytesPerKey: 10, loadMillis: 400}
+	ours := figures{cpuNanosPerRequest: 500, p99Micros: 30, p999Micros: 40, bytesEach: 60}
+	yardstick := figures{cpuNanosPerRequest: 1000, p99Micros: 20, p999Micros: 50, bytesEach: 10, loadMillis: 400}
 	for _, test := range []struct {
 		goal goal
 		ours figures

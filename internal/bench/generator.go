@@ -41,6 +41,7 @@ type load struct {
 type outcome struct {
 	requests int
 	elapsed  time.Duration
+	ownCPU   time.Duration
 	latency  histogram
 	sendLag  histogram // at a fixed rate, how far the generator itself was behind
 }
@@ -111,9 +112,11 @@ func (g *generator) run(l load) (*outcome, error) {
 	if l.pace.rate > 0 {
 		drive = r.driveFixedRate
 	}
+	before := ownCPU()
 	if err := drive(); err != nil {
 		return nil, fmt.Errorf("%s: %w", l.request, err)
 	}
+	r.ownCPU = ownCPU() - before
 	return &r.outcome, nil
 }
 

@@ -24,6 +24,13 @@ func (h *histogram) add(d time.Duration, count int) {
 	h.total += count
 }
 
+func (h *histogram) merge(other *histogram) {
+	for bucket, count := range &other.buckets {
+		h.buckets[bucket] += count
+	}
+	h.total += other.total
+}
+
 // quantile returns a duration that the share q of the samples do not exceed, or 0 if there are none.
 func (h *histogram) quantile(q float64) time.Duration {
 	rank := int(math.Ceil(q * float64(h.total)))

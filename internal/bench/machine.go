@@ -78,6 +78,12 @@ func readUsage(pid int) (usage, error) {
 	return total, err
 }
 
+func ownCPU() time.Duration {
+	var used unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &used) // fails only for an unknown clock
+	return time.Duration(used.Nano())
+}
+
 // readOwnUsage includes only the children that have ended.
 func readOwnUsage(pid int) (usage, error) {
 	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))

@@ -3,6 +3,8 @@
 package main
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -79,8 +81,14 @@ func benchmark(ctx context.Context, o options, chosen []scenario) error {
 	writeFigures(os.Stdout, results)
 	writeSnapshots(os.Stdout, results)
 	writeLoads(os.Stdout, results)
+	writeMemory(os.Stdout, results)
 	writeGoals(os.Stdout, results)
-	return nil
+	if o.chart == "" {
+		return nil
+	}
+	var chart bytes.Buffer
+	writeChart(&chart, results)
+	return os.WriteFile(o.chart, chart.Bytes(), 0o644)
 }
 
 func versionOf(binary string) (string, error) {
@@ -93,16 +101,14 @@ func versionOf(binary string) (string, error) {
 
 // compare alternates the two sides, so that a change in the machine's speed falls on both.
 func compare(ctx context.Context, o options, s scenario, core int) (result, error) {
-	program := func(path string) testkit.Program {
-		return testkit.Program{Path: path, Flags: s.flags, Prefix: []string{"taskset", "-c", strconv.Itoa(core)}}
+	side := func(path string, work workload) turn {
+		t := turn{options: o, kind: s.kind, work: work, pace: s.pace}
+		t.program = testkit.Program{Path: path, Flags: s.flags, Prefix: []string{"taskset", "-c", strconv.Itoa(core)}}
+		t.keys, t.connections = cmp.Or(work.keys, o.keys), cmp.Or(s.connections, o.connections)
+		return t
 	}
-	sides := [2]turn{
-		{options: o, kind: s.kind, program: program(o.cellserver), work: s.ours, pace: s.pace},
-		{options: o, kind: s.kind, program: program(o.redis), work: s.yardstick, pace: s.pace},
-	}
-	if s.againstSelf {
-		sides[1].program = program(o.cellserver)
-	}
+	other := [...]string{redis: o.redis, valkey: o.valkey, itself: o.cellserver}[s.against]
+	sides := [2]turn{side(o.cellserver, s.ours), side(other, s.yardstick)}
 	if s.kind.loads() {
 		dir, err := os.MkdirTemp("", "cellserver-bench-")
 		if err != nil {
@@ -115,17 +121,28 @@ func compare(ctx context.Context, o options, s scenario, core int) (result, erro
 	}
 	var rounds [2][]figures
 	for round := range o.rounds {
-		for i, side := range sides {
-			f, err := side.run()
-			if ctx.Err() != nil {
-				return result{}, context.Cause(ctx)
-			}
-			if err != nil {
-				return result{}, err
-			}
+		seen, err := runRound(sides)
+		if ctx.Err() != nil {
+			return result{}, context.Cause(ctx)
+		}
+		if err != nil {
+			return result{}, err
+		}
+		for i, f := range seen {
 			fmt.Fprintf(os.Stderr, "%s, round %d, %s: %s\n", s.name, round+1, [2]string{"ours", "yardstick"}[i], summary(s.kind, f))
 			rounds[i] = append(rounds[i], f)
 		}
 	}
 	return result{s, medians(rounds[0]), medians(rounds[1])}, nil
+}
+
+// runRound leaves a server alone on its core where latency or elapsed time is what counts.
+func runRound(sides [2]turn) (seen [2]figures, err error) {
+	if sides[0].kind == serving && sides[0].pace.pipeline > 0 {
+		return interleave(sides)
+	}
+	if seen[0], err = sides[0].run(); err == nil {
+		seen[1], err = sides[1].run()
+	}
+	return seen, err
 }

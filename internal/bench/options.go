@@ -13,10 +13,10 @@ import (
 
 // options is the command line.
 type options struct {
-	filter                          *regexp.Regexp
-	rounds, keys, connections, rate int
-	duration                        time.Duration
-	cellserver, redis               string
+	filter                           *regexp.Regexp
+	rounds, keys, connections, rate  int
+	duration                         time.Duration
+	cellserver, redis, valkey, chart string
 }
 
 func parseOptions(args []string) (options, error) {
@@ -27,9 +27,11 @@ func parseOptions(args []string) (options, error) {
 	flags.IntVar(&o.keys, "keys", 1_000_000, "keys in the server")
 	flags.IntVar(&o.connections, "connections", 50, "connections to the server")
 	flags.IntVar(&o.rate, "rate", 40_000, "requests per second in fixed-rate scenarios")
-	flags.DurationVar(&o.duration, "duration", time.Second, "how long a turn measures")
+	flags.DurationVar(&o.duration, "duration", 2*time.Second, "how long a turn measures")
 	flags.StringVar(&o.cellserver, "cellserver", "", "measure this `binary` instead of building ./cmd/cellserver")
-	flags.StringVar(&o.redis, "redis", "", "compare with this `binary`, such as valkey-server, instead of the Redis 8.8 on PATH")
+	flags.StringVar(&o.redis, "redis", "", "compare with this `binary` instead of the Redis 8.8 on PATH")
+	flags.StringVar(&o.valkey, "valkey", "valkey-server", "the `binary` of the scenarios that compare with Valkey")
+	flags.StringVar(&o.chart, "chart", "", "draw the result in this SVG `file`")
 	if err := flags.Parse(args); err != nil {
 		return o, err
 	}
@@ -38,8 +40,8 @@ func parseOptions(args []string) (options, error) {
 		return o, fmt.Errorf("unexpected argument %q: choose scenarios with -run", flags.Arg(0))
 	case min(o.rounds, o.keys, o.connections, o.rate) < 1:
 		return o, errors.New("-rounds, -keys, -connections and -rate must be at least 1")
-	case o.keys > maxKeys:
-		return o, fmt.Errorf("-keys must be at most %d", maxKeys)
+	case o.keys > maxKeys/10:
+		return o, fmt.Errorf("-keys must be at most %d, since some scenarios take ten times as many", maxKeys/10)
 	case o.duration < 10*clockTick:
 		return o, fmt.Errorf("-duration must be at least %v, since CPU time is counted in steps of %v", 10*clockTick, clockTick)
 	}
@@ -47,7 +49,7 @@ func parseOptions(args []string) (options, error) {
 }
 
 func (o options) chosenScenarios() ([]scenario, error) {
-	all := scenarios(o.rate)
+	all := scenarios(o.rate, o.keys)
 	var names []string
 	for _, s := range all {
 		names = append(names, s.name)

@@ -16,8 +16,11 @@ type result struct {
 
 // summary is a turn's progress line.
 func summary(k kind, f figures) string {
-	if k.loads() {
+	switch {
+	case k.loads():
 		return fmt.Sprintf("loaded in %.0f ms", f[loadMillis])
+	case k.weighs():
+		return fmt.Sprintf("%.0f bytes each", f[bytesEach])
 	}
 	return fmt.Sprintf("%.0f ns of CPU per request, p99 %.0f µs", f[cpuNanosPerRequest], f[p99Micros])
 }
@@ -27,14 +30,10 @@ func (f figures) whole(m metric) string { return fmt.Sprintf("%.0f", f[m]) }
 func writeFigures(w io.Writer, results []result) {
 	var rows [][]string
 	for _, r := range results {
-		yardstick := "yardstick"
-		if r.scenario.againstSelf {
-			yardstick = "ours, as yardstick"
-		}
-		if !r.scenario.kind.loads() {
+		if k := r.scenario.kind; !k.loads() && !k.weighs() {
 			rows = append(rows,
 				sideRow(r.scenario, "ours", r.scenario.ours, r.ours),
-				sideRow(r.scenario, yardstick, r.scenario.yardstick, r.yardstick))
+				sideRow(r.scenario, r.scenario.against.String(), r.scenario.yardstick, r.yardstick))
 		}
 	}
 	writeTable(w, rows, "Scenario", "Load", "Server", "Request", "Requests/s", "CPU ns/request",
@@ -43,8 +42,8 @@ func writeFigures(w io.Writer, results []result) {
 
 func sideRow(s scenario, server string, work workload, f figures) []string {
 	whole := f.whole
-	memory := whole(bytesPerKey)
-	if work.oneValue {
+	memory := whole(bytesEach)
+	if work.oneValue || work.keys == 1 || s.kind != serving {
 		memory = "-"
 	}
 	load := fmt.Sprintf("pipeline %d", s.pace.pipeline)
@@ -79,6 +78,16 @@ func writeLoads(w io.Writer, results []result) {
 		}
 	}
 	writeTable(w, rows, "Scenario", "Ours, ms to load", "Yardstick, ms to load")
+}
+
+func writeMemory(w io.Writer, results []result) {
+	var rows [][]string
+	for _, r := range results {
+		if r.scenario.kind.weighs() {
+			rows = append(rows, []string{r.scenario.name, r.ours.whole(bytesEach), r.yardstick.whole(bytesEach)})
+		}
+	}
+	writeTable(w, rows, "Scenario", "Ours, resident bytes each", "Yardstick, resident bytes each")
 }
 
 func writeGoals(w io.Writer, results []result) {

@@ -41,7 +41,9 @@ type template struct {
 func (r request) template() template {
 	const firstKey = keyPrefix + "00000000"
 	command := slices.Clone(r.command)
-	command[slices.Index(command, keyWord)] = firstKey
+	for i := range command {
+		command[i] = strings.Replace(command[i], keyWord, firstKey, 1)
+	}
 	encoded := testkit.AppendCommand(nil, command...)
 	return template{encoded, bytes.Index(encoded, []byte(firstKey)) + len(keyPrefix)}
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/sha1"
 	_ "embed"
 	"fmt"
+	"strings"
 )
 
 //go:embed gcra.lua
@@ -17,23 +18,41 @@ type kind int
 const (
 	serving      kind = iota // requests, for a set time
 	snapshotting             // requests, for as long as a BGSAVE takes
+	expiring                 // requests, from the moment when as many other keys expire
+	filling                  // memory per key, as keys are added
+	idling                   // memory per connection
 	loadingDump              // a start on the dump.rdb that our side saved, on both sides
 	loadingLog               // a start on the log that each side wrote
 )
 
-func (k kind) loads() bool { return k == loadingDump || k == loadingLog }
+func (k kind) loads() bool  { return k == loadingDump || k == loadingLog }
+func (k kind) weighs() bool { return k == filling || k == idling }
+
+// rival is the server that runs a scenario's yardstick.
+type rival int
+
+const (
+	redis rival = iota
+	valkey
+	itself
+)
+
+func (r rival) String() string { return [...]string{"Redis", "Valkey", "cellserver"}[r] }
+
+const manyConnections = 5000
 
 // scenario compares our server with a yardstick, at the same pace.
 type scenario struct {
-	name      string
-	kind      kind
-	pace      pace
-	flags     []string // for both servers, after those that turn persistence off
-	ours      workload // runs on cellserver
-	yardstick workload // runs on Redis, unless againstSelf
-	goals     []goal
-	// againstSelf runs the yardstick on cellserver too, to compare two of its commands.
-	againstSelf bool
+	name        string
+	title       string // in the chart; empty to leave it out
+	kind        kind
+	pace        pace
+	connections int      // if not those of the options
+	flags       []string // for both servers, after those that turn persistence off
+	ours        workload // runs on cellserver
+	yardstick   workload
+	against     rival
+	goals       []goal
 }
 
 // workload is what one side of a scenario sends.
@@ -41,6 +60,7 @@ type workload struct {
 	setup    []string // a command to send first, if any
 	fill     request  // sent once for each key
 	measured request
+	keys     int // if not those of the options
 	// newKeys gives each measured request a key never sent before, not a random one of those filled.
 	newKeys bool
 	// oneValue says that the keys are items in a single value, so memory per key has no meaning.
@@ -49,12 +69,19 @@ type workload struct {
 	replicated bool
 }
 
-func scenarios(rate int) []scenario {
+func scenarios(rate, keys int) []scenario {
 	var (
 		// Both keep a key for ten minutes or more. The burst is so large that every call is
 		// allowed, and so writes; the pattern fails the run on a refusal.
 		throttle = repeat(newRequest("CL.THROTTLE {key} 999999 1 600", "*5\r\n:0\r\n:1000000\r\n:#\r\n:-1\r\n:#\r\n"))
 		set      = repeat(newRequest("SET {key} value PX 600000", "+OK\r\n"))
+
+		replicated  = workload{fill: throttle.fill, measured: throttle.measured, replicated: true}
+		hotThrottle = repeat(newRequest("CL.THROTTLE {key} 999999999 1 1", "*5\r\n:0\r\n:1000000000\r\n:#\r\n:-1\r\n:#\r\n"))
+
+		longKey      = strings.Repeat("x", 43) + keyWord // 64 bytes
+		longThrottle = repeat(newRequest("CL.THROTTLE "+longKey+" 999999 1 600", throttle.fill.reply))
+		longSet      = repeat(newRequest("SET "+longKey+" value PX 600000", set.fill.reply))
 
 		get  = workload{fill: set.fill, measured: newRequest("GET {key}", "$5\r\nvalue\r\n")}
 		incr = repeat(newRequest("INCR {key}", ":#\r\n"))
@@ -81,31 +108,58 @@ func scenarios(rate int) []scenario {
 	// Each rule has the limit of throttle, and keeps a key at least as long.
 	limit := func(name, rule string) scenario {
 		allowed := newRequest("CL.LIMIT 1 {key} "+rule, "*7\r\n:0\r\n:1000000\r\n:#\r\n:-1\r\n:#\r\n:#\r\n:0\r\n")
-		return scenario{name: name, pace: pipelined, ours: repeat(allowed), yardstick: throttle, againstSelf: true, goals: []goal{cpuRatio(1.5)}}
+		return scenario{name: name, pace: pipelined, ours: repeat(allowed), yardstick: throttle, against: itself, goals: []goal{cpuRatio(1.5)}}
 	}
+	// A plain command must beat the faster of Redis and Valkey.
+	plain := func(command string, work workload, against rival) scenario {
+		return scenario{name: strings.ToLower(strings.Fields(command)[0] + "-" + against.String()), title: command,
+			pace: pipelined, ours: work, yardstick: work, against: against, goals: []goal{speedup(1.3)}}
+	}
+	asPrompt := []goal{p99Ratio(1), p999Ratio(1)}
 	return []scenario{
-		{name: "throttle-pipelined", pace: pipelined, ours: throttle, yardstick: set, goals: []goal{cpuRatio(0.8), residentBytes(58)}},
+		{name: "throttle-pipelined", title: "CL.THROTTLE, against SET PX", pace: pipelined, ours: throttle, yardstick: set, goals: []goal{speedup(2)}},
 		{name: "throttle-single", pace: oneAtATime, ours: throttle, yardstick: set, goals: []goal{speedup(1)}},
-		{name: "throttle-fixed-rate", pace: fixedRate, ours: throttle, yardstick: set, goals: []goal{p99Ratio(1), p999Ratio(1)}},
+		{name: "logged-pipelined", title: "The same, both with the log on", pace: pipelined, flags: logged, ours: throttle, yardstick: set, goals: []goal{speedup(1.5)}},
+		{name: "logged-single", pace: oneAtATime, flags: logged, ours: throttle, yardstick: set, goals: []goal{cpuRatio(1.25)}},
+		{name: "bloom-add", title: "BF.ADD, against SET PX", pace: pipelined, ours: bloomAdd, yardstick: set, goals: []goal{speedup(1.5)}},
+		{name: "bloom-exists", title: "BF.EXISTS, against SET PX", pace: pipelined, ours: bloomExists, yardstick: set, goals: []goal{speedup(1.5)}},
+		plain("GET", get, redis), plain("GET", get, valkey),
+		plain("SET PX", set, redis), plain("SET PX", set, valkey),
+		plain("INCR", incr, redis), plain("INCR", incr, valkey),
+		{name: "lua-gcra", pace: pipelined, ours: luaGCRA, yardstick: luaGCRA, goals: []goal{cpuRatio(1.5)}},
+		{name: "hot-key", pace: pipelined, ours: hotThrottle.on(1), yardstick: set.on(1)},
+		{name: "long-keys", pace: pipelined, ours: longThrottle, yardstick: longSet},
+		{name: "many-connections", pace: oneAtATime, connections: manyConnections, ours: throttle, yardstick: set},
+
+		{name: "many-keys", pace: pipelined, ours: throttle.on(10 * keys), yardstick: throttle, against: itself, goals: []goal{cpuRatio(1.3)}},
+		{name: "replicated", pace: pipelined, ours: replicated, yardstick: throttle, against: itself, goals: []goal{cpuRatio(1.35)}},
 		limit("limit-bucket", "BUCKET 1 600000 CAPACITY 1000000"),
 		limit("limit-leaky", "LEAKY 1 600000 QUEUE 999999"),
 		// All keys expire at a window's edge, so this takes the longest period, whose next edge is in 2033.
 		limit("limit-fixed", "FIXED 1000000 1000000000000"),
 		limit("limit-sliding", "SLIDING 1000000 600000"),
-		{name: "get", pace: pipelined, ours: get, yardstick: get, goals: []goal{speedup(1.3)}},
-		{name: "set", pace: pipelined, ours: set, yardstick: set, goals: []goal{speedup(1.3)}},
-		{name: "incr", pace: pipelined, ours: incr, yardstick: incr, goals: []goal{speedup(1.3)}},
-		{name: "bloom-add", pace: pipelined, ours: bloomAdd, yardstick: set, goals: []goal{speedup(1.5)}},
-		{name: "bloom-exists", pace: pipelined, ours: bloomExists, yardstick: set, goals: []goal{speedup(1.5)}},
-		{name: "lua-gcra", pace: pipelined, ours: luaGCRA, yardstick: luaGCRA, goals: []goal{cpuRatio(1.5)}},
-		{name: "logged-pipelined", pace: pipelined, flags: logged, ours: throttle, yardstick: set, goals: []goal{cpuRatio(1)}},
-		{name: "logged-single", pace: oneAtATime, flags: logged, ours: throttle, yardstick: set, goals: []goal{cpuRatio(1.25)}},
-		{name: "replicated", pace: pipelined, ours: workload{fill: throttle.fill, measured: throttle.measured, replicated: true},
-			yardstick: throttle, againstSelf: true, goals: []goal{cpuRatio(1.35)}},
+
+		{name: "latency-steady", pace: fixedRate, ours: throttle, yardstick: set, goals: asPrompt},
+		{name: "latency-growing", pace: fixedRate, ours: growing(throttle), yardstick: growing(set), goals: asPrompt},
+		{name: "latency-expiring", kind: expiring, pace: fixedRate, ours: throttle, yardstick: set, goals: asPrompt},
+		{name: "latency-snapshot", kind: snapshotting, pace: fixedRate, ours: throttle, yardstick: set, goals: asPrompt},
+
+		{name: "memory-keys", kind: filling, ours: throttle.on(10 * keys), yardstick: set.on(10 * keys), goals: []goal{residentBytes(58)}},
+		{name: "memory-connections", kind: idling, connections: manyConnections, ours: throttle, yardstick: set},
 		{name: "load-dump", kind: loadingDump, ours: throttle, goals: []goal{loadRatio(1)}},
 		{name: "load-log", kind: loadingLog, flags: uncompacted, ours: throttle, yardstick: set, goals: []goal{loadRatio(1)}},
-		{name: "snapshot", kind: snapshotting, pace: fixedRate, ours: throttle, yardstick: set},
 	}
+}
+
+func (w workload) on(keys int) workload {
+	w.keys = keys
+	return w
+}
+
+// growing adds keys. With the warm-up's there are a million, a little short of where Redis's table doubles.
+func growing(w workload) workload {
+	w.newKeys = true
+	return w.on(800_000)
 }
 
 // repeat is the workload of a request that creates its own keys.

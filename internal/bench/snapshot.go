@@ -17,17 +17,17 @@ const (
 
 // measureSnapshot takes two snapshots under load: one for latency, and one for memory, since
 // reading a process's page tables delays both it and the generator.
-func measureSnapshot(server *testkit.Process, g *generator, l load) (figures, error) {
+func (t turn) measureSnapshot(server *testkit.Process, g *generator, l load) (figures, error) {
 	before, err := readMegabytes(server.PID())
 	if err != nil {
 		return figures{}, err
 	}
-	f, err := duringSnapshot(server, g, l, func() error { return nil })
+	f, err := t.duringSnapshot(server, g, l, func() error { return nil })
 	if err != nil {
 		return figures{}, err
 	}
 	f[megabytesBefore] = before
-	_, err = duringSnapshot(server, g, l, func() error {
+	_, err = t.duringSnapshot(server, g, l, func() error {
 		now, err := readMegabytes(server.PID())
 		f[peakMegabytes] = max(f[peakMegabytes], now)
 		return err
@@ -36,7 +36,7 @@ func measureSnapshot(server *testkit.Process, g *generator, l load) (figures, er
 }
 
 // duringSnapshot sends a load from the start of a BGSAVE to its end, and calls sample now and then.
-func duringSnapshot(server *testkit.Process, g *generator, l load, sample func() error) (figures, error) {
+func (t turn) duringSnapshot(server *testkit.Process, g *generator, l load, sample func() error) (figures, error) {
 	client, err := testkit.Dial(server.Addr)
 	if err != nil {
 		return figures{}, err
@@ -55,7 +55,7 @@ func duringSnapshot(server *testkit.Process, g *generator, l load, sample func()
 		ended <- err
 	}()
 	l.duration = snapshotLimit
-	f, loadErr := measureRequests(server, g, l)
+	f, loadErr := t.measureRequests(server, g, l)
 	err = errors.Join(loadErr, <-ended)
 	f[snapshotMillis] = millis(time.Since(start))
 	return f, err

@@ -10,7 +10,7 @@ import (
 
 const allowed = "*5\r\n:0\r\n:1000000\r\n:999998\r\n:-1\r\n:1200\r\n"
 
-func throttlePattern() replyPattern { return scenarios(1)[0].ours.measured.reply }
+func throttlePattern() replyPattern { return scenarios(1, 1)[0].ours.measured.reply }
 
 func TestRepliesSplitAtAnyByte(t *testing.T) {
 	data := []byte(strings.Repeat(allowed, 3))

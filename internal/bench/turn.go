@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/netip"
-	"os"
 	"time"
 
 	"github.com/cellserver/cellserver/internal/testkit"
@@ -30,6 +29,7 @@ type turn struct {
 	program testkit.Program
 	work    workload
 	pace    pace
+	pause   func() // nil unless the turn is interleaved with another
 	saved   string // the folder to load, in a scenario that loads one
 }
 
@@ -37,10 +37,17 @@ func (t turn) run() (figures, error) {
 	if t.kind.loads() {
 		return t.measureLoad()
 	}
+	measureOn := t.measure
+	switch t.kind {
+	case filling:
+		measureOn = t.measureFilling
+	case idling:
+		measureOn = t.measureIdling
+	}
 	var f figures
 	err := withServer(t.program, func(server *testkit.Process) error {
 		measure := func() (err error) {
-			f, err = t.measure(server)
+			f, err = measureOn(server)
 			return err
 		}
 		if t.work.replicated {
@@ -79,16 +86,19 @@ func (t turn) measure(server *testkit.Process) (figures, error) {
 		return figures{}, err
 	}
 
-	measure := measureRequests
-	if t.kind == snapshotting {
-		measure = measureSnapshot
+	measure := t.measureRequests
+	switch t.kind {
+	case snapshotting:
+		measure = t.measureSnapshot
+	case expiring:
+		measure = t.measureExpiry
 	}
 	f, err := measure(server, g, load{t.work.measured, measuredKeys, t.pace, maxRequests, t.duration})
 	if err != nil {
 		return figures{}, err
 	}
 	full, err := readUsage(server.PID())
-	f[bytesPerKey] = float64(full.resident-empty.resident) / float64(t.keys)
+	f[bytesEach] = float64(full.resident-empty.resident) / float64(t.keys)
 	return f, err
 }
 
@@ -110,20 +120,23 @@ func (t turn) fill(server *testkit.Process) (g *generator, nextKey func() int, e
 	return g, nextKey, nil
 }
 
-func measureRequests(server *testkit.Process, g *generator, l load) (figures, error) {
-	before, err := readUsages(server)
+// measureRequests counts the server's CPU during the pauses too, so that work which it puts off is not free.
+func (t turn) measureRequests(server *testkit.Process, g *generator, l load) (figures, error) {
+	run := g.run
+	if t.pause != nil {
+		t.pause() // until the other side is ready
+		run = func(l load) (*outcome, error) { return g.runSliced(l, t.pause) }
+	}
+	before, err := readUsage(server.PID())
 	if err != nil {
 		return figures{}, err
 	}
-	seen, err := g.run(l)
+	seen, err := run(l)
 	if err != nil {
 		return figures{}, err
 	}
-	after, err := readUsages(server)
-	if err != nil {
-		return figures{}, err
-	}
-	return figuresOf(seen, after.server.cpu-before.server.cpu, after.generator.cpu-before.generator.cpu), nil
+	after, err := readUsage(server.PID())
+	return figuresOf(seen, after.cpu-before.cpu, seen.ownCPU), err
 }
 
 func call(server *testkit.Process, command ...string) (testkit.Reply, error) {
@@ -156,16 +169,6 @@ func prepare(g *generator, r request, nextKey func() int, count int) error {
 		err = fmt.Errorf("%s: only %d of %d requests in %v", r, seen.requests, count, prepareLimit)
 	}
 	return err
-}
-
-type usages struct {
-	server, generator usage
-}
-
-func readUsages(server *testkit.Process) (usages, error) {
-	theirs, serverErr := readUsage(server.PID())
-	own, ownErr := readOwnUsage(os.Getpid())
-	return usages{theirs, own}, errors.Join(serverErr, ownErr)
 }
 
 func figuresOf(seen *outcome, serverCPU, generatorCPU time.Duration) figures {
