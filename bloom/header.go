@@ -45,7 +45,7 @@ func (f *Filter) Header() []byte {
 	}
 	records := make([]layerRecord, len(f.layers))
 	for i, l := range f.layers {
-		records[i] = layerRecord{l.Bits / 8, l.Bits, l.Count, l.ErrorRate, l.BitsPerItem, l.Probes, l.Capacity, 0}
+		records[i] = layerRecord{l.Bits / 8, l.Bits, l.Count, l.ErrorRate, l.bitsPerItem, l.Probes, l.Capacity, 0}
 	}
 	// Append fails only for types without a fixed size.
 	header, _ := binary.Append(nil, binary.LittleEndian, head)

@@ -27,7 +27,7 @@ type Layer struct {
 	Capacity    int64
 	Count       int64
 	ErrorRate   float64
-	BitsPerItem float64
+	bitsPerItem float64
 }
 
 // planLayer sizes an empty layer.
@@ -39,7 +39,7 @@ func planLayer(capacity int64, errorRate float64) Layer {
 		Probes:      uint32(probesFor(bitsPerItem)),
 		Capacity:    capacity,
 		ErrorRate:   errorRate,
-		BitsPerItem: bitsPerItem,
+		bitsPerItem: bitsPerItem,
 	}
 }
 

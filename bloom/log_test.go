@@ -29,7 +29,7 @@ func TestLogIsCorrectlyRounded(t *testing.T) {
 			t.Errorf("ln %v = %v, want %v", rate, got, want)
 		}
 	}
-	if got := planLayer(1, 0.01).BitsPerItem; got != 9.585058377367446 {
+	if got := planLayer(1, 0.01).bitsPerItem; got != 9.585058377367446 {
 		t.Errorf("bits per item at 0.01: %v", got)
 	}
 }

@@ -26,6 +26,7 @@ import (
 type Server struct {
 	t      testing.TB
 	server *server.Server
+	clock  *clock.Clock
 	addr   string
 }
 
@@ -65,17 +66,17 @@ func Run(t testing.TB, flags ...string) *Server {
 			t.Errorf("celltest: %v", err)
 		}
 	})
-	return &Server{t: t, server: running, addr: listener.Addr().String()}
+	return &Server{t: t, server: running, clock: host.Clock, addr: listener.Addr().String()}
 }
 
 // Addr returns the host and port to connect to.
 func (s *Server) Addr() string { return s.addr }
 
 // Now returns the server's time.
-func (s *Server) Now() time.Time { return time.Unix(0, s.server.Engine.Clock.Now()) }
+func (s *Server) Now() time.Time { return time.Unix(0, s.clock.Now()) }
 
 // Freeze stops the server's clock, for limiters, expiry and TIME alike.
-func (s *Server) Freeze() { s.server.Engine.Clock.Freeze() }
+func (s *Server) Freeze() { s.clock.Freeze() }
 
 // FastForward moves the clock, whether it is frozen or running, and removes the
 // keys that expire on the way. A negative duration fails the test.

@@ -27,7 +27,7 @@ func isLocal(client net.Addr) bool {
 // TurnedAway reports whether protected mode refuses a new session, which it has
 // then told so. Close the connection without serving it.
 func (s *Session) TurnedAway() bool {
-	settings := s.engine.Settings.Load()
+	settings := s.engine.host.Settings.Load()
 	if !settings.ProtectedMode || isLocal(s.conn.RemoteAddr()) || !settings.DefaultUser().NoPassword() {
 		return false
 	}
@@ -38,12 +38,12 @@ func (s *Session) TurnedAway() bool {
 }
 
 // NeedsPassword reports whether a new client must authenticate.
-func (e *Engine) NeedsPassword() bool { return !e.Settings.Load().DefaultUser().Open() }
+func (e *Engine) NeedsPassword() bool { return !e.host.Settings.Load().DefaultUser().Open() }
 
-// Authenticate reports whether the credentials are those of a user who may see
+// MayReadStatus reports whether the credentials are those of a user who may see
 // the server's status, which names keys: one who may run INFO and read every
 // key. An empty user is the default one.
-func (e *Engine) Authenticate(user, password string) (mayReadStatus bool) {
+func (e *Engine) MayReadStatus(user, password string) bool {
 	u := e.userWith(cmp.Or(user, acl.DefaultName), []byte(password))
 	info := e.table.all[slices.IndexFunc(e.table.all, func(cmd *command) bool { return cmd.name == "info" })]
 	return u != nil && u.MayRun(info.needs.Command, nil) && u.MayUseAllKeys(acl.Read)
@@ -52,7 +52,7 @@ func (e *Engine) Authenticate(user, password string) (mayReadStatus bool) {
 // userWith returns the user whose credentials these are, or nil.
 func (e *Engine) userWith(name string, password []byte) *acl.User {
 	// An unknown name has its password hashed too, so that the time does not give it away.
-	if u := cmp.Or(e.Settings.Load().User(name), acl.New(name)); u.Accepts(password) {
+	if u := cmp.Or(e.host.Settings.Load().User(name), acl.New(name)); u.Accepts(password) {
 		return u
 	}
 	return nil
@@ -74,7 +74,7 @@ func (s *Session) logIn(name string, password []byte) error {
 func (s *Session) logOut() {
 	s.engine.usersLock.RLock()
 	defer s.engine.usersLock.RUnlock()
-	u := s.engine.Settings.Load().DefaultUser()
+	u := s.engine.host.Settings.Load().DefaultUser()
 	s.setUser(u)
 	s.authenticated = u.Open()
 }

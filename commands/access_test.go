@@ -62,7 +62,7 @@ func TestUsersFromSettings(t *testing.T) {
 	for credentials, want := range map[[2]string]bool{
 		{"viewer", "look"}: true, {"viewer", ""}: false, {"api", "secret"}: false, {"narrow", "look"}: false, {"", ""}: false, {"nobody", ""}: false,
 	} {
-		if got := e.Authenticate(credentials[0], credentials[1]); got != want || !e.NeedsPassword() {
+		if got := e.MayReadStatus(credentials[0], credentials[1]); got != want || !e.NeedsPassword() {
 			t.Errorf("%q may read the status: %v", credentials, got)
 		}
 	}
@@ -136,7 +136,7 @@ func TestTheManualsUserCanOnlyThrottle(t *testing.T) {
 func TestAWebPageCannotFillTheLog(t *testing.T) {
 	e := newTestEngine(t)
 	var log strings.Builder
-	e.Log = slog.New(slog.NewTextHandler(&log, nil))
+	e.host.Log = slog.New(slog.NewTextHandler(&log, nil))
 	for range 2 {
 		for range 5 {
 			newTestClient(t, e).expect("POST / HTTP/1.1\nPING", "")

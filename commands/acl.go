@@ -43,7 +43,7 @@ func (c *call) changeUsers(change func(*config.Settings) error) error {
 	e := c.engine
 	e.usersLock.Lock()
 	defer e.usersLock.Unlock()
-	if err := e.Settings.Update(change); err != nil {
+	if err := e.host.Settings.Update(change); err != nil {
 		return err
 	}
 	users := c.settings().AllUsers()
@@ -197,8 +197,8 @@ func aclSave(c *call) error {
 	if c.settings().ACLFile == "" {
 		return errNoACLFile
 	}
-	if err := c.engine.Settings.SaveACLFile(); err != nil {
-		c.engine.Log.Warn("ACL SAVE failed", "error", err)
+	if err := c.engine.host.Settings.SaveACLFile(); err != nil {
+		c.engine.host.Log.Warn("ACL SAVE failed", "error", err)
 		return errorf("ERR There was an error trying to save the ACLs: %v", err)
 	}
 	return c.ok()

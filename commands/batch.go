@@ -49,7 +49,7 @@ func (s *Session) Serve(input []byte) (consumed int, open bool) {
 		defer s.engine.timeSample(time.Now(), &consumed)
 	}
 	defer b.endOnPanic()
-	if s.engine.Settings.Load().IdleTimeout > 0 {
+	if s.engine.host.Settings.Load().IdleTimeout > 0 {
 		s.Touch()
 		s.activity.serving.Store(true)
 		defer s.activity.serving.Store(false)
@@ -226,7 +226,7 @@ func (b *batch) endOnPanic() {
 	if cause := recover(); cause != nil {
 		b.tx.Release()
 		b.session.closing = true
-		b.engine.Log.Error("closing a connection after a panic",
+		b.engine.host.Log.Error("closing a connection after a panic",
 			"client", b.session.id, "panic", cause, "stack", string(debug.Stack()))
 	}
 }

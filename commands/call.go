@@ -52,7 +52,7 @@ func (c *call) key(i int) keyspace.Key {
 	return c.engine.keyspace.Key(c.args[i])
 }
 
-func (c *call) settings() *config.Settings { return c.engine.Settings.Load() }
+func (c *call) settings() *config.Settings { return c.engine.host.Settings.Load() }
 
 // emitRequest makes the request its own effect. That is right if what it did
 // depends on nothing but its arguments and the keys.

@@ -69,7 +69,7 @@ func configSet(c *call) error {
 		}
 		rows, seen[row.Name] = append(rows, row), true
 	}
-	err := c.engine.Settings.Update(func(next *config.Settings) error {
+	err := c.engine.host.Settings.Update(func(next *config.Settings) error {
 		for i, row := range rows {
 			if err := row.Set(next, string(pairs[2*i+1])); err != nil {
 				return failed(row.Name, err.Error())
@@ -99,8 +99,8 @@ func configRewrite(c *call) error {
 	if c.settings().File == "" {
 		return replyError("ERR The server is running without a config file")
 	}
-	if err := c.engine.Settings.Rewrite(); err != nil {
-		c.engine.Log.Warn("CONFIG REWRITE failed", "error", err)
+	if err := c.engine.host.Settings.Rewrite(); err != nil {
+		c.engine.host.Log.Warn("CONFIG REWRITE failed", "error", err)
 		return errorf("ERR Rewriting config file: %s", err)
 	}
 	return c.ok()

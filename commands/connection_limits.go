@@ -23,22 +23,22 @@ type activity struct {
 func (e *Engine) CountRejection() { e.connections.rejected.Add(1) }
 
 // Touch notes, from any goroutine, that bytes have moved on the connection.
-func (s *Session) Touch() { s.activity.touched.Store(s.engine.Clock.Now()) }
+func (s *Session) Touch() { s.activity.touched.Store(s.engine.host.Clock.Now()) }
 
 // CloseIdleClients enforces the timeout setting.
 func (e *Engine) CloseIdleClients() {
-	timeout := time.Duration(e.Settings.Load().IdleTimeout) * time.Second
+	timeout := time.Duration(e.host.Settings.Load().IdleTimeout) * time.Second
 	if timeout == 0 {
 		return
 	}
-	now := e.Clock.Now()
+	now := e.host.Clock.Now()
 	for _, s := range e.sessions.all() {
 		if s.activity.serving.Load() {
 			continue
 		}
 		p := s.shownProfile()
 		if idle := time.Duration(now - max(p.lastActive, s.activity.touched.Load())); idle > timeout && !s.onlyListens() {
-			e.Log.Debug("closing an idle connection", "client", s.id)
+			e.host.Log.Debug("closing an idle connection", "client", s.id)
 			s.kill()
 		}
 	}
@@ -55,19 +55,19 @@ func (s *Session) enforceQueryLimit(unfinished int) {
 	if s.multi != nil {
 		held += int64(s.multi.bytes)
 	}
-	if held > s.engine.Settings.Load().QueryBufferLimit && !s.closing {
+	if held > s.engine.host.Settings.Load().QueryBufferLimit && !s.closing {
 		s.closing = true
 		s.engine.connections.oversized.Add(1)
-		s.engine.Log.Warn("closing a connection that is over client-query-buffer-limit",
+		s.engine.host.Log.Warn("closing a connection that is over client-query-buffer-limit",
 			"client", s.id, "address", s.conn.RemoteAddr())
 	}
 }
 
 // warnOfHTTP logs once a minute at most, since a web page can connect without end.
 func (s *Session) warnOfHTTP() {
-	minute := s.engine.Clock.Now() / int64(time.Minute)
+	minute := s.engine.host.Clock.Now() / int64(time.Minute)
 	if s.engine.connections.warnedOfHTTP.Swap(minute) != minute {
-		s.engine.Log.Warn("closing a connection that speaks HTTP", "client", s.conn.RemoteAddr())
+		s.engine.host.Log.Warn("closing a connection that speaks HTTP", "client", s.conn.RemoteAddr())
 	}
 }
 

@@ -21,7 +21,7 @@ func TestARefusalHasNoEffectAndATransactionIsOneUnit(t *testing.T) {
 	e := newTestEngine(t)
 	effects, c := captureEffects(e), newTestClient(t, e)
 	c.do("CL.THROTTLE k 0 1 60\nCL.THROTTLE k 0 1 60\nMULTI\nEXPIRE k 5\nRENAME k j\nSELECT 1\nFLUSHDB\nEXEC")
-	now := e.Clock.Now()
+	now := e.host.Clock.Now()
 	want := fmt.Sprintf("[SET k %d PXAT %d]\n[PEXPIREAT k %d][RENAME k j][SELECT 1][FLUSHDB]", now+60e9, now/1e6+60e3, now/1e6+5e3)
 	if got := effects(); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
@@ -54,7 +54,7 @@ func TestTransactionsOverManyShardsNeitherInterleaveNorDeadlock(t *testing.T) {
 func TestACommandBehindASlowOneSeesTheTimeThatPassed(t *testing.T) {
 	e := newTestEngine(t)
 	e.table.add(&command{name: "slow", arity: 1, run: func(c *call) error {
-		_ = e.Clock.Advance(time.Second)
+		_ = e.host.Clock.Advance(time.Second)
 		return c.ok()
 	}}, "server")
 	newTestClient(t, e).expect("SET k v PX 1500\nSLOW\nPTTL k", "+OK +OK :500")

@@ -8,7 +8,7 @@ func (e *Engine) diskRefusal() error {
 	if logFault == nil && saveFault == nil {
 		return nil
 	}
-	switch settings := e.Settings.Load(); {
+	switch settings := e.host.Settings.Load(); {
 	case !settings.StopWritesOnFail:
 	case logFault != nil:
 		return errLogFailing(logFault)

@@ -1,7 +1,11 @@
 // Package commands is the command table, its handlers, and the sessions that
 // run requests through them.
 //
-// It is the inside of the server. To run one in a test, use package celltest.
+// An [Engine] is one server's data and settings. It knows no sockets: the
+// listener makes a [Session] for each [Conn], and hands it the bytes that arrive.
+//
+// It is the inside of the server. To run a server in your own test, use
+// [github.com/cellserver/cellserver/celltest].
 package commands
 
 import (
@@ -33,7 +37,7 @@ type Host struct {
 
 // An Engine is the state that all the sessions of one server share.
 type Engine struct {
-	Host
+	host     Host
 	keyspace *keyspace.Keyspace
 	table    *table
 	sessions sessionList
@@ -71,7 +75,7 @@ type Engine struct {
 // NewEngine returns an engine with no keys, which touches no file until Start.
 func NewEngine(host Host) *Engine {
 	e := &Engine{
-		Host:     host,
+		host:     host,
 		keyspace: keyspace.New(int(host.Settings.Load().Databases), host.Clock),
 		table:    newTable(),
 		runID:    randomID(),
@@ -102,7 +106,7 @@ func (e *Engine) AdvanceClock(d time.Duration) error {
 }
 
 func (e *Engine) advanceClock(tx *keyspace.Tx, d time.Duration) error {
-	err := e.Clock.Advance(d)
+	err := e.host.Clock.Advance(d)
 	tx.ReclaimAll()
 	return err
 }

@@ -93,7 +93,7 @@ func (e *Engine) stop(how stopOptions) error {
 	}
 	return e.store.Close(how.save, func(err error) bool {
 		if err != nil && !how.force && !e.scripts.runner.Stopped() {
-			e.Log.Error("not stopping, because the data could not be saved; SHUTDOWN NOSAVE stops all the same")
+			e.host.Log.Error("not stopping, because the data could not be saved; SHUTDOWN NOSAVE stops all the same")
 			return false
 		}
 		e.stopErr = err
@@ -118,11 +118,11 @@ func (e *Engine) Check(ctx context.Context, repair bool, report io.Writer) error
 // written rules out the last snapshot, so that needs force or a sound log.
 func (e *Engine) endBusyScript() {
 	logFault, _ := e.store.Faults()
-	settings := e.Settings.Load()
+	settings := e.host.Settings.Load()
 	if e.forcedStops.Load() > 0 || logFault == nil && (settings.AppendOnly || len(settings.SaveRules) == 0) {
 		e.scripts.runner.Stop()
 	} else if e.scripts.runner.Kill() != nil {
-		e.Log.Warn("waiting for a script before saving; SHUTDOWN NOSAVE stops at once")
+		e.host.Log.Warn("waiting for a script before saving; SHUTDOWN NOSAVE stops at once")
 	}
 }
 
@@ -133,6 +133,6 @@ func (e *Engine) scriptBusy(busy bool) {
 	case e.carefulStops.Load()+e.forcedStops.Load() > 0:
 		go e.endBusyScript() // the runner is calling us, under its lock
 	default:
-		e.Log.Warn("a script has run past busy-reply-threshold; SCRIPT KILL or SHUTDOWN NOSAVE ends it")
+		e.host.Log.Warn("a script has run past busy-reply-threshold; SCRIPT KILL or SHUTDOWN NOSAVE ends it")
 	}
 }

@@ -84,7 +84,7 @@ func (c *call) setProtocol(resp3 bool) {
 
 // enforceOutputLimit disconnects a client that reads too slowly. It needs the mailbox's lock.
 func (s *Session) enforceOutputLimit(held int) {
-	m, limits := &s.mail, &s.engine.Settings.Load().OutputLimits
+	m, limits := &s.mail, &s.engine.host.Settings.Load().OutputLimits
 	limit := limits[config.NormalClients]
 	// A monitor is sent what it did not ask for, as a subscriber is, so it needs some bound.
 	if m.subscribed || m.monitoring && limit.Hard == 0 && limit.Soft == 0 {
@@ -94,7 +94,7 @@ func (s *Session) enforceOutputLimit(held int) {
 	tooSlow := limit.Hard > 0 && unsent >= limit.Hard
 	if limit.Soft == 0 || unsent < limit.Soft {
 		m.overSoftFrom = 0
-	} else if now := s.engine.Clock.Now(); m.overSoftFrom == 0 {
+	} else if now := s.engine.host.Clock.Now(); m.overSoftFrom == 0 {
 		m.overSoftFrom = now
 	} else if (now-m.overSoftFrom)/int64(time.Second) > limit.SoftSeconds {
 		tooSlow = true
@@ -103,7 +103,7 @@ func (s *Session) enforceOutputLimit(held int) {
 		m.held.Buf = nil
 		s.kill()
 		s.engine.stats.slowClients.Add(1)
-		s.engine.Log.Warn("closing a connection that is over its output limit",
+		s.engine.host.Log.Warn("closing a connection that is over its output limit",
 			"client", s.id, "address", s.conn.RemoteAddr(), "unsent", unsent)
 	}
 }

@@ -55,7 +55,7 @@ func (c *call) showMonitors(monitors []*Session, cmd *command, args [][]byte) {
 	if !c.inScript() {
 		source = c.session.conn.RemoteAddr().String()
 	}
-	now := time.Unix(0, c.engine.Clock.Now())
+	now := time.Unix(0, c.engine.host.Clock.Now())
 	line := fmt.Appendf(nil, "+%d.%06d [%d %s]", now.Unix(), now.Nanosecond()/1000, c.tx.DB, source)
 	for _, arg := range redacted(cmd, args) {
 		line = appendEscaped(append(line, ' '), arg)

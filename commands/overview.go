@@ -41,8 +41,8 @@ func (e *Engine) Overview(withData bool) overview.Snapshot {
 		Clients: int64(clients), Commands: e.stats.commands.Load(),
 		Allowed: e.decisions.allowed.Load(), Refused: e.decisions.refused.Load(),
 		Latency: e.batchTimes.Read(),
-		Memory:  e.keyspace.Used(), MaxMemory: e.Settings.Load().Cap(), Evicted: e.keyspace.Evicted(),
-		Loading: phase == loadingData, LogOn: e.Settings.Load().AppendOnly, LogFailing: logFault != nil, SaveFailing: saveFault != nil,
+		Memory:  e.keyspace.Used(), MaxMemory: e.host.Settings.Load().Cap(), Evicted: e.keyspace.Evicted(),
+		Loading: phase == loadingData, LogOn: e.host.Settings.Load().AppendOnly, LogFailing: logFault != nil, SaveFailing: saveFault != nil,
 	}
 	replication := e.node.Status()
 	s.Replicas, s.Offset = int64(len(replication.Replicas)), replication.Offset
@@ -59,7 +59,7 @@ func (e *Engine) Overview(withData bool) overview.Snapshot {
 	case e.isStale():
 		s.Unready = "a replica without a link to its primary"
 	}
-	for _, entry := range e.decisions.top.Top(e.Clock.Now(), shownRefused) {
+	for _, entry := range e.decisions.top.Top(e.host.Clock.Now(), shownRefused) {
 		s.Top = append(s.Top, overview.Refused{Key: overview.KeyText(entry.Name, entry.Cut), DB: entry.DB, Refusals: entry.Refusals})
 	}
 	if withData && phase == serving {
@@ -77,7 +77,7 @@ func (e *Engine) overviewData() *overview.Data {
 	data := new(overview.Data)
 	data.Filters, data.MoreFilters = largestFilters(tx)
 	tx.Begin(keyspace.AllShards)
-	for tx.DB = range int(e.Settings.Load().Databases) {
+	for tx.DB = range int(e.host.Settings.Load().Databases) {
 		data.Keys += int64(tx.Stats().Keys)
 	}
 	_, data.Expired = tx.Totals()

@@ -30,7 +30,7 @@ func TestOverviewListsTheLargestLiveFilters(t *testing.T) {
 	for i := 1; i <= 150; i++ {
 		c.do(fmt.Sprintf("BF.RESERVE f%d 0.01 %[1]d00", i))
 	}
-	if err := c.engine.Clock.Advance(time.Second); err != nil {
+	if err := c.engine.host.Clock.Advance(time.Second); err != nil {
 		t.Fatal(err)
 	}
 	data := c.engine.Overview(true).Data

@@ -48,7 +48,7 @@ func replicaOf(c *call) error {
 
 // setPrimary needs an exclusive transaction.
 func (c *call) setPrimary(primary config.Address) (changed bool) {
-	_ = c.engine.Settings.Update(func(next *config.Settings) error { // for CONFIG REWRITE; never fails
+	_ = c.engine.host.Settings.Update(func(next *config.Settings) error { // for CONFIG REWRITE; never fails
 		next.ReplicaOf = primary
 		return nil
 	})

@@ -45,7 +45,7 @@ func (e *Engine) roleRefusal(f flags) error {
 }
 
 func (e *Engine) isStale() bool {
-	return e.node.Following() && !e.node.LinkUp() && !e.Settings.Load().ServeStale
+	return e.node.Following() && !e.node.LinkUp() && !e.host.Settings.Load().ServeStale
 }
 
 // requestFlags are those of the row, except that EXEC has its commands' and PEEK is no write.

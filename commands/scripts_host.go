@@ -90,5 +90,5 @@ func (h *scriptHost) Permits(args [][]byte) (bool, error) {
 }
 
 func (h *scriptHost) Log(level slog.Level, message string) {
-	h.inner.engine.Log.Log(context.Background(), level, "a script says", "message", message)
+	h.inner.engine.host.Log.Log(context.Background(), level, "a script says", "message", message)
 }

@@ -64,7 +64,7 @@ func clockFreeze(c *call) error {
 	if !c.settings().TestClock {
 		return errNoTestClock
 	}
-	c.engine.Clock.Freeze()
+	c.engine.host.Clock.Freeze()
 	c.tx.ReclaimAll()
 	return c.ok()
 }

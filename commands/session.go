@@ -89,7 +89,7 @@ type profile struct {
 func (e *Engine) NewSession(conn Conn) *Session { return e.newSession(conn, "") }
 
 func (e *Engine) newSession(conn Conn, peer string) *Session {
-	s := &Session{engine: e, conn: conn, created: e.Clock.Now()}
+	s := &Session{engine: e, conn: conn, created: e.host.Clock.Now()}
 	s.lastActive, s.peer = s.created, peer
 	s.showProfile()
 	e.sessions.add(s)

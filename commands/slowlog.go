@@ -49,7 +49,7 @@ func (c *call) noteDuration(cmd *command, args [][]byte, took time.Duration) {
 	if !slow && !spiked {
 		return
 	}
-	second := c.engine.Clock.Now() / int64(time.Second)
+	second := c.engine.host.Clock.Now() / int64(time.Second)
 	log.Lock()
 	defer log.Unlock()
 	if spiked {

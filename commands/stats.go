@@ -72,7 +72,7 @@ func (c *call) runMetered() error {
 		weight = sampleEvery
 	}
 	if weight > 0 {
-		began = e.Clock.Now()
+		began = e.host.Clock.Now()
 	}
 	c.tx.Hits, c.tx.Misses = 0, 0
 	err := cmd.run(c)
@@ -85,7 +85,7 @@ func (c *call) runMetered() error {
 		m.hits, m.misses = m.hits+c.tx.Hits, m.misses+c.tx.Misses
 	}
 	if weight > 0 {
-		took := max(e.Clock.Now()-began, 0)
+		took := max(e.host.Clock.Now()-began, 0)
 		m.nanos += took * weight
 		c.noteDuration(cmd, args, time.Duration(took))
 	}

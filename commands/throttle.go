@@ -38,7 +38,7 @@ func throttle(c *call) error {
 			return replyError(cellError + "Couldn't parse as integer: " + quoted(arg, maxQuoted))
 		}
 	}
-	rule := gcra.Rule{MaxBurst: numbers[0], Count: numbers[1], Period: numbers[2]}
+	rule := gcra.Rule{MaxBurst: numbers[0], Count: numbers[1], PeriodSeconds: numbers[2]}
 
 	key, now := c.key(1), c.tx.Now()
 	fullAt, err := c.limiterState(key)

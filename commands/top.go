@@ -52,7 +52,7 @@ func mostRefused(c *call) (err error) {
 			return replyError("ERR n must be a positive integer")
 		}
 	}
-	entries := c.engine.decisions.top.Top(c.engine.Clock.Now(), int(min(n, top.Size)))
+	entries := c.engine.decisions.top.Top(c.engine.host.Clock.Now(), int(min(n, top.Size)))
 	c.out.Array(len(entries))
 	for _, entry := range entries {
 		c.out.Array(3)

@@ -63,7 +63,7 @@ func TestTopIgnoresAReplay(t *testing.T) {
 // it, where that share is greatest: pipelined, in cache and without sockets.
 func BenchmarkTopShare(b *testing.B) {
 	const depth, batches = 32, 1000
-	host := newTestEngine(b).Host
+	host := newTestEngine(b).host
 	host.Clock = new(clock.Clock)
 	var pipeline []byte
 	for i := range depth {

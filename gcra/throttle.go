@@ -1,6 +1,9 @@
 // Package gcra is the arithmetic of the generic cell rate algorithm, as pure
 // functions. A limiter's whole state is one moment: when it is full again.
-// All times are in nanoseconds, and moments count from 1970.
+// Moments are nanoseconds since 1970, as from [time.Time.UnixNano].
+//
+// [Throttle] is the decision behind CL.THROTTLE. The caller stores the state,
+// and sees to it that the decisions on one limiter come one at a time.
 package gcra
 
 import (
@@ -23,10 +26,10 @@ var (
 // Never is the RetryAfter of a request that is allowed, or that can never fit.
 const Never time.Duration = -1
 
-// A Rule lets Count requests pass every Period seconds, and MaxBurst+1 at once.
+// A Rule lets Count requests pass every PeriodSeconds, and MaxBurst+1 at once.
 // These are the arguments of CL.THROTTLE.
 type Rule struct {
-	MaxBurst, Count, Period int64
+	MaxBurst, Count, PeriodSeconds int64
 }
 
 // A Decision answers one request.
@@ -83,11 +86,11 @@ func (r Rule) interval() (int64, error) {
 	if r.Count == 0 {
 		return 0, ErrZeroRate
 	}
-	interval, _ := wide.Product(wide.Magnitude(r.Period), uint64(time.Second)).Divide(wide.Magnitude(r.Count))
+	interval, _ := wide.Product(wide.Magnitude(r.PeriodSeconds), uint64(time.Second)).Divide(wide.Magnitude(r.Count))
 	switch {
 	case interval == 0:
 		return 0, ErrZeroRate
-	case (r.Count < 0) != (r.Period < 0):
+	case (r.Count < 0) != (r.PeriodSeconds < 0):
 		return -1, nil
 	case interval > math.MaxInt64:
 		return 0, ErrOverflow

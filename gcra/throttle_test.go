@@ -11,7 +11,7 @@ import (
 )
 
 func ExampleThrottle() {
-	rule := Rule{MaxBurst: 1, Count: 1, Period: 10} // one request every 10 s, two at once
+	rule := Rule{MaxBurst: 1, Count: 1, PeriodSeconds: 10} // one request every 10 s, two at once
 	var state int64
 	for _, second := range []int64{0, 0, 4, 10} {
 		now := second * int64(time.Second)
@@ -36,7 +36,7 @@ func exactThrottle(fullAt, now int64, rule Rule, quantity int64) (Decision, erro
 	if rule.Count == 0 {
 		return Decision{}, ErrZeroRate
 	}
-	interval := fresh().Quo(fresh().Mul(n(rule.Period), n(1e9)), n(rule.Count))
+	interval := fresh().Quo(fresh().Mul(n(rule.PeriodSeconds), n(1e9)), n(rule.Count))
 	limit := fresh().Add(n(rule.MaxBurst), n(1))
 	switch {
 	case interval.Sign() == 0:

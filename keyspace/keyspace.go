@@ -4,6 +4,9 @@
 // All access is through a [Tx], which locks shards, fixes the time, and turns
 // each change into an effect: an ordinary Redis command that depends on no clock
 // or setting.
+//
+// It is the inside of the server. To run a server in your own test, use
+// [github.com/cellserver/cellserver/celltest].
 package keyspace
 
 import (

@@ -17,7 +17,8 @@ var (
 
 // Status is what INFO tells about persistence.
 type Status struct {
-	Saving, SaveScheduled       bool
+	Saving                      bool
+	saveScheduled               bool
 	Rewriting, RewriteScheduled bool
 	RewriteFailed               bool
 	Saves, Rewrites             int64
@@ -51,7 +52,7 @@ func (s *Store) Status(tx *keyspace.Tx) (status Status) {
 // Schedule asks for a save, a rewrite or both, as soon as no other job runs.
 func (s *Store) Schedule(save, rewrite bool) {
 	s.update(func(st *state) {
-		st.SaveScheduled = st.SaveScheduled || save
+		st.saveScheduled = st.saveScheduled || save
 		st.RewriteScheduled = st.RewriteScheduled || rewrite
 	})
 }
@@ -212,7 +213,7 @@ func (s *Store) doWhatIsDue(ctx context.Context, status Status) {
 	if status.RewriteScheduled || grown && logFault == nil && !time.Now().Before(s.nextCompaction) {
 		_ = s.rewrite(ctx)
 	}
-	due := status.SaveScheduled
+	due := status.saveScheduled
 	for _, rule := range settings.SaveRules {
 		age := s.host.Clock.Now()/int64(time.Second) - status.LastSave
 		due = due || saveFault != nil || status.Unsaved >= rule.Changes && age >= rule.Seconds

@@ -24,7 +24,7 @@ func (s *Store) beginSave(tx *keyspace.Tx) (finish func(context.Context) error) 
 	if err := s.mayWrite(); err != nil {
 		return func(context.Context) error { return err }
 	}
-	s.update(func(st *state) { st.Saving, st.SaveScheduled = true, false })
+	s.update(func(st *state) { st.Saving, st.saveScheduled = true, false })
 	changes, _ := tx.Totals()
 	j := s.journal.Load()
 	var moment *mark

@@ -1,8 +1,11 @@
 // Package persistence keeps a keyspace on disk, as snapshots in Redis's format
 // and a log of effects, and loads what Redis itself left in a folder.
 //
-// It is the inside of the server. docs/persistence.md gives the guarantees, and
-// docs/formats.md the files.
+// A [Store] is one server's folder. docs/persistence.md gives its guarantees,
+// and docs/formats.md its files.
+//
+// It is the inside of the server. To run a server on a folder in your own test,
+// use [github.com/cellserver/cellserver/celltest] with the flag --dir.
 package persistence
 
 import (

@@ -1,4 +1,8 @@
 // Package resp parses Redis requests and writes RESP2 and RESP3 replies.
+//
+// It does no I/O: a [Parser] reads in place from the bytes that have arrived so
+// far, and a [Writer] appends to a slice. Requests may be arrays or inline
+// commands, and are held to Redis's size limits.
 package resp
 
 import (

@@ -9,7 +9,7 @@ import (
 // admit serves a new connection if maxclients allows. A connection counts from
 // before its handshake until its socket is closed.
 func (s *Server) admit(socket net.Conn, secure bool) {
-	settings := s.Engine.Settings.Load()
+	settings := s.settings.Load()
 	if s.sockets.Add(1) > settings.MaxClients {
 		s.sockets.Add(-1)
 		s.Engine.CountRejection()

@@ -53,7 +53,7 @@ func (c *conn) readPortably() {
 	}
 }
 
-func (c *conn) space() []byte { return c.in.space(c.server.Engine.Settings.Load().QueryBufferLimit) }
+func (c *conn) space() []byte { return c.in.space(c.server.settings.Load().QueryBufferLimit) }
 
 // received serves what the n bytes just read complete, and reports whether to go on.
 func (c *conn) received(n int) bool {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/cellserver/cellserver/commands"
+	"github.com/cellserver/cellserver/internal/config"
 )
 
 // briefLoad is how long connections are left waiting before they are told LOADING.
@@ -23,6 +24,7 @@ type Server struct {
 	// Loaded is closed when the data has been loaded.
 	Loaded <-chan struct{}
 
+	settings   *config.Store
 	log        *slog.Logger
 	buffers    sync.Pool
 	ctx        context.Context // ends when the engine has stopped
@@ -36,7 +38,7 @@ type Server struct {
 // Start loads the data and serves on the listeners, which it takes over, until
 // ctx ends or the engine is stopped.
 func Start(ctx context.Context, listeners []net.Listener, host commands.Host) *Server {
-	s := &Server{log: host.Log, Engine: commands.NewEngine(host)}
+	s := &Server{settings: host.Settings, log: host.Log, Engine: commands.NewEngine(host)}
 	s.buffers.New = func() any { return new([readBufferSize]byte) }
 	var loaded <-chan struct{}
 	loaded, s.waitEngine = s.Engine.Start(ctx)

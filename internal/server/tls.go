@@ -15,7 +15,7 @@ const handshakeTimeout = 10 * time.Second
 type tlsListener struct{ net.Listener }
 
 func (s *Server) serveTLS(socket net.Conn) {
-	secure := tls.Server(socket, s.Engine.Settings.Load().TLSConfig)
+	secure := tls.Server(socket, s.settings.Load().TLSConfig)
 	ctx, cancel := context.WithTimeout(s.ctx, handshakeTimeout)
 	defer cancel()
 	if err := secure.HandshakeContext(ctx); err != nil {
@@ -31,11 +31,11 @@ func (s *Server) serveTLS(socket net.Conn) {
 
 // reloadCertificates keeps the old ones while the files are bad, as they are half way through a renewal.
 func (s *Server) reloadCertificates() {
-	if !s.Engine.Settings.Load().TLSFilesChanged() {
+	if !s.settings.Load().TLSFilesChanged() {
 		s.reloadFailure = ""
 		return
 	}
-	if err := s.Engine.Settings.Update((*config.Settings).LoadTLS); err == nil {
+	if err := s.settings.Update((*config.Settings).LoadTLS); err == nil {
 		s.log.Info("reloaded the TLS certificates")
 	} else if err.Error() != s.reloadFailure {
 		s.reloadFailure = err.Error()

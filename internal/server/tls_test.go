@@ -7,14 +7,12 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/cellserver/cellserver/commands"
 	"github.com/cellserver/cellserver/internal/config"
 )
 
 func TestASilentClientHasTenSecondsForItsHandshake(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		engine := &commands.Engine{Host: commands.Host{Settings: config.NewStore(new(config.Settings))}}
-		s := &Server{Engine: engine, ctx: t.Context(), log: slog.New(slog.DiscardHandler)}
+		s := &Server{settings: config.NewStore(new(config.Settings)), ctx: t.Context(), log: slog.New(slog.DiscardHandler)}
 		socket, client := net.Pipe()
 		defer client.Close()
 		began := time.Now()

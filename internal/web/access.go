@@ -27,7 +27,7 @@ func (s *site) deny(r *http.Request) *denial {
 			return &denial{http.StatusForbidden, "With no password set, open this page by IP address or as localhost."}
 		}
 	}
-	if user, password, _ := r.BasicAuth(); !s.engine.Authenticate(user, password) {
+	if user, password, _ := r.BasicAuth(); !s.engine.MayReadStatus(user, password) {
 		return &denial{http.StatusUnauthorized, `This needs the password of "default", or of a user who may run INFO and read every key.`}
 	}
 	return nil

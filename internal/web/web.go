@@ -34,7 +34,7 @@ const (
 type Engine interface {
 	Overview(withData bool) overview.Snapshot
 	NeedsPassword() bool
-	Authenticate(user, password string) bool
+	MayReadStatus(user, password string) bool
 }
 
 // Start serves on the listeners, which it takes over, until stop is called.
