@@ -108,7 +108,10 @@ func (f *Feed) Close() {
 		f.stop()
 	}
 	// Only now may the blocks that it was sending be reused.
-	n.locked(func() { n.feeds = slices.DeleteFunc(n.feeds, func(other *Feed) bool { return other == f }) })
+	n.locked(func() {
+		n.feeds = slices.DeleteFunc(n.feeds, func(other *Feed) bool { return other == f })
+		n.lastFed = time.Now()
+	})
 }
 
 // Heard notes a sign of life, and the offset that came with it, or -1.

@@ -17,9 +17,6 @@ func (n *Node) tendFeeds() {
 			}
 		}
 		n.countGoodFeeds()
-		if len(n.feeds) > 0 {
-			n.lastFed = time.Now()
-		}
 		if n.backlog == nil {
 			return
 		}

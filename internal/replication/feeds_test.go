@@ -109,6 +109,15 @@ func TestAnUnusedBacklogGoesWithItsID(t *testing.T) {
 	})
 }
 
+func TestTheBacklogOutlastsAReplicaThatStayedUnderASecond(t *testing.T) {
+	withPrimary(t, "", func(t *testing.T, p primary) {
+		p.feed.Close()
+		if status := p.after(time.Minute); !status.HasBacklog {
+			t.Errorf("the replica could not resume: %+v", status)
+		}
+	})
+}
+
 func TestWaitCountsOnlyWhatCoversTheWrite(t *testing.T) {
 	withPrimary(t, "", func(t *testing.T, p primary) {
 		p.set(1)
