@@ -2,7 +2,6 @@ package commands
 
 import (
 	"math"
-	"strconv"
 
 	"github.com/cellserver/cellserver/internal/number"
 	"github.com/cellserver/cellserver/keyspace"
@@ -77,7 +76,7 @@ func addInts(a, b int64) (sum int64, ok bool) { return a + b, (a+b < a) == (b < 
 
 // storeInt borrows the unused end of the reply buffer, so as not to allocate.
 func (c *call) storeInt(key keyspace.Key, n, expiry int64) {
-	c.tx.SetString(key, strconv.AppendInt(c.out.Buf[len(c.out.Buf):], n, 10), expiry)
+	c.tx.SetString(key, number.AppendInt(c.out.Buf[len(c.out.Buf):], n), expiry)
 }
 
 func parseLongDouble(arg []byte) (number.LongDouble, error) {

@@ -3,7 +3,10 @@ package commands
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
+	"sync"
 	"testing"
+	"time"
 )
 
 func TestHotCommandsAllocateNothing(t *testing.T) {
@@ -29,31 +32,68 @@ func TestHotCommandsAllocateNothing(t *testing.T) {
 	}
 }
 
-// BenchmarkPipeline runs batches of 32 over a million keys, without sockets.
+const benchmarkKeys, benchmarkDepth = 1_000_000, 32
+
+// shuffledPipelines has the request once for each key.
+func shuffledPipelines(format string) [][]byte {
+	pipelines := make([][]byte, benchmarkKeys/benchmarkDepth)
+	for i, n := range rand.Perm(benchmarkKeys) {
+		pipelines[i/benchmarkDepth] = append(pipelines[i/benchmarkDepth], asArray(fmt.Sprintf(format, fmt.Sprintf("rate:%016d", n)))...)
+	}
+	return pipelines
+}
+
+func (c *testClient) serveInTurn(pipelines [][]byte, first, count int) {
+	for i := range count {
+		c.replies = c.replies[:0]
+		if c.Serve(pipelines[(first+i)%len(pipelines)]); c.replies[0] == '-' {
+			c.t.Errorf("the reply is %q", c.replies)
+			return
+		}
+	}
+}
+
+// BenchmarkPipeline times one request among pipelines of 32 over a million keys, without sockets.
 func BenchmarkPipeline(b *testing.B) {
-	const keys, depth = 1_000_000, 32
 	for _, format := range []string{"CL.THROTTLE %s 999999 1 600", "SET %s value PX 600000", "INCR %s",
 		"CL.LIMIT 1 %s BUCKET 1 600000 CAPACITY 999999", "CL.LIMIT 1 %s FIXED 999999 600000", "CL.LIMIT 1 %s SLIDING 999999 600000",
 	} {
-		e := newTestEngine(b)
-		var batches [][]byte
 		b.Run(fmt.Sprintf(format, "key"), func(b *testing.B) {
-			if batches == nil {
-				batches = make([][]byte, keys/depth)
-				for i, n := range rand.Perm(keys) {
-					batches[i/depth] = append(batches[i/depth], asArray(fmt.Sprintf(format, fmt.Sprintf("rate:%016d", n)))...)
+			c, pipelines := newLoneClient(b), shuffledPipelines(format)
+			c.serveInTurn(pipelines, 0, len(pipelines))
+			for i := 0; b.Loop(); i++ {
+				if i%benchmarkDepth == 0 {
+					c.serveInTurn(pipelines, i/benchmarkDepth, 1)
 				}
 			}
-			b.ResetTimer()
-			b.RunParallel(func(pb *testing.PB) {
-				c := newTestClient(b, e)
-				for i := rand.IntN(keys); pb.Next(); i++ {
-					if i%depth == 0 {
-						c.replies = c.replies[:0]
-						c.Serve(batches[i/depth%len(batches)])
-					}
-				}
-			})
 		})
 	}
+}
+
+// BenchmarkTwoCores reports the median of how much more CL.THROTTLE two clients
+// get done than one. Two engines share nothing, so they show what the machine allows.
+func BenchmarkTwoCores(b *testing.B) {
+	const perTurn = 2000
+	pipelines := shuffledPipelines("CL.THROTTLE %s 999999 1 600")
+	first, apart := newLoneClient(b), newLoneClient(b)
+	second := newTestClient(b, first.engine)
+	first.serveInTurn(pipelines, 0, len(pipelines))
+	apart.serveInTurn(pipelines, 0, len(pipelines))
+	rate := func(clients ...*testClient) float64 {
+		var running sync.WaitGroup
+		began := time.Now()
+		for _, c := range clients {
+			running.Go(func() { c.serveInTurn(pipelines, rand.IntN(len(pipelines)), perTurn) })
+		}
+		running.Wait()
+		return float64(len(clients)) / time.Since(began).Seconds()
+	}
+	var oneEngine, twoEngines []float64
+	for b.Loop() {
+		alone := rate(first)
+		oneEngine, twoEngines = append(oneEngine, rate(first, second)/alone), append(twoEngines, rate(first, apart)/alone)
+	}
+	median := func(ratios []float64) float64 { return slices.Sorted(slices.Values(ratios))[len(ratios)/2] }
+	b.ReportMetric(median(oneEngine), "x-one-engine")
+	b.ReportMetric(median(twoEngines), "x-two-engines")
 }

@@ -35,6 +35,7 @@ type commandStats struct{ calls, nanos, rejected, failed atomic.Int64 }
 type meter struct {
 	cmd                        *command
 	calls, nanos, hits, misses int64
+	untilSample                int // random, so that no pattern in a pipeline escapes
 }
 
 func (m *meter) flush(e *Engine) {
@@ -45,7 +46,7 @@ func (m *meter) flush(e *Engine) {
 	addAny(&m.cmd.stats.nanos, m.nanos)
 	addAny(&e.usage.hits, m.hits)
 	addAny(&e.usage.misses, m.misses)
-	*m = meter{}
+	*m = meter{untilSample: m.untilSample}
 }
 
 func addAny(total *atomic.Int64, n int64) {
@@ -68,8 +69,8 @@ func (c *call) runMetered() error {
 	const finest = 1000 // microseconds; a lower threshold could catch a quick command
 	if !c.isQuick() || uint64(c.settings().SlowerThan) < finest {
 		weight = 1
-	} else if rand.Uint32()%sampleEvery == 0 {
-		weight = sampleEvery
+	} else if m.untilSample--; m.untilSample < 0 {
+		weight, m.untilSample = sampleEvery, rand.IntN(2*sampleEvery-1)
 	}
 	if weight > 0 {
 		began = e.host.Clock.Now()

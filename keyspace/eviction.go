@@ -87,7 +87,7 @@ func (tx *Tx) chooseVictim(e *eviction) bool {
 	index, step := rand.Uint32(), rand.Uint32()|1 // an odd step visits every shard
 	for barren := 0; wanted > 0 && barren < shardCount; index += step {
 		tx.Begin(1 << (index % shardCount))
-		db, t, rec := sample(tx.shard(uint8(index%shardCount)), e.onlyExpiring)
+		db, t, rec := tx.sample(uint8(index%shardCount), e.onlyExpiring)
 		if barren++; rec.Found() {
 			barren, wanted = 0, wanted-1
 			if score := tx.expendability(e.order, rec); score > best {
@@ -112,13 +112,14 @@ func (tx *Tx) expendability(order evictionOrder, rec table.Record) int64 {
 }
 
 // sample picks a key of any database in the shard.
-func sample(s *shard, onlyExpiring bool) (db int, t *table.Table, rec table.Record) {
+func (tx *Tx) sample(index uint8, onlyExpiring bool) (db int, t *table.Table, rec table.Record) {
 	candidates := (*table.Table).Len
 	if onlyExpiring {
 		candidates = (*table.Table).Expiring
 	}
 	total := 0
-	for i, other := range s.tables {
+	for i := range tx.ks.databases {
+		other := tx.tableSlot(i, index).Load()
 		if other == nil || candidates(other) == 0 {
 			continue
 		}

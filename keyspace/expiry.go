@@ -52,7 +52,7 @@ func (tx *Tx) reclaimRound(ctx context.Context) (memory int64) {
 	sinceRest := 0
 	for index := range uint8(shardCount) {
 		tx.Begin(1 << index)
-		for tx.DB = range tx.shard(index).tables {
+		for tx.DB = range tx.ks.databases {
 			for budget := keptPerRound; budget > 0 && ctx.Err() == nil; {
 				kept, removed, passEnded := tx.sweep(index)
 				budget += removed*keptPerRemoved - kept
@@ -68,7 +68,7 @@ func (tx *Tx) reclaimRound(ctx context.Context) (memory int64) {
 					break
 				}
 			}
-			if t := tx.shard(index).tables[tx.DB]; t != nil {
+			if t := tx.table(index); t != nil {
 				memory += t.Memory()
 			}
 		}
@@ -83,7 +83,7 @@ func (tx *Tx) ReclaimAll() {
 	tx.readClock()
 	current := tx.DB
 	for index := range uint8(shardCount) {
-		for tx.DB = range tx.shard(index).tables {
+		for tx.DB = range tx.ks.databases {
 			// The first pass may start half way, and a removal can move an
 			// expired record onto a page already swept.
 			for pass, found := 0, false; pass < 2 || found; pass++ {
@@ -101,12 +101,12 @@ func (tx *Tx) ReclaimAll() {
 
 func (tx *Tx) sweep(index uint8) (kept, removed int, passEnded bool) {
 	s := tx.shard(index)
-	t := s.tables[tx.DB]
+	t := tx.table(index)
 	if t == nil {
 		return 0, 0, true
 	}
 	if t.Len() == 0 {
-		s.tables[tx.DB] = nil
+		tx.tableSlot(tx.DB, index).Store(nil)
 	}
 	if tx.ks.following {
 		return 0, 0, true

@@ -33,7 +33,7 @@ const AllShards = ^Shards(0)
 // A Keyspace is all the databases of one server.
 type Keyspace struct {
 	shards    [shardCount]shard
-	gate      gate
+	databases []database
 	clock     *clock.Clock
 	shardSeed uint32
 	tableSeed maphash.Seed
@@ -47,28 +47,32 @@ type Keyspace struct {
 	loading       bool
 	following     bool // a primary decides when keys go
 
-	_             [64]byte // keeps the counters off the cache line that every request reads
+	// What cores write is kept off the cache lines that every request reads.
+	_             [64]byte
+	gate          gate
+	_             [64]byte
 	used, evicted atomic.Int64
 }
+
+// A database has a table in each shard that holds any of its keys. The shard's
+// lock guards it; only [Tx.Prefetch] does without.
+type database [shardCount]atomic.Pointer[table.Table]
 
 // A shard fills whole cache lines, so that two cores on different shards share none.
 type shard struct {
 	sync.Mutex
-	now     int64          // the time of the last transaction here
-	changes int64          // writes, ever
-	tables  []*table.Table // by database; nil while it has no keys here
+	now     int64 // the time of the last transaction here
+	changes int64 // writes, ever
 	watches map[watchedKey][]*Watch
 	expired int64 // keys removed by expiry, ever
+	_       [24]byte
 }
 
 // New returns an empty keyspace.
 func New(databases int, clock *clock.Clock) *Keyspace {
-	ks := &Keyspace{clock: clock, shardSeed: rand.Uint32(), tableSeed: maphash.MakeSeed()}
+	ks := &Keyspace{databases: make([]database, databases), clock: clock, shardSeed: rand.Uint32(), tableSeed: maphash.MakeSeed()}
 	ks.gate.init()
 	ks.SetBounds(config.Memory{})
-	for i := range ks.shards {
-		ks.shards[i].tables = make([]*table.Table, databases)
-	}
 	return ks
 }
 

@@ -14,7 +14,8 @@ func (tx *Tx) Objects(limit int, visit func(db int, name []byte, object value.Ob
 	for i := range uint8(shardCount) {
 		tx.Begin(1 << i)
 		left := limit / shardCount
-		for db, t := range tx.shard(i).tables {
+		for db := range tx.ks.databases {
+			t := tx.tableSlot(db, i).Load()
 			if t == nil {
 				continue
 			}

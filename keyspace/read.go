@@ -1,8 +1,7 @@
 package keyspace
 
 import (
-	"strconv"
-
+	"github.com/cellserver/cellserver/internal/number"
 	"github.com/cellserver/cellserver/internal/value"
 	"github.com/cellserver/cellserver/keyspace/internal/table"
 )
@@ -62,15 +61,14 @@ func (tx *Tx) value(t *table.Table, rec table.Record) Value {
 // contents spells a limiter's state out in digits.
 func contents(t *table.Table, rec table.Record, digits *[20]byte) ([]byte, value.Object) {
 	if fullAt := rec.FullAt(); fullAt != 0 {
-		return strconv.AppendInt(digits[:0], fullAt, 10), nil
+		return number.AppendInt(digits[:0], fullAt), nil
 	}
 	return t.Contents(rec)
 }
 
 // find looks a key up, and removes it if it has expired, unless that is for a primary to do.
 func (tx *Tx) find(key Key) (*table.Table, table.Record) {
-	s := tx.shard(key.shard())
-	t := s.tables[tx.DB]
+	t := tx.table(key.shard())
 	if t == nil {
 		tx.Misses++
 		return nil, table.Record{}
@@ -78,7 +76,7 @@ func (tx *Tx) find(key Key) (*table.Table, table.Record) {
 	rec := t.Find(key.hash, key.name)
 	if rec.Found() && tx.hasExpired(rec) {
 		if !tx.ks.following {
-			tx.noteExpired(s, key.name)
+			tx.noteExpired(tx.shard(key.shard()), key.name)
 			t.Remove(rec)
 		}
 		tx.Misses++

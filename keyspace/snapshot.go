@@ -33,9 +33,9 @@ type savedTable struct {
 // must not block, or keep the name or the value.
 func (tx *Tx) Snapshot(visit func(db int, name []byte, v Value)) *Snapshot {
 	snapshot := new(Snapshot)
-	for db := range tx.shard(0).tables {
+	for db := range tx.ks.databases {
 		for index := range uint8(shardCount) {
-			if t := tx.shard(index).tables[db]; t != nil {
+			if t := tx.tableSlot(db, index).Load(); t != nil {
 				snapshot.tables = append(snapshot.tables, savedTable{t, index})
 				t.BeginSave(snapshot.saver(t, db, visit))
 			}

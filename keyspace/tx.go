@@ -2,7 +2,10 @@ package keyspace
 
 import (
 	"math/bits"
+	"sync/atomic"
 	"time"
+
+	"github.com/cellserver/cellserver/keyspace/internal/table"
 )
 
 // A Tx runs transactions, one after another, for one goroutine:
@@ -38,6 +41,8 @@ type Tx struct {
 	eviction *eviction
 	victim   []byte
 	digits   [20]byte // a limiter's state, when it is read as a string
+
+	prefetcher table.Prefetcher
 }
 
 // NewTx returns a Tx for database 0.
@@ -137,6 +142,14 @@ func (tx *Tx) shard(index uint8) *shard {
 	return &tx.ks.shards[index%shardCount]
 }
 
+// table returns the part of the database in use that lies in a locked shard, or nil.
+func (tx *Tx) table(index uint8) *table.Table { return tx.tableSlot(tx.DB, index).Load() }
+
+func (tx *Tx) tableSlot(db int, index uint8) *atomic.Pointer[table.Table] {
+	tx.shard(index)
+	return &tx.ks.databases[db][index%shardCount]
+}
+
 func (tx *Tx) readClock() {
 	tx.now, tx.stale = tx.ks.clock.Now(), false
 	tx.horizon = tx.NowMillis()
@@ -168,26 +181,13 @@ func (tx *Tx) Now() int64 { return tx.now }
 func (tx *Tx) NowMillis() int64 { return tx.now / int64(time.Millisecond) }
 
 // Prefetch starts to load the given keys' memory, so that the transactions
-// that follow do not wait for it one by one. Call it between transactions.
+// that follow do not wait for it one by one. It takes no lock.
 func (tx *Tx) Prefetch(keys []Key) {
-	if !tx.Enter(false) {
-		return
-	}
-	for pass := range 2 {
-		for i := range keys {
-			key := &keys[i]
-			s := &tx.ks.shards[key.shard()]
-			if !s.TryLock() {
-				continue
-			}
-			switch t := s.tables[tx.DB]; {
-			case t == nil:
-			case pass == 0:
-				t.PrefetchBucket(key.hash)
-			default:
-				t.PrefetchRecord(key.hash)
-			}
-			s.Unlock()
+	db := &tx.ks.databases[tx.DB]
+	for _, key := range keys {
+		if t := db[key.shard()].Load(); t != nil {
+			tx.prefetcher.Add(t, key.hash)
 		}
 	}
+	tx.prefetcher.Finish()
 }

@@ -15,7 +15,7 @@ import (
 func (tx *Tx) Scan(cursor uint64, count int64, visit func(name []byte, v Value)) uint64 {
 	pos := uint32(cursor)
 	for index := cursor >> 32; index < shardCount; index, pos = index+1, 0 {
-		t := tx.shard(uint8(index)).tables[tx.DB]
+		t := tx.table(uint8(index))
 		for more := t != nil && t.Len() > 0; more; more = pos != 0 {
 			if count <= 0 {
 				return index<<32 | uint64(pos)
@@ -111,7 +111,7 @@ func (tx *Tx) Totals() (changes, expired int64) {
 
 func (tx *Tx) tables(visit func(*table.Table) bool) {
 	for i := range uint8(shardCount) {
-		if t := tx.shard(i).tables[tx.DB]; t != nil && !visit(t) {
+		if t := tx.table(i); t != nil && !visit(t) {
 			return
 		}
 	}

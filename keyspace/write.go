@@ -2,7 +2,6 @@ package keyspace
 
 import (
 	"bytes"
-	"strconv"
 
 	"github.com/cellserver/cellserver/internal/number"
 	"github.com/cellserver/cellserver/internal/value"
@@ -45,7 +44,7 @@ func pack(e *table.Entry) {
 // string of that number, which expires at that time.
 func (tx *Tx) SetLimiter(key Key, fullAt int64) {
 	if tx.ks.emitting {
-		tx.emitSet(key, strconv.AppendInt(tx.digits[:0], fullAt, 10), table.LimiterExpiry(fullAt))
+		tx.emitSet(key, number.AppendInt(tx.digits[:0], fullAt), table.LimiterExpiry(fullAt))
 	}
 	tx.put(key, &table.Entry{FullAt: fullAt})
 }
@@ -113,7 +112,7 @@ func (tx *Tx) Edit(key Key, change func() (changed bool)) bool {
 // the Tx is next used. The string is first created, or padded with zeros, to be
 // at least length bytes long. The caller emits the effect.
 func (tx *Tx) EditString(key Key, length int) []byte {
-	tx.ensureTable(tx.shard(key.shard()))
+	tx.ensureTable(key.shard())
 	t, rec := tx.find(key)
 	var v Value
 	if rec.Found() {
@@ -189,27 +188,27 @@ func (tx *Tx) put(key Key, e *table.Entry) {
 // findForOverwrite notes a change to key. It leaves an expired record in place
 // for the caller to replace, so no other record moves meanwhile.
 func (tx *Tx) findForOverwrite(key Key) (*table.Table, table.Record) {
-	s := tx.shard(key.shard())
-	tx.noteChange(s, key.name)
-	t := tx.ensureTable(s)
+	tx.noteChange(tx.shard(key.shard()), key.name)
+	t := tx.ensureTable(key.shard())
 	return t, t.Find(key.hash, key.name)
 }
 
-func (tx *Tx) ensureTable(s *shard) *table.Table {
-	if s.tables[tx.DB] == nil {
-		s.tables[tx.DB] = table.New(tx.ks.tableSeed, &tx.ks.used)
+func (tx *Tx) ensureTable(index uint8) *table.Table {
+	slot := tx.tableSlot(tx.DB, index)
+	if slot.Load() == nil {
+		slot.Store(table.New(tx.ks.tableSeed, &tx.ks.used))
 	}
-	return s.tables[tx.DB]
+	return slot.Load()
 }
 
 // Flush empties the database in use. It needs AllShards. The caller emits the effect.
 func (tx *Tx) Flush() {
 	for i := range uint8(shardCount) {
 		s := tx.shard(i)
-		if t := s.tables[tx.DB]; t != nil {
+		if t := tx.table(i); t != nil {
 			tx.breakWatchesIn(s, t)
 			s.changes += int64(t.Len())
-			s.tables[tx.DB] = nil
+			tx.tableSlot(tx.DB, i).Store(nil)
 			t.Drop()
 		}
 	}

@@ -1,8 +1,6 @@
 package resp
 
 import (
-	"strconv"
-
 	"github.com/tidwall/redcon"
 
 	"github.com/cellserver/cellserver/internal/number"
@@ -26,11 +24,20 @@ func (w *Writer) Error(text string) { w.Buf = redcon.AppendError(w.Buf, text) }
 
 // Int writes an integer.
 func (w *Writer) Int(n int64) {
-	if n == -1 { // in nearly every limiter reply, and not among redcon's short cuts
+	if n == -1 { // in nearly every limiter reply
 		w.Buf = append(w.Buf, ":-1\r\n"...)
 		return
 	}
-	w.Buf = redcon.AppendInt(w.Buf, n)
+	w.numberLine(':', n)
+}
+
+func (w *Writer) numberLine(marker byte, n int64) {
+	if uint64(n) < 10 {
+		w.Buf = append(w.Buf, marker, '0'+byte(n), '\r', '\n')
+		return
+	}
+	w.Buf = append(w.Buf, marker)
+	w.Buf = append(number.AppendInt(w.Buf, n), "\r\n"...)
 }
 
 // Bulk writes a binary-safe string.
@@ -42,7 +49,7 @@ func (w *Writer) BulkString(text string) { w.Buf = redcon.AppendBulkString(w.Buf
 // BulkInt writes a number as a string.
 func (w *Writer) BulkInt(n int64) {
 	var digits [20]byte
-	w.Bulk(strconv.AppendInt(digits[:0], n, 10))
+	w.Bulk(number.AppendInt(digits[:0], n))
 }
 
 // Null writes the absence of a string.
@@ -83,7 +90,7 @@ func (w *Writer) Verbatim(text string) {
 }
 
 // Array starts an array of n elements.
-func (w *Writer) Array(n int) { w.Buf = redcon.AppendArray(w.Buf, n) }
+func (w *Writer) Array(n int) { w.numberLine('*', int64(n)) }
 
 // Map starts a map of n pairs: an array of 2n elements in RESP2.
 func (w *Writer) Map(n int) {

@@ -129,3 +129,27 @@ func BenchmarkLongDoubleIncrement(b *testing.B) {
 		})
 	}
 }
+
+func TestAppendIntAgreesWithStrconv(t *testing.T) {
+	check := func(n int64) {
+		if got, want := string(AppendInt([]byte("n="), n)), "n="+strconv.FormatInt(n, 10); got != want {
+			t.Fatalf("got %s, want %s", got, want)
+		}
+	}
+	for n := range int64(10_000) {
+		check(n * 10_001) // each half of a group takes every value
+		check(n)
+	}
+	for power := int64(1); power < math.MaxInt64/10; {
+		power *= 10
+		check(power - 1)
+		check(power)
+		check(-power)
+	}
+	check(math.MaxInt64)
+	check(math.MinInt64)
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 100_000 {
+		check(random.Int64() >> random.IntN(63))
+	}
+}

@@ -97,7 +97,12 @@ func (t *Table) resizeDirectory(depth uint8) {
 			t.deepest++
 		}
 	}
-	t.directory, t.depth = resized, depth
+	t.setDirectory(resized, depth)
+}
+
+func (t *Table) setDirectory(directory []link, depth uint8) {
+	t.directory, t.depth = directory, depth
+	t.shownDirectory.Store(&directory)
 }
 
 func (t *Table) reindex(refs []ref) {
@@ -105,7 +110,7 @@ func (t *Table) reindex(refs []ref) {
 	// them side by side rather than wait for each.
 	for run := range slices.Chunk(refs, 32) {
 		for _, r := range run {
-			prefetchBytes(t.at(r).data)
+			t.prefetchRecord(r)
 		}
 		for _, r := range run {
 			hash := t.hashOf(t.at(r))

@@ -1,5 +1,14 @@
-//go:build !(amd64 || arm64) || portable
+//go:build !(amd64 || arm64) || portable || race
 
 package table
 
-func prefetch(*byte) {}
+// A Prefetcher does nothing in this build.
+type Prefetcher struct{}
+
+// Add does nothing.
+func (*Prefetcher) Add(*Table, uint64) {}
+
+// Finish does nothing.
+func (*Prefetcher) Finish() {}
+
+func (*Table) prefetchRecord(ref) {}

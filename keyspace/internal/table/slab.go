@@ -1,6 +1,9 @@
 package table
 
-import "math"
+import (
+	"math"
+	"sync/atomic"
+)
 
 const (
 	sizeClasses    = maxRecordSize / sizeStep
@@ -23,8 +26,9 @@ func recordSize(class int) int { return (class + 1) * sizeStep }
 // A slab holds the records of one size with no gaps between them: the last one
 // fills any hole. So memory is reused at once, and shrinks with the keys.
 type slab struct {
-	pages []page
-	count int
+	pages      []page
+	shownPages atomic.Pointer[[]page] // all of their array, for the Prefetcher
+	count      int
 }
 
 type page struct {
@@ -52,6 +56,7 @@ func (t *Table) allocate(size int) Record {
 	r := makeRef(class, s.count)
 	if s.count == len(s.pages)*recordsPerPage {
 		s.pages = append(s.pages, page{earliest: never})
+		s.shownPages.Store(new(s.pages[:cap(s.pages)]))
 	}
 	if p := t.pageOf(r); len(p.data) == s.count%recordsPerPage*size {
 		t.resize(p, s.count, size)

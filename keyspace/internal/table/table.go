@@ -22,11 +22,14 @@ const (
 // A Table maps keys to entries. Methods that take a hash expect the key's
 // maphash under the table's seed.
 type Table struct {
-	directory []link
-	depth     uint8 // the directory has 1<<depth entries
-	seed      maphash.Seed
-	slabs     [sizeClasses]slab
-	boxes     []box
+	directory      []link
+	depth          uint8                  // the directory has 1<<depth entries
+	savedMark      byte                   // 0 or saveMark: that of new records, and of saved ones
+	save           func(Record)           // nil unless a save is in progress
+	shownDirectory atomic.Pointer[[]link] // for the Prefetcher
+	seed           maphash.Seed
+	slabs          [sizeClasses]slab
+	boxes          []box
 
 	deepest  int // segments as deep as the directory; at 0 it can halve
 	count    int
@@ -36,16 +39,16 @@ type Table struct {
 	total    *atomic.Int64 // the sum of used, over many tables
 	sweep    ref           // the class being swept and its pages still to do; 0 pages means all
 
-	save                func(Record) // nil unless a save is in progress
-	savedMark           byte         // 0 or saveMark: that of new records, and of saved ones
-	saveClass, saveLeft int          // how far SaveSome has come
+	saveClass, saveLeft int // how far SaveSome has come
 
 	scratch [maxRecordSize]byte
 }
 
 // New returns an empty table, which adds the bytes that it uses to total.
 func New(seed maphash.Seed, total *atomic.Int64) *Table {
-	return &Table{seed: seed, total: total, directory: []link{{segment: new(segment)}}, deepest: 1, memory: segmentBytes}
+	t := &Table{seed: seed, total: total, deepest: 1, memory: segmentBytes}
+	t.setDirectory([]link{{segment: new(segment)}}, 0)
+	return t
 }
 
 // Len counts the keys, expired or not.
