@@ -16,6 +16,7 @@ import (
 	"github.com/cellserver/cellserver/internal/clock"
 	"github.com/cellserver/cellserver/internal/config"
 	"github.com/cellserver/cellserver/internal/testkit"
+	"github.com/cellserver/cellserver/internal/vfs"
 	"github.com/cellserver/cellserver/internal/vfs/faultfs"
 )
 
@@ -42,6 +43,11 @@ func newEngine(t *testing.T, files *faultfs.FS, now int64, flags ...string) *com
 		t.Fatal(err)
 	}
 	settings.Dir = dataDir // the flag would look for it on the real disk
+	return frozenEngine(t, settings, files, now)
+}
+
+func frozenEngine(t *testing.T, settings *config.Settings, files vfs.FS, now int64) *commands.Engine {
+	t.Helper()
 	frozen := new(clock.Clock)
 	frozen.Freeze()
 	if err := frozen.Advance(time.Duration(now - frozen.Now())); err != nil {
