@@ -10,26 +10,6 @@ import (
 	"time"
 )
 
-func ExampleThrottle() {
-	rule := Rule{MaxBurst: 1, Count: 1, PeriodSeconds: 10} // one request every 10 s, two at once
-	var state int64
-	for _, second := range []int64{0, 0, 4, 10} {
-		now := second * int64(time.Second)
-		decision, _ := Throttle(state, now, rule, 1)
-		if decision.Limited {
-			fmt.Println("refused, retry in", decision.RetryAfter)
-			continue
-		}
-		state = now + int64(decision.ResetAfter)
-		fmt.Println("allowed,", decision.Remaining, "left")
-	}
-	// Output:
-	// allowed, 1 left
-	// allowed, 0 left
-	// refused, retry in 6s
-	// allowed, 0 left
-}
-
 // exactThrottle is the specification, in integers that cannot overflow.
 func exactThrottle(fullAt, now int64, rule Rule, quantity int64) (Decision, error) {
 	n, fresh := big.NewInt, func() *big.Int { return new(big.Int) }

@@ -1,11 +1,15 @@
 package httplimit_test
 
 import (
+	"fmt"
 	"log"
 	"net/http"
+	"net/http/httptest"
 	"time"
 
+	"github.com/cellserver/cellserver/celltest"
 	"github.com/cellserver/cellserver/httplimit"
+	"github.com/cellserver/cellserver/internal/example"
 	"github.com/redis/go-redis/v9"
 )
 
@@ -25,4 +29,32 @@ func Example() {
 		log.Fatal(err)
 	}
 	log.Fatal(http.ListenAndServe("localhost:8080", limit(http.FileServer(http.Dir("public")))))
+}
+
+// A client that has spent its limit is told when to come back.
+func ExampleNew() {
+	t := new(example.T) // in a test, use its *testing.T
+	defer t.End()
+	srv := celltest.Run(t)
+	srv.Freeze()
+	client := redis.NewClient(&redis.Options{Addr: srv.Addr()})
+	defer client.Close()
+
+	limit, err := httplimit.New(client, httplimit.Config{
+		Rules:    []httplimit.Rule{{Name: "client", Count: 2, Period: time.Minute}},
+		FailMode: httplimit.FailClosed,
+	})
+	if err != nil {
+		t.Fatalf("httplimit: %v", err)
+	}
+	handler := limit(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "hello") }))
+	for range 3 {
+		w := httptest.NewRecorder()
+		handler.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/", nil))
+		fmt.Printf("%d remaining=%s retry=%s\n", w.Code, w.Header().Get("X-RateLimit-Remaining"), w.Header().Get("Retry-After"))
+	}
+	// Output:
+	// 200 remaining=1 retry=
+	// 200 remaining=0 retry=
+	// 429 remaining=0 retry=30
 }
