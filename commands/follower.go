@@ -8,6 +8,7 @@ import (
 	"net"
 	"runtime/debug"
 
+	"github.com/cellserver/cellserver/bloom"
 	"github.com/cellserver/cellserver/internal/replication"
 	"github.com/cellserver/cellserver/keyspace"
 	"github.com/cellserver/cellserver/persistence"
@@ -72,15 +73,25 @@ func (f follower) applyUnit(unit []request) error {
 			continue
 		}
 		f.session.lastCommand = f.cmd
-		err := f.replay()
-		if errors.Is(err, persistence.ErrUnsupported) {
-			err = f.engine.store.Skip(err)
-		}
-		if err != nil && !errors.Is(err, persistence.ErrRefused) {
+		if err := f.applyCommand(); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// applyCommand returns only what must stop the link.
+func (f follower) applyCommand() error {
+	switch err := f.replay(); {
+	case errors.Is(err, persistence.ErrRefused): // as it was on the primary
+		return nil
+	case errors.Is(err, persistence.ErrUnsupported):
+		return f.engine.store.Skip(err)
+	case errors.Is(err, bloom.ErrTooLarge):
+		return fmt.Errorf("%w (raise --bf-max-filter-size)", err)
+	default:
+		return err
+	}
 }
 
 // isStreamed is true of what a primary may send. Scripts come as their effects.

@@ -27,6 +27,7 @@ func TestReplication(t *testing.T) {
 		"Expiry":         binary.leavesExpiryToThePrimary,
 		"SlowReplica":    binary.dropsASlowReplica,
 		"Unsupported":    binary.stopsAtWhatItCannotRun,
+		"FilterLimits":   binary.keepsFiltersEqualUnderOtherLimits,
 		"Modules":        binary.followsTheModules,
 		"FailedTransfer": binary.keepsDataWhenATransferFails,
 		"Passwords":      binary.logsInToItsPrimary,
@@ -336,6 +337,25 @@ func (p program) stopsAtWhatItCannotRun(t *testing.T) {
 	ours.catchUp(redis)
 	ours.await("skipped_unsupported:2")
 	ours.says(":3", "EXISTS", "before", "half", "after")
+}
+
+func (p program) keepsFiltersEqualUnderOtherLimits(t *testing.T) {
+	primary := p.start(t, "--bf-max-filter-size 4kb")
+	larger, smaller := p.start(t, ""), p.start(t, "--bf-max-filter-size 1kb")
+	larger.follow(primary)
+	smaller.follow(primary)
+	tooMany := []string{"BF.MADD", "filter"}
+	for i := range 5000 {
+		tooMany = append(tooMany, strconv.Itoa(i))
+	}
+	mentions(t, primary.Ask(tooMany...).Wire, "bf-max-filter-size")
+	larger.mirrors("with room for what the primary refused", primary)
+
+	smaller.await("master_link_stopped:1")
+	mentions(t, smaller.field("master_link_error"), "filter", "raise --bf-max-filter-size")
+	smaller.Must("CONFIG", "SET", "bf-max-filter-size", "4kb")
+	smaller.follow(primary)
+	smaller.mirrors("with the limit raised", primary)
 }
 
 // mockPrimary answers a replica's greeting, and sends it one transfer for each connection.

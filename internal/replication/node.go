@@ -141,13 +141,6 @@ func (n *Node) setLink(l *link) {
 	signal(n.relinked)
 }
 
-func signal(c chan struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
-}
-
 // Run keeps up the link to the primary and looks after the feeds, until ctx ends.
 func (n *Node) Run(ctx context.Context) {
 	var chores sync.WaitGroup
@@ -166,28 +159,3 @@ func (n *Node) Run(ctx context.Context) {
 		}
 	}
 }
-
-// every calls do at each interval, and when told to by now, until ctx ends.
-func every(ctx context.Context, interval time.Duration, now <-chan struct{}, do func()) {
-	for ticks := time.Tick(interval); ; do() {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticks:
-		case <-now:
-		}
-	}
-}
-
-// inBackground runs work until the function that it returns is called, which waits for it.
-func inBackground(work func(context.Context)) (stop func()) {
-	ctx, cancel := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	running.Go(func() { work(ctx) })
-	return func() {
-		cancel()
-		running.Wait()
-	}
-}
-
-func seconds(n int64) time.Duration { return time.Duration(n) * time.Second }
