@@ -55,7 +55,8 @@ type effectBuffer struct {
 	resp.Writer
 }
 
-func (b *effectBuffer) start(db, words int) {
+// start begins a command, to be followed by its array.
+func (b *effectBuffer) start(db int) {
 	if b.Count == 0 {
 		b.FirstDB = db
 	} else if db != b.LastDB {
@@ -65,7 +66,6 @@ func (b *effectBuffer) start(db, words int) {
 	}
 	b.LastDB = db
 	b.Count++
-	b.Array(words)
 }
 
 func (b *effectBuffer) take() Effects {
@@ -83,7 +83,8 @@ func (tx *Tx) Emit(command ...[]byte) {
 	if !tx.ks.emitting {
 		return
 	}
-	tx.effects.start(tx.DB, len(command))
+	tx.effects.start(tx.DB)
+	tx.effects.Array(len(command))
 	for _, word := range command {
 		tx.effects.Bulk(word)
 	}
@@ -102,33 +103,43 @@ func (tx *Tx) EmitMessage(command ...[]byte) {
 	tx.effects.Messages = w.Buf
 }
 
-// emitStart writes the first two of a command's words, if anyone listens.
-func (tx *Tx) emitStart(words int, command string, name []byte) bool {
+// emitKey writes the first two of a command's words, if anyone listens.
+func (tx *Tx) emitKey(words int, command string, name []byte) bool {
 	if !tx.ks.emitting {
 		return false
 	}
-	tx.effects.start(tx.DB, words)
+	tx.effects.start(tx.DB)
+	tx.effects.Array(words)
 	tx.effects.BulkString(command)
 	tx.effects.Bulk(name)
 	return true
 }
 
-func (tx *Tx) emitKey(command string, name []byte) { tx.emitStart(2, command, name) }
+// SET is the effect of nearly every decision, so its fixed words are spelt out.
+func (b *effectBuffer) startSet(db int, name []byte, expiry int64) {
+	if b.start(db); expiry == NoExpiry {
+		b.Buf = append(b.Buf, "*3\r\n$3\r\nSET\r\n"...)
+	} else {
+		b.Buf = append(b.Buf, "*5\r\n$3\r\nSET\r\n"...)
+	}
+	b.Bulk(name)
+}
 
-func (tx *Tx) emitExpiry(key Key, expiry int64) {
-	if tx.emitStart(3, "PEXPIREAT", key.name) {
-		tx.effects.BulkInt(expiry)
+func (b *effectBuffer) endSet(expiry int64) {
+	if expiry != NoExpiry {
+		b.Buf = append(b.Buf, "$4\r\nPXAT\r\n"...)
+		b.BulkInt(expiry)
 	}
 }
 
-func (tx *Tx) emitSet(key Key, text []byte, expiry int64) {
-	if expiry == NoExpiry {
-		if tx.emitStart(3, "SET", key.name) {
-			tx.effects.Bulk(text)
-		}
-	} else if tx.emitStart(5, "SET", key.name) {
-		tx.effects.Bulk(text)
-		tx.effects.BulkString("PXAT")
-		tx.effects.BulkInt(expiry)
-	}
+func (b *effectBuffer) setString(db int, name, text []byte, expiry int64) {
+	b.startSet(db, name, expiry)
+	b.Bulk(text)
+	b.endSet(expiry)
+}
+
+func (b *effectBuffer) setNumber(db int, name []byte, n, expiry int64) {
+	b.startSet(db, name, expiry)
+	b.BulkInt(n)
+	b.endSet(expiry)
 }

@@ -22,7 +22,9 @@ func (tx *Tx) SetString(key Key, text []byte, expiry int64) {
 		tx.Delete(key)
 		return
 	}
-	tx.emitSet(key, text, expiry)
+	if tx.ks.emitting {
+		tx.effects.setString(tx.DB, key.name, text, expiry)
+	}
 	e := table.Entry{Text: text, Expiry: expiry}
 	pack(&e)
 	tx.put(key, &e)
@@ -44,7 +46,7 @@ func pack(e *table.Entry) {
 // string of that number, which expires at that time.
 func (tx *Tx) SetLimiter(key Key, fullAt int64) {
 	if tx.ks.emitting {
-		tx.emitSet(key, number.AppendInt(tx.digits[:0], fullAt), table.LimiterExpiry(fullAt))
+		tx.effects.setNumber(tx.DB, key.name, fullAt, table.LimiterExpiry(fullAt))
 	}
 	tx.put(key, &table.Entry{FullAt: fullAt})
 }
@@ -55,7 +57,7 @@ func (tx *Tx) Delete(key Key) bool {
 	if !rec.Found() {
 		return false
 	}
-	tx.emitKey("DEL", key.name)
+	tx.emitKey(2, "DEL", key.name)
 	tx.noteChange(tx.shard(key.shard()), key.name)
 	t.Remove(rec)
 	return true
@@ -68,13 +70,15 @@ func (tx *Tx) Expire(key Key, expiry int64) {
 		return
 	}
 	tx.setExpiry(key, expiry)
-	tx.emitExpiry(key, expiry)
+	if tx.emitKey(3, "PEXPIREAT", key.name) {
+		tx.effects.BulkInt(expiry)
+	}
 }
 
 // Persist removes the expiry of a key that exists.
 func (tx *Tx) Persist(key Key) {
 	tx.setExpiry(key, NoExpiry)
-	tx.emitKey("PERSIST", key.name)
+	tx.emitKey(2, "PERSIST", key.name)
 }
 
 func (tx *Tx) setExpiry(key Key, expiry int64) {

@@ -32,24 +32,39 @@ func (w *Writer) Int(n int64) {
 }
 
 func (w *Writer) numberLine(marker byte, n int64) {
-	if uint64(n) < 10 {
+	switch {
+	case uint64(n) < 10:
 		w.Buf = append(w.Buf, marker, '0'+byte(n), '\r', '\n')
-		return
+	case uint64(n) < 100:
+		w.Buf = append(w.Buf, marker, '0'+byte(n)/10, '0'+byte(n)%10, '\r', '\n')
+	default:
+		w.Buf = append(number.AppendInt(append(w.Buf, marker), n), "\r\n"...)
 	}
-	w.Buf = append(w.Buf, marker)
-	w.Buf = append(number.AppendInt(w.Buf, n), "\r\n"...)
 }
 
 // Bulk writes a binary-safe string.
-func (w *Writer) Bulk(text []byte) { w.Buf = redcon.AppendBulk(w.Buf, text) }
+func (w *Writer) Bulk(text []byte) {
+	w.numberLine('$', int64(len(text)))
+	w.Buf = append(append(w.Buf, text...), "\r\n"...)
+}
 
 // BulkString is Bulk for a Go string.
 func (w *Writer) BulkString(text string) { w.Buf = redcon.AppendBulkString(w.Buf, text) }
 
 // BulkInt writes a number as a string.
 func (w *Writer) BulkInt(n int64) {
-	var digits [20]byte
-	w.Bulk(number.AppendInt(digits[:0], n))
+	const leastOfTenDigits = 1e9
+	if n < leastOfTenDigits {
+		var digits [20]byte
+		w.Bulk(number.AppendInt(digits[:0], n))
+		return
+	}
+	// Times are this long, and most effects hold one. They are written in place, and their length afterwards.
+	const header = "$10\r\n"
+	start := len(w.Buf)
+	buf := number.AppendInt(append(w.Buf, header...), n)
+	buf[start+2] += byte(len(buf) - start - len(header) - 10)
+	w.Buf = append(buf, "\r\n"...)
 }
 
 // Null writes the absence of a string.

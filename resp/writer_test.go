@@ -1,6 +1,10 @@
 package resp
 
-import "testing"
+import (
+	"fmt"
+	"math"
+	"testing"
+)
 
 func TestRepliesInBothProtocols(t *testing.T) {
 	for _, c := range []struct {
@@ -22,6 +26,21 @@ func TestRepliesInBothProtocols(t *testing.T) {
 		c.write(&three)
 		if string(two.Buf) != c.resp2 || string(three.Buf) != c.resp3 {
 			t.Errorf("got %q and %q, want %q and %q", two.Buf, three.Buf, c.resp2, c.resp3)
+		}
+	}
+}
+
+func TestNumbersOfEveryLength(t *testing.T) {
+	numbers := []int64{math.MinInt64, math.MaxInt64}
+	for power := int64(1); power > 0; power *= 10 {
+		numbers = append(numbers, power-1, power, -power)
+	}
+	for _, n := range numbers {
+		var w Writer
+		w.Int(n)
+		w.BulkInt(n)
+		if want := fmt.Sprintf(":%d\r\n$%d\r\n%[1]d\r\n", n, len(fmt.Sprint(n))); string(w.Buf) != want {
+			t.Errorf("got %q, want %q", w.Buf, want)
 		}
 	}
 }

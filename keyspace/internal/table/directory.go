@@ -105,13 +105,13 @@ func (t *Table) setDirectory(directory []link, depth uint8) {
 	t.shownDirectory.Store(&directory)
 }
 
+const prefetchRun = 32
+
 func (t *Table) reindex(refs []ref) {
 	// The index keeps no hashes, so every key is read again: fetch a run of
 	// them side by side rather than wait for each.
-	for run := range slices.Chunk(refs, 32) {
-		for _, r := range run {
-			t.prefetchRecord(r)
-		}
+	for run := range slices.Chunk(refs, prefetchRun) {
+		t.prefetchRecords(run)
 		for _, r := range run {
 			hash := t.hashOf(t.at(r))
 			t.segmentAt(position(hash)).add(hash, r)

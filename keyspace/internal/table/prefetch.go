@@ -13,61 +13,110 @@ import "unsafe"
 // only through atomic pointers, reads no more than a word at a time, checks each
 // index, and uses what it finds only as a hint to the processor.
 type Prefetcher struct {
-	lookups []lookup
+	lookups   []lookup
+	records   []candidate
+	addresses []uintptr
 }
 
 type lookup struct {
 	table   *Table
+	hash    uint64
 	segment *segment
 	bucket  int
-	tag     uint8
 }
 
-// Add starts to load the bucket in which t.Find will begin.
+// A candidate is a record whose tag matches.
+type candidate struct {
+	table *Table
+	ref   ref
+}
+
+// Add notes that t.Find will be called.
 func (p *Prefetcher) Add(t *Table, hash uint64) {
-	directory, pos := *t.shownDirectory.Load(), position(hash)
-	l := &directory[uint64(pos)*uint64(len(directory))>>32]
-	s, i := l.segment, home(pos, l.depth)
-	prefetch(uintptr(unsafe.Pointer(s)) + uintptr(i)*unsafe.Sizeof(bucket{}))
-	p.lookups = append(p.lookups, lookup{t, s, i, tagOf(hash)})
+	p.lookups = append(p.lookups, lookup{table: t, hash: hash})
 }
 
-// Finish starts to load the records that Find will compare, and empties the batch.
+// Finish starts to load what the lookups will read, and empties the batch. Each
+// step is a short loop of its own, so that the processor sees many loads at once.
 func (p *Prefetcher) Finish() {
 	const bucketsTried = 3
+	for i := range p.lookups {
+		l := &p.lookups[i]
+		directory, pos := *l.table.shownDirectory.Load(), position(l.hash)
+		link := &directory[uint64(pos)*uint64(len(directory))>>32]
+		l.segment, l.bucket = link.segment, home(pos, link.depth)
+	}
 	pending := p.lookups
 	for range bucketsTried {
-		further := pending[:0]
-		for _, l := range pending {
-			b := &l.segment.buckets[l.bucket]
-			slots := b.match(l.tag)
-			if slots == 0 && b.overflow != 0 {
-				l.bucket = nextBucket(l.bucket)
-				prefetch(uintptr(unsafe.Pointer(&l.segment.buckets[l.bucket])))
-				further = append(further, l)
-			}
-			for ; slots != 0; slots &= slots - 1 {
-				l.table.prefetchRecord(b.refs[slots.first()])
-			}
-		}
-		pending = further
+		p.loadBuckets(pending)
+		pending = p.matchTags(pending)
 	}
+	p.loadRecords()
 	clear(p.lookups)
-	p.lookups = p.lookups[:0]
+	clear(p.records)
+	p.lookups, p.records = p.lookups[:0], p.records[:0]
 }
 
-func (t *Table) prefetchRecord(r ref) {
-	pages := t.slabs[r.class()].shownPages.Load()
-	if pages == nil || r.number()/recordsPerPage >= len(*pages) {
-		return
+func (p *Prefetcher) loadBuckets(lookups []lookup) {
+	addresses := p.addresses[:0]
+	for i := range lookups {
+		l := &lookups[i]
+		addresses = append(addresses, uintptr(unsafe.Pointer(l.segment))+uintptr(l.bucket)*unsafe.Sizeof(bucket{}))
 	}
-	page, size := unsafe.SliceData((*pages)[r.number()/recordsPerPage].data), recordSize(r.class())
-	start := uintptr(unsafe.Pointer(page)) + uintptr(r.number()%recordsPerPage*size)
-	prefetchEnds(start, start+uintptr(size)-1)
+	prefetch(addresses)
+	p.addresses = addresses
 }
 
-// prefetch asks the processor to load a cache line, without waiting for it. Any address will do.
-func prefetch(address uintptr)
+// matchTags collects candidates, and returns the lookups that go on to another bucket.
+func (p *Prefetcher) matchTags(lookups []lookup) []lookup {
+	further, records := lookups[:0], p.records
+	for i := range lookups {
+		l := &lookups[i]
+		b := &l.segment.buckets[l.bucket]
+		slots := b.match(tagOf(l.hash))
+		if slots == 0 && b.overflow != 0 {
+			l.bucket = nextBucket(l.bucket)
+			further = append(further, *l)
+		}
+		for ; slots != 0; slots &= slots - 1 {
+			records = append(records, candidate{l.table, b.refs[slots.first()]})
+		}
+	}
+	p.records = records
+	return further
+}
 
-// prefetchEnds is prefetch for two.
-func prefetchEnds(first, last uintptr)
+func (p *Prefetcher) loadRecords() {
+	addresses := p.addresses[:0]
+	for _, c := range p.records {
+		first, last := c.table.recordEnds(c.ref)
+		addresses = append(addresses, first, last)
+	}
+	prefetch(addresses)
+	p.addresses = addresses
+}
+
+// prefetchRecords starts to load up to prefetchRun records.
+func (t *Table) prefetchRecords(refs []ref) {
+	var addresses [2 * prefetchRun]uintptr
+	for i, r := range refs {
+		addresses[2*i], addresses[2*i+1] = t.recordEnds(r)
+	}
+	prefetch(addresses[:2*len(refs)])
+}
+
+// recordEnds gives the addresses of a record's first and last bytes, which may lie in two cache lines.
+func (t *Table) recordEnds(r ref) (first, last uintptr) {
+	pages, page := t.slabs[r.class()].shownPages.Load(), r.number()/recordsPerPage
+	if pages == nil || page >= len(*pages) {
+		return 0, 0
+	}
+	size := uintptr(recordSize(r.class()))
+	first = uintptr(unsafe.Pointer(unsafe.SliceData((*pages)[page].data))) + uintptr(r%recordsPerPage)*size
+	return first, first + size - 1
+}
+
+// prefetch asks the processor to load cache lines, without waiting for them. Any address will do.
+//
+//go:noescape
+func prefetch(addresses []uintptr)

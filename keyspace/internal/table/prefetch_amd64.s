@@ -2,14 +2,17 @@
 
 #include "textflag.h"
 
-TEXT ·prefetch(SB), NOSPLIT, $0-8
-	MOVQ       address+0(FP), AX
-	PREFETCHT0 (AX)
-	RET
+TEXT ·prefetch(SB), NOSPLIT, $0-24
+	MOVQ addresses_base+0(FP), SI
+	MOVQ addresses_len+8(FP), CX
+	JMP  test
 
-TEXT ·prefetchEnds(SB), NOSPLIT, $0-16
-	MOVQ       first+0(FP), AX
-	MOVQ       last+8(FP), BX
+next:
+	MOVQ       (SI), AX
 	PREFETCHT0 (AX)
-	PREFETCHT0 (BX)
+	ADDQ       $8, SI
+
+test:
+	SUBQ $1, CX
+	JGE  next
 	RET

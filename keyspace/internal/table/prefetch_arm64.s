@@ -2,14 +2,16 @@
 
 #include "textflag.h"
 
-TEXT ·prefetch(SB), NOSPLIT, $0-8
-	MOVD address+0(FP), R0
-	PRFM (R0), PLDL1KEEP
-	RET
+TEXT ·prefetch(SB), NOSPLIT, $0-24
+	MOVD addresses_base+0(FP), R0
+	MOVD addresses_len+8(FP), R1
+	B    test
 
-TEXT ·prefetchEnds(SB), NOSPLIT, $0-16
-	MOVD first+0(FP), R0
-	MOVD last+8(FP), R1
-	PRFM (R0), PLDL1KEEP
-	PRFM (R1), PLDL1KEEP
+next:
+	MOVD.P 8(R0), R2
+	PRFM   (R2), PLDL1KEEP
+
+test:
+	SUBS $1, R1
+	BGE  next
 	RET

@@ -11,4 +11,4 @@ func (*Prefetcher) Add(*Table, uint64) {}
 // Finish does nothing.
 func (*Prefetcher) Finish() {}
 
-func (*Table) prefetchRecord(ref) {}
+func (*Table) prefetchRecords([]ref) {}

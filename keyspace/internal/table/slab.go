@@ -107,6 +107,14 @@ func (t *Table) write(place, from Record) {
 	}
 }
 
+// retime changes a timed record's time. A later one, which is usual, is no news to its page.
+func (t *Table) retime(rec Record, when int64) {
+	sooner := when < rec.time()
+	if rec.setTime(when); sooner {
+		t.noteExpiry(rec.ref, rec.Expiry())
+	}
+}
+
 func (t *Table) noteExpiry(r ref, expiry int64) {
 	if p := t.pageOf(r); expiry < p.earliest {
 		p.earliest = expiry

@@ -134,8 +134,7 @@ func (t *Table) Adopt(hash uint64, key []byte, old Record, e *Entry) Record {
 func (t *Table) put(hash uint64, key []byte, old Record, e *Entry, adopt bool) Record {
 	t.Preserve(old)
 	if e.FullAt != 0 && old.Found() && old.has(isLimiter) {
-		old.setTime(e.FullAt)
-		t.noteExpiry(old.ref, LimiterExpiry(e.FullAt))
+		t.retime(old, e.FullAt)
 		return old
 	}
 	if len(e.Text) > 0 && old.Found() && t.overwriteText(old, e) {
@@ -218,8 +217,7 @@ func (t *Table) overwriteText(old Record, e *Entry) bool {
 		b.text = append(b.text[:0], e.Text...)
 	}
 	if e.Expiry != 0 {
-		old.setTime(e.Expiry)
-		t.noteExpiry(old.ref, e.Expiry)
+		t.retime(old, e.Expiry)
 	}
 	return true
 }
