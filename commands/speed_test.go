@@ -1,9 +1,12 @@
 package commands
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"sync"
 	"testing"
 	"time"
@@ -36,9 +39,14 @@ const benchmarkKeys, benchmarkDepth = 1_000_000, 32
 
 // shuffledPipelines has the request once for each key.
 func shuffledPipelines(format string) [][]byte {
+	const key = "rate:................"
+	request := asArray(fmt.Sprintf(format, key))
+	digitsAt := bytes.Index(request, []byte(key)) + len("rate:")
 	pipelines := make([][]byte, benchmarkKeys/benchmarkDepth)
 	for i, n := range rand.Perm(benchmarkKeys) {
-		pipelines[i/benchmarkDepth] = append(pipelines[i/benchmarkDepth], asArray(fmt.Sprintf(format, fmt.Sprintf("rate:%016d", n)))...)
+		pipeline := append(pipelines[i/benchmarkDepth], request...)
+		copy(pipeline[len(pipeline)-len(request)+digitsAt:], strconv.Itoa(n))
+		pipelines[i/benchmarkDepth] = pipeline
 	}
 	return pipelines
 }
@@ -53,14 +61,43 @@ func (c *testClient) serveInTurn(pipelines [][]byte, first, count int) {
 	}
 }
 
-// BenchmarkPipeline times one request among pipelines of 32 over a million keys, without sockets.
+// BenchmarkPipeline times one request among pipelines of 32 over a million keys, without
+// sockets. Its profile is cmd/cellserver/default.pgo, so it covers what should be fast.
 func BenchmarkPipeline(b *testing.B) {
-	for _, format := range []string{"CL.THROTTLE %s 999999 1 600", "SET %s value PX 600000", "INCR %s",
-		"CL.LIMIT 1 %s BUCKET 1 600000 CAPACITY 999999", "CL.LIMIT 1 %s FIXED 999999 600000", "CL.LIMIT 1 %s SLIDING 999999 600000",
+	const (
+		throttle = "CL.THROTTLE %s 999999 1 600"
+		set      = "SET %s value PX 600000"
+		add      = "BF.ADD filter %s"
+		reserve  = "BF.RESERVE filter 0.001 2000000"
+	)
+	for _, load := range []struct {
+		name, request string
+		setup         string // sent once, by another client
+		fill          string // sent for each key, if not the request
+	}{
+		{name: "throttle", request: throttle},
+		{name: "refused", request: "CL.THROTTLE %s 0 1 600"},
+		{name: "logged", request: throttle, setup: "CONFIG SET appendonly yes"},
+		{name: "replicated", request: throttle, setup: "PSYNC ? -1"},
+		{name: "get", request: "GET %s", fill: set},
+		{name: "set", request: set},
+		{name: "incr", request: "INCR %s"},
+		{name: "bloom-add", request: add, setup: reserve},
+		{name: "bloom-exists", request: "BF.EXISTS filter %s", setup: reserve, fill: add},
+		{name: "bucket", request: "CL.LIMIT 1 %s BUCKET 1 600000 CAPACITY 999999"},
+		{name: "leaky", request: "CL.LIMIT 1 %s LEAKY 1 600000 QUEUE 999999"},
+		{name: "fixed", request: "CL.LIMIT 1 %s FIXED 999999 600000"},
+		{name: "sliding", request: "CL.LIMIT 1 %s SLIDING 999999 600000"},
 	} {
-		b.Run(fmt.Sprintf(format, "key"), func(b *testing.B) {
-			c, pipelines := newLoneClient(b), shuffledPipelines(format)
-			c.serveInTurn(pipelines, 0, len(pipelines))
+		b.Run(load.name, func(b *testing.B) {
+			c, pipelines := newLoneClient(b, "--save", ""), shuffledPipelines(load.request)
+			loaded, wait := c.engine.Start(b.Context())
+			b.Cleanup(func() { _ = wait() })
+			<-loaded
+			if load.setup != "" {
+				newTestClient(b, c.engine).Serve(asArray(load.setup))
+			}
+			c.serveInTurn(shuffledPipelines(cmp.Or(load.fill, load.request)), 0, len(pipelines))
 			for i := 0; b.Loop(); i++ {
 				if i%benchmarkDepth == 0 {
 					c.serveInTurn(pipelines, i/benchmarkDepth, 1)
