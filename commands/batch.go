@@ -149,7 +149,7 @@ func (b *batch) runRequests() {
 		if s.closing = s.closing || s.killed.Load(); s.closing {
 			break
 		}
-		b.request = b.requests[i]
+		b.request, b.upcoming = b.requests[i], b.requests[i+1:]
 		start, logged := len(b.out.Buf), b.tx.Logged()
 		if b.dispatch(); b.tx.Logged() != logged && b.cmd.flags&readOnly == 0 {
 			b.writes = append(b.writes, span{start, len(b.out.Buf)})
@@ -182,6 +182,7 @@ func (b *batch) forgetRequests() {
 	clear(b.requests)
 	clear(b.words)
 	clear(b.keys)
+	b.upcoming = nil
 	b.request, b.requests, b.words, b.keys = request{}, b.requests[:0], b.words[:0], b.keys[:0]
 }
 

@@ -80,6 +80,7 @@ func bloomAdd(c *call) error {
 	if err != nil {
 		return err
 	}
+	c.prefetchPipeline(filter)
 	added := c.tx.Edit(key, func() (isNew bool) {
 		isNew, err = filter.Add(c.args[2], c.maxFilterSize())
 		return isNew
@@ -109,7 +110,8 @@ func (c *call) addItems(key keyspace.Key, filter value.Filter, items [][]byte) {
 	effect := append(make([][]byte, 0, 2+len(items)), []byte("BF.MADD"), c.args[1])
 	start, answered, maxSize := len(c.out.Buf), 0, c.maxFilterSize()
 	changed := c.tx.Edit(key, func() bool {
-		for _, item := range items {
+		for i, item := range items {
+			prefetchFrom(filter, items, i)
 			answered++
 			isNew, err := filter.Add(item, maxSize)
 			if err != nil {
@@ -134,15 +136,24 @@ func (c *call) addItems(key keyspace.Key, filter value.Filter, items [][]byte) {
 // bloomExists takes a key of another type for an empty filter, as RedisBloom does.
 func bloomExists(c *call) error {
 	filter, isFilter := c.tx.Get(c.key(1)).Object.(value.Filter)
-	for _, item := range c.args[2:] {
-		c.out.Bool(isFilter && filter.Exists(item))
+	if isFilter {
+		c.prefetchPipeline(filter)
 	}
+	c.out.Bool(isFilter && filter.Exists(c.args[2]))
 	return nil
 }
 
 func bloomExistsMany(c *call) error {
-	c.out.Array(len(c.args) - 2)
-	return bloomExists(c)
+	filter, isFilter := c.tx.Get(c.key(1)).Object.(value.Filter)
+	items := c.args[2:]
+	c.out.Array(len(items))
+	for i, item := range items {
+		if isFilter {
+			prefetchFrom(filter, items, i)
+		}
+		c.out.Bool(isFilter && filter.Exists(item))
+	}
+	return nil
 }
 
 func bloomCard(c *call) error {

@@ -99,3 +99,26 @@ func TestFilterOptionOddities(t *testing.T) {
 	r.expect("BF.INSERT c NOCREATE ERROR", "-ERR wrong number of arguments for 'bf.insert' command")
 	r.expect("BF.INSERT c EXPANSION 32769 ITEMS x", "-Bad expansion")
 }
+
+func TestAPipelineOnALargeFilterAnswersAsSingleRequestsDo(t *testing.T) {
+	forms := []string{"BF.ADD k ?", "BF.ADD k ?", "BF.EXISTS k ?", "BF.EXISTS k ?", "BF.MEXISTS k ?", "BF.ADD other ?", "BF.INFO k ?",
+		"BF.ADD k", "NOSUCH k ?", "BF.MADD k" + strings.Repeat(" ?", 70), "BF.MEXISTS k" + strings.Repeat(" ?", 65)}
+	random := rand.New(rand.NewPCG(1, 2))
+	lines := []string{"BF.RESERVE k 1e-300 6000"} // over 1 MB, which it outgrows
+	for range 1200 {
+		line := forms[random.IntN(len(forms))]
+		for strings.Contains(line, "?") {
+			line = strings.Replace(line, "?", strconv.Itoa(random.IntN(30000)), 1)
+		}
+		lines = append(lines, line)
+	}
+	single, pipelined := newLoneClient(t), newLoneClient(t)
+	var want strings.Builder
+	for _, line := range lines {
+		want.WriteString(single.do(line))
+	}
+	if pipelined.do(strings.Join(lines, "\n")) != want.String() {
+		t.Error("the replies differ")
+	}
+	pipelined.expect("BF.INFO k FILTERS", "*1 :2")
+}

@@ -18,6 +18,8 @@ type request struct {
 	first   keyspace.Key
 	firstAt int32
 	onlyKey bool // there are no others
+	// prefetched means that an earlier request has asked for this one's part of a filter.
+	prefetched bool
 }
 
 // A call is what a handler works with. The arity has been checked, and the
@@ -25,10 +27,12 @@ type request struct {
 // buffer: copy what must outlive the call.
 type call struct {
 	request
-	tx      *keyspace.Tx
-	out     resp.Writer
-	session *Session
-	engine  *Engine
+	// upcoming is the rest of the batch, unchecked, and only good for prefetching.
+	upcoming []request
+	tx       *keyspace.Tx
+	out      resp.Writer
+	session  *Session
+	engine   *Engine
 	// busy means that a script has run for too long, and that this allowBusy
 	// command runs beside it with no lock.
 	busy   bool

@@ -20,7 +20,7 @@ import (
 // build makes the real program, for all the parts of a test.
 func build(t *testing.T) program {
 	binary := filepath.Join(t.TempDir(), "cellserver")
-	if output, err := exec.Command("go", "build", "-o", binary, "../cmd/cellserver").CombinedOutput(); err != nil {
+	if output, err := exec.Command("go", "build", "-pgo=off", "-o", binary, "../cmd/cellserver").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	return program(binary)

@@ -21,6 +21,7 @@ func (*Filter) Expansion() (expansion uint32, scales bool)                 { pan
 func (*Filter) Header() []byte                                             { panic(0) }
 func (*Filter) Layers() []Layer                                            { panic(0) }
 func (*Filter) LoadChunk(offset int64, chunk []byte) error                 { panic(0) }
+func (*Filter) Prefetch(items [][]byte)                                    { panic(0) }
 func (*Filter) Size() int64                                                { panic(0) }
 func (*Filter) View() *View                                                { panic(0) }
 func FromHeader(header []byte, maxSize int64) (*Filter, error)             { panic(0) }

@@ -2,7 +2,11 @@
 
 package table
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/cellserver/cellserver/internal/prefetch"
+)
 
 // A Prefetcher loads the memory of a batch of lookups side by side. Each lookup
 // in a large table waits for memory twice: for its bucket, then for its record.
@@ -61,9 +65,9 @@ func (p *Prefetcher) loadBuckets(lookups []lookup) {
 	addresses := p.addresses[:0]
 	for i := range lookups {
 		l := &lookups[i]
-		addresses = append(addresses, uintptr(unsafe.Pointer(l.segment))+uintptr(l.bucket)*unsafe.Sizeof(bucket{}))
+		addresses = append(addresses, prefetch.Address(l.segment)+uintptr(l.bucket)*unsafe.Sizeof(bucket{}))
 	}
-	prefetch(addresses)
+	prefetch.Lines(addresses)
 	p.addresses = addresses
 }
 
@@ -92,7 +96,7 @@ func (p *Prefetcher) loadRecords() {
 		first, last := c.table.recordEnds(c.ref)
 		addresses = append(addresses, first, last)
 	}
-	prefetch(addresses)
+	prefetch.Lines(addresses)
 	p.addresses = addresses
 }
 
@@ -102,7 +106,7 @@ func (t *Table) prefetchRecords(refs []ref) {
 	for i, r := range refs {
 		addresses[2*i], addresses[2*i+1] = t.recordEnds(r)
 	}
-	prefetch(addresses[:2*len(refs)])
+	prefetch.Lines(addresses[:2*len(refs)])
 }
 
 // recordEnds gives the addresses of a record's first and last bytes, which may lie in two cache lines.
@@ -112,11 +116,6 @@ func (t *Table) recordEnds(r ref) (first, last uintptr) {
 		return 0, 0
 	}
 	size := uintptr(recordSize(r.class()))
-	first = uintptr(unsafe.Pointer(unsafe.SliceData((*pages)[page].data))) + uintptr(r%recordsPerPage)*size
+	first = prefetch.Address(unsafe.SliceData((*pages)[page].data)) + uintptr(r%recordsPerPage)*size
 	return first, first + size - 1
 }
-
-// prefetch asks the processor to load cache lines, without waiting for them. Any address will do.
-//
-//go:noescape
-func prefetch(addresses []uintptr)

@@ -1,8 +1,8 @@
-//go:build !portable && !race
+//go:build !portable
 
 #include "textflag.h"
 
-TEXT ·prefetch(SB), NOSPLIT, $0-24
+TEXT ·Lines(SB), NOSPLIT, $0-24
 	MOVQ addresses_base+0(FP), SI
 	MOVQ addresses_len+8(FP), CX
 	JMP  test

@@ -1,8 +1,8 @@
-//go:build !portable && !race
+//go:build !portable
 
 #include "textflag.h"
 
-TEXT ·prefetch(SB), NOSPLIT, $0-24
+TEXT ·Lines(SB), NOSPLIT, $0-24
 	MOVD addresses_base+0(FP), R0
 	MOVD addresses_len+8(FP), R1
 	B    test
