@@ -34,16 +34,16 @@ var version1EveryType = map[string]string{
 	"renamed":          "string renamed",
 
 	"hash":         "hash name Ada ratio 0.25 visits 3, until 4102448400000",
-	"hash:large":   "hash " + numbered("f# v#", 100, 619),
+	"hash:large":   "hash " + numbered("f# v#", 619),
 	"list":         "list a B c d",
 	"list:copy":    "list a B c d",
-	"list:large":   "list " + numbered("m#", 100, 299),
+	"list:large":   "list " + numbered("m#", 299),
 	"set":          "set blue red",
 	"set:restored": "set blue red",
 	"set:integers": "set -5 3 70000",
-	"set:large":    "set " + numbered("m#", 100, 299),
+	"set:large":    "set " + numbered("m#", 299),
 	"zset":         "zset low -inf tenth 0.1 two 2 high inf",
-	"zset:large":   "zset " + numbered("m# #.5", 100, 299),
+	"zset:large":   "zset " + numbered("m# #.5", 299),
 
 	"filter": "MBbloom-- size:3 bytes:16 bits:128 hashes:8 hashwidth:64 capacity:10 size:3 ratio:0.005" +
 		" 1204000a005001202840208410c20901, until 4102452000000",
@@ -215,10 +215,10 @@ func (c *client) expectText(command, want string) {
 	}
 }
 
-// numbered repeats a pattern, with each number in turn in place of #.
-func numbered(pattern string, first, last int) string {
+// numbered repeats a pattern, with each number from 100 on in place of #.
+func numbered(pattern string, last int) string {
 	var parts []string
-	for n := first; n <= last; n++ {
+	for n := 100; n <= last; n++ {
 		parts = append(parts, strings.ReplaceAll(pattern, "#", fmt.Sprint(n)))
 	}
 	return strings.Join(parts, " ")
