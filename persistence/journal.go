@@ -255,6 +255,14 @@ func (j *journal) writeAtEnd(f *frame) error {
 	return err
 }
 
+// fault tells why the journal is failing. One that was closed with all written has not failed.
+func (j *journal) fault() error {
+	if err := errorIn(&j.failure); err != nil && !errors.Is(err, errClosed) {
+		return err
+	}
+	return nil
+}
+
 // abandon breaks the journal if err is not nil, and returns err.
 func (j *journal) abandon(err error) error {
 	if err != nil && !j.broken.Load() {

@@ -147,7 +147,7 @@ func (s *Store) Commit() error {
 // Faults tells why the log, and why the last save, is failing. It is cheap.
 func (s *Store) Faults() (log, save error) {
 	if j := s.journal.Load(); j != nil {
-		log = errorIn(&j.failure)
+		log = j.fault()
 	}
 	if log == nil {
 		log = errorIn(&s.logUnready)
