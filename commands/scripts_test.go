@@ -9,20 +9,11 @@ import (
 	"testing"
 
 	"github.com/cellserver/cellserver/internal/script"
-	"github.com/cellserver/cellserver/resp"
+	"github.com/cellserver/cellserver/internal/testkit"
 )
 
-func encodeCommand(args ...string) []byte {
-	var w resp.Writer
-	w.Array(len(args))
-	for _, arg := range args {
-		w.BulkString(arg)
-	}
-	return w.Buf
-}
-
 func (c *testClient) eval(text string) string {
-	return c.do(string(encodeCommand("EVAL", text, "0")))
+	return c.do(string(testkit.AppendCommand(nil, "EVAL", text, "0")))
 }
 
 // startBusyScript returns once another client has been told BUSY.
@@ -178,11 +169,11 @@ return {cost, slack / interval, tostring(-1), tostring(due - now)}`
 func BenchmarkScript(b *testing.B) {
 	const depth = 32
 	c := newTestClient(b, newTestEngine(b))
-	c.Serve(encodeCommand("SCRIPT", "LOAD", gcraScript))
+	c.Serve(testkit.AppendCommand(nil, "SCRIPT", "LOAD", gcraScript))
 	sha := script.Sum([]byte(gcraScript))
 	var batch []byte
 	for i := range depth {
-		batch = append(batch, encodeCommand("EVALSHA", string(sha[:]), "1", fmt.Sprint("rate:", i), "999999999", "7", "60", "1")...)
+		batch = testkit.AppendCommand(batch, "EVALSHA", string(sha[:]), "1", fmt.Sprint("rate:", i), "999999999", "7", "60", "1")
 	}
 	b.ReportAllocs()
 	for i := 0; b.Loop(); i++ {
