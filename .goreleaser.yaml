@@ -13,7 +13,7 @@ builds:
 archives:
   - formats: [tar.gz]
     wrap_in_directory: true
-    files: [README.md, docs/*, deploy/*]
+    files: [README.md, docs/*, deploy/*, examples/sentinel/*]
 
 checksum:
   name_template: checksums.txt

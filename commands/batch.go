@@ -151,7 +151,8 @@ func (b *batch) runRequests() {
 		}
 		b.request, b.upcoming = b.requests[i], b.requests[i+1:]
 		start, logged := len(b.out.Buf), b.tx.Logged()
-		if b.dispatch(); b.tx.Logged() != logged && b.cmd.flags&readOnly == 0 {
+		b.dispatch()
+		if b.tx.Logged() != logged && b.cmd.flags&readOnly == 0 {
 			b.writes = append(b.writes, span{start, len(b.out.Buf)})
 		}
 		if s.mail.inUse.Load() {

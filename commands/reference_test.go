@@ -10,7 +10,7 @@ import (
 	"github.com/cellserver/cellserver/internal/config"
 )
 
-var update = flag.Bool("update", false, "rewrite the generated pages in docs")
+var update = flag.Bool("update", false, "rewrite the generated files")
 
 const generatedNote = "<!-- Generated. After changing the table, run: go test ./commands -run Reference -update -->\n\n"
 
@@ -40,6 +40,16 @@ func TestCommandReferenceFollowsTheTable(t *testing.T) {
 		}
 	}
 	checkPage(t, "../docs/commands.md", page)
+}
+
+func TestReferenceOfNamesForAccessRulesFollowsTheTable(t *testing.T) {
+	var names strings.Builder
+	for _, f := range families() {
+		for _, cmd := range f.rows {
+			names.WriteString(cmd.name + "\n")
+		}
+	}
+	checkPage(t, "../internal/acl/served.txt", names.String())
 }
 
 func TestSettingsReferenceFollowsTheTable(t *testing.T) {

@@ -2,7 +2,7 @@ package commands
 
 import "github.com/cellserver/cellserver/internal/value"
 
-func unorderedSetCommands() []command {
+func setCommands() []command {
 	read, measured := firstKey("RO access"), firstKey("RO")
 	return []command{
 		{name: "sadd", arity: -3, flags: write | denyOOM | fast, acl: aclSet, keys: firstKey("RW insert"), run: editEach((*value.Set).Add),

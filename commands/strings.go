@@ -13,7 +13,7 @@ const (
 )
 
 func stringCommands() []command {
-	return slices.Concat(setCommands(), counterCommands(), []command{
+	return slices.Concat(stringWriteCommands(), counterCommands(), []command{
 		{name: "get", arity: 2, flags: readOnly | fast, acl: aclString, keys: firstKey("RO access"), run: get,
 			syntax: "key", summary: "Returns a string."},
 		{name: "getdel", arity: 2, flags: write | fast, acl: aclString, keys: firstKey("RW access delete"), run: getDel,

@@ -2,7 +2,7 @@ package commands
 
 import "github.com/cellserver/cellserver/keyspace"
 
-func setCommands() []command {
+func stringWriteCommands() []command {
 	const stores = write | denyOOM
 	return []command{
 		{name: "set", arity: -3, flags: stores | brief, acl: aclString, keys: firstKey("RW access update variable_flags"), run: set,

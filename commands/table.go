@@ -14,7 +14,7 @@ func families() []family {
 		{"string", "Strings", stringCommands()},
 		{"bitmap", "Bits", bitCommands()},
 		{"hash", "Hashes", hashCommands()},
-		{"set", "Sets", unorderedSetCommands()},
+		{"set", "Sets", setCommands()},
 		{"list", "Lists", listCommands()},
 		{"sorted-set", "Sorted sets", sortedSetCommands()},
 		{"generic", "Keys", slices.Concat(keyCommands(), scanCommands(), expiryCommands(), dumpCommands(), waitCommands())},

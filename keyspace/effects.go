@@ -84,10 +84,7 @@ func (tx *Tx) Emit(command ...[]byte) {
 		return
 	}
 	tx.effects.start(tx.DB)
-	tx.effects.Array(len(command))
-	for _, word := range command {
-		tx.effects.Bulk(word)
-	}
+	writeCommand(&tx.effects.Writer, command)
 }
 
 // EmitMessage sends replicas a command that changes no key, after the transaction's changes.
@@ -96,28 +93,35 @@ func (tx *Tx) EmitMessage(command ...[]byte) {
 		return
 	}
 	w := resp.Writer{Buf: tx.effects.Messages}
+	writeCommand(&w, command)
+	tx.effects.Messages = w.Buf
+}
+
+func writeCommand(w *resp.Writer, command [][]byte) {
 	w.Array(len(command))
 	for _, word := range command {
 		w.Bulk(word)
 	}
-	tx.effects.Messages = w.Buf
 }
 
-// emitKey writes the first two of a command's words, if anyone listens.
-func (tx *Tx) emitKey(words int, command string, name []byte) bool {
+// emitKey is Emit for a command with a key and maybe numbers.
+func (tx *Tx) emitKey(command string, name []byte, numbers ...int64) {
 	if !tx.ks.emitting {
-		return false
+		return
 	}
 	tx.effects.start(tx.DB)
-	tx.effects.Array(words)
+	tx.effects.Array(2 + len(numbers))
 	tx.effects.BulkString(command)
 	tx.effects.Bulk(name)
-	return true
+	for _, n := range numbers {
+		tx.effects.BulkInt(n)
+	}
 }
 
 // SET is the effect of nearly every decision, so its fixed words are spelt out.
 func (b *effectBuffer) startSet(db int, name []byte, expiry int64) {
-	if b.start(db); expiry == NoExpiry {
+	b.start(db)
+	if expiry == NoExpiry {
 		b.Buf = append(b.Buf, "*3\r\n$3\r\nSET\r\n"...)
 	} else {
 		b.Buf = append(b.Buf, "*5\r\n$3\r\nSET\r\n"...)

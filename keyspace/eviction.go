@@ -65,7 +65,7 @@ func (tx *Tx) evict(e *eviction) bool {
 		key := tx.ks.Key(tx.victim)
 		tx.Begin(key.Shard())
 		if t, rec := tx.find(key); rec.Found() && (!e.onlyExpiring || rec.Expiry() != NoExpiry) {
-			tx.emitKey(2, "DEL", key.name)
+			tx.emitKey("DEL", key.name)
 			tx.noteChangeBy(nil, tx.shard(key.shard()), key.name)
 			t.Remove(rec)
 			tx.ks.evicted.Add(1)

@@ -116,6 +116,6 @@ func (tx *Tx) sweep(index uint8) (kept, removed int, passEnded bool) {
 
 func (tx *Tx) noteExpired(s *shard, name []byte) {
 	s.expired++
-	tx.emitKey(2, "DEL", name)
+	tx.emitKey("DEL", name)
 	tx.noteChangeBy(nil, s, name)
 }

@@ -57,7 +57,7 @@ func (tx *Tx) Delete(key Key) bool {
 	if !rec.Found() {
 		return false
 	}
-	tx.emitKey(2, "DEL", key.name)
+	tx.emitKey("DEL", key.name)
 	tx.noteChange(tx.shard(key.shard()), key.name)
 	t.Remove(rec)
 	return true
@@ -70,15 +70,13 @@ func (tx *Tx) Expire(key Key, expiry int64) {
 		return
 	}
 	tx.setExpiry(key, expiry)
-	if tx.emitKey(3, "PEXPIREAT", key.name) {
-		tx.effects.BulkInt(expiry)
-	}
+	tx.emitKey("PEXPIREAT", key.name, expiry)
 }
 
 // Persist removes the expiry of a key that exists.
 func (tx *Tx) Persist(key Key) {
 	tx.setExpiry(key, NoExpiry)
-	tx.emitKey(2, "PERSIST", key.name)
+	tx.emitKey("PERSIST", key.name)
 }
 
 func (tx *Tx) setExpiry(key Key, expiry int64) {

@@ -20,6 +20,8 @@ const (
 	maxKeptFrame = 1 << 20
 )
 
+var errJournalClosed = errors.New("the log is closed")
+
 // A journal writes the effects to the log, many transactions to one frame.
 type journal struct {
 	log *slog.Logger
@@ -257,7 +259,7 @@ func (j *journal) writeAtEnd(f *frame) error {
 
 // fault tells why the journal is failing. One that was closed with all written has not failed.
 func (j *journal) fault() error {
-	if err := errorIn(&j.failure); err != nil && !errors.Is(err, errClosed) {
+	if err := errorIn(&j.failure); err != nil && !errors.Is(err, errJournalClosed) {
 		return err
 	}
 	return nil
@@ -287,6 +289,6 @@ func (j *journal) close() {
 			f.next.Close()
 		}
 	}
-	j.failure.CompareAndSwap(nil, new(errClosed))
+	j.failure.CompareAndSwap(nil, new(errJournalClosed))
 	j.broken.Store(true)
 }

@@ -1,6 +1,7 @@
 package acl
 
 import (
+	_ "embed"
 	"slices"
 	"strings"
 )
@@ -16,10 +17,10 @@ const absentModuleCategories = "cuckoo cms topk tdigest json timeseries search"
 // absentModules are the prefixes of the commands of Redis's other modules.
 const absentModules = "cf cms topk tdigest json ts ft _ft search timeseries"
 
-const moduleCommands = `
-bf.add bf.card bf.debug bf.exists bf.info bf.insert bf.loadchunk bf.madd bf.mexists bf.reserve bf.scandump
-cl.clock cl.clock|advance cl.clock|freeze cl.clock|help cl.limit cl.throttle cl.top
-`
+// servedCommands is generated from the command table, which this package cannot import.
+//
+//go:embed served.txt
+var servedCommands string
 
 const redisCommands = `
 acl acl|cat acl|deluser acl|dryrun acl|genpass acl|getuser acl|help acl|list acl|load acl|log acl|save acl|setuser
@@ -73,7 +74,7 @@ func IsCategory(name string) bool {
 // IsCommand reports whether a name in lower case is a command or subcommand, here or in Redis.
 func IsCommand(name string) bool {
 	module, _, dotted := strings.Cut(name, ".")
-	return among(moduleCommands, name) || among(redisCommands, name) ||
+	return among(servedCommands, name) || among(redisCommands, name) ||
 		dotted && among(absentModules, module) && !strings.ContainsAny(name, blanks+"|")
 }
 

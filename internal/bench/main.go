@@ -52,7 +52,7 @@ func run(args []string) error {
 		}
 		defer os.RemoveAll(dir)
 		o.cellserver = filepath.Join(dir, "cellserver")
-		if output, err := exec.Command("go", "build", "-o", o.cellserver, serverPackage).CombinedOutput(); err != nil {
+		if output, err := exec.Command("go", "build", "-pgo=auto", "-o", o.cellserver, serverPackage).CombinedOutput(); err != nil {
 			return fmt.Errorf("go build: %w\n%s", err, output)
 		}
 	}

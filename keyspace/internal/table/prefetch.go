@@ -47,6 +47,7 @@ func (p *Prefetcher) Finish() {
 	for i := range p.lookups {
 		l := &p.lookups[i]
 		directory, pos := *l.table.shownDirectory.Load(), position(l.hash)
+		// By its length, since t.depth may belong to another directory by now.
 		link := &directory[uint64(pos)*uint64(len(directory))>>32]
 		l.segment, l.bucket = link.segment, home(pos, link.depth)
 	}

@@ -110,7 +110,8 @@ func (t *Table) write(place, from Record) {
 // retime changes a timed record's time. A later one, which is usual, is no news to its page.
 func (t *Table) retime(rec Record, when int64) {
 	sooner := when < rec.time()
-	if rec.setTime(when); sooner {
+	rec.setTime(when)
+	if sooner {
 		t.noteExpiry(rec.ref, rec.Expiry())
 	}
 }
