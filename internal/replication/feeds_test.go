@@ -25,19 +25,29 @@ type primary struct {
 	replica *bufio.Reader
 }
 
+func newHost(t *testing.T, flags string) Host {
+	settings, err := config.FromFlags(strings.Fields("--appendonly no " + flags))
+	if err != nil {
+		t.Fatal(err)
+	}
+	host := Host{Keyspace: keyspace.New(int(settings.Databases), new(clock.Clock)), Settings: config.NewStore(settings), Files: vfs.NewMemory(), Log: slog.New(slog.DiscardHandler)}
+	folder := ""
+	for _, name := range vfs.Split(settings.Dir) {
+		folder += "/" + name
+		_ = host.Files.Mkdir(folder)
+	}
+	host.Store = persistence.New(persistence.Host{Files: host.Files, Keyspace: host.Keyspace, Settings: host.Settings, Clock: new(clock.Clock), Log: host.Log})
+	return host
+}
+
 func withPrimary(t *testing.T, flags string, test func(*testing.T, primary)) {
 	synctest.Test(t, func(t *testing.T) {
-		settings, err := config.FromFlags(strings.Fields("--appendonly no " + flags))
-		if err != nil {
-			t.Fatal(err)
-		}
-		host := Host{Keyspace: keyspace.New(1, new(clock.Clock)), Settings: config.NewStore(settings), Files: vfs.NewMemory(), Log: slog.New(slog.DiscardHandler)}
-		host.Store = persistence.New(persistence.Host{Files: host.Files, Keyspace: host.Keyspace, Settings: host.Settings, Clock: new(clock.Clock), Log: host.Log})
-		p := primary{Node: New(host)}
+		p := primary{Node: New(newHost(t, flags))}
 		defer inBackground(p.Run)()
 
 		ours, theirs := net.Pipe()
 		p.replica = bufio.NewReader(theirs)
+		var err error
 		if p.feed, err = p.NewFeed(Replica{TakesEndMark: true}, "?", -1, func() { ours.Close() }); err != nil {
 			t.Fatal(err)
 		}

@@ -31,6 +31,9 @@ type link struct {
 	// finds it live inside a transaction may change keys.
 	ctx    context.Context
 	cancel context.CancelFunc
+	// halfLoaded means that the old data has gone and no snapshot has taken its place.
+	// The link must not stop then, since REPLICAOF is refused until one has.
+	halfLoaded bool
 
 	// Guarded by the node's lock.
 	state       string
@@ -148,15 +151,17 @@ func (l *link) loadSnapshot(up *upstream, offer offer) error {
 		if l.ctx.Err() != nil {
 			return l.ctx.Err()
 		}
+		l.halfLoaded = true
 		n.host.SetLoading(true)
 		n.locked(n.forget)
 		return nil
 	})
-	if errors.Is(err, persistence.ErrUnsupported) {
+	if errors.Is(err, persistence.ErrUnsupported) && !l.halfLoaded {
 		return fatalError{err}
 	} else if err != nil {
 		return err
 	}
+	l.halfLoaded = false
 	db, _ := strconv.Atoi(fields[streamDBField]) // without it, the stream begins with SELECT
 	defer n.host.SetLoading(false)
 	if int64(db) >= n.settings().Databases {
