@@ -1,6 +1,8 @@
 package compat_test
 
 import (
+	"bufio"
+	"bytes"
 	"fmt"
 	"maps"
 	"net"
@@ -33,6 +35,9 @@ func TestReplication(t *testing.T) {
 		"Passwords":      binary.logsInToItsPrimary,
 		"Wait":           binary.waitsForReplicas,
 		"Shutdown":       binary.drainsAtShutdown,
+		"OwnSettings":    binary.followsWhateverItsOwnSettings,
+		"PrimaryRestart": binary.followsARestartedPrimary,
+		"Sync":           binary.streamsAfterSync,
 		"Backup":         binary.givesRedisCLIABackup,
 	} {
 		parallel(t, name, test)
@@ -288,6 +293,9 @@ func (p program) leavesExpiryToThePrimary(t *testing.T) {
 	primary.Must("EXPIRE", "stays", "1000")
 	replica.catchUp(primary)
 	replica.Must("CL.CLOCK", "ADVANCE", "2000000")
+	last := p.start(t, "--test-clock yes")
+	last.Must("CL.CLOCK", "ADVANCE", "2000000")
+	last.follow(replica) // so its snapshot holds keys that have expired for both
 	replica.says(":0", "EXISTS", "goes", "stays")
 	replica.says("*0", "KEYS", "*")
 	replica.says("$-1", "RANDOMKEY")
@@ -296,9 +304,11 @@ func (p program) leavesExpiryToThePrimary(t *testing.T) {
 	primary.Must("INCR", "stays")
 	primary.Must("PERSIST", "stays")
 	primary.Must("CL.CLOCK", "ADVANCE", "2000000")
-	replica.catchUp(primary)
-	replica.says("$1\r\n2", "GET", "stays")
-	replica.says(":1", "DBSIZE")
+	for _, node := range []running{replica, last} {
+		node.catchUp(primary)
+		node.says("$1\r\n2", "GET", "stays")
+		node.says(":1", "DBSIZE")
+	}
 }
 
 func (p program) dropsASlowReplica(t *testing.T) {
@@ -524,4 +534,64 @@ func (p program) givesRedisCLIABackup(t *testing.T) {
 	}
 	backup.start("").holds("from the backup", server.contents())
 	server.await("repl_backlog_active:0")
+}
+
+func (p program) followsWhateverItsOwnSettings(t *testing.T) {
+	primary, kept := p.start(t, ""), p.newFolder(t)
+	replica := kept.start("--appendonly no --maxmemory 1 --maxmemory-policy allkeys-random --min-replicas-to-write 1")
+	primary.underWrites(func() {
+		replica.follow(primary)
+		for _, setting := range []string{"yes", "no", "yes"} {
+			replica.Must("CONFIG", "SET", "appendonly", setting)
+		}
+	})
+	primary.Must("CL.THROTTLE", "last", "5", "1", "86400")
+	primary.says(":1", "WAIT", "1", "0")
+	primary.await("sync_full:1", "sync_partial_ok:0")
+	replica.Kill()
+	kept.start("--appendonly yes").holds("from a log that began under writes", primary.contents())
+}
+
+func (p program) followsARestartedPrimary(t *testing.T) {
+	primary := p.startNode(t, "primary.conf", "")
+	replica := p.startNode(t, "replica.conf", primary.Addr)
+	primary.Must("INCR", "count")
+	replica.catchUp(primary.running)
+	primary.Kill()
+	replica.await("master_link_status:down")
+	replica.says("$1\r\n1", "GET", "count")
+	primary.start()
+	primary.says(":2", "INCR", "count")
+	replica.mirrors("after the restart", primary.running)
+}
+
+func (p program) streamsAfterSync(t *testing.T) {
+	server := p.start(t, "")
+	socket, err := net.Dial("tcp", server.Addr)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer socket.Close()
+	_ = socket.SetDeadline(time.Now().Add(testkit.DefaultTimeout))
+	fmt.Fprint(socket, "SYNC\r\n")
+	server.await("repl_backlog_active:1")
+	server.Must("SET", "key", "1")
+
+	stream, header := bufio.NewReader(socket), "\n"
+	for header == "\n" {
+		header, _ = stream.ReadString('\n')
+	}
+	size, err := strconv.Atoi(strings.Trim(header, "$\r\n"))
+	if err != nil {
+		t.Fatalf("the snapshot starts with %q", header)
+	}
+	_, _ = stream.Discard(size)
+	want, got := testkit.AppendCommand(testkit.AppendCommand(nil, "SELECT", "0"), "SET", "key", "1"), []byte{}
+	for !bytes.HasSuffix(got, want) { // a PING may come first
+		line, err := stream.ReadBytes('\n')
+		if got = append(got, line...); err != nil {
+			t.Fatalf("%q, %v", got, err)
+		}
+	}
+	server.says(":0", "WAIT", "1", "1")
 }
