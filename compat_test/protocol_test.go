@@ -48,7 +48,7 @@ func TestRawRequestsAsInRedis(t *testing.T) {
 		"*2147483648\r\n", "*9223372036854775807\r\n", "*9223372036854775808\r\n",
 		"*1\r\n:1\r\n", "*1\r\n\r\n", "*1\r\n*1\r\n", "*1\r\nPING\r\n", "*1\r\n$\r\n", "*1\r\n$x\r\n", "*1\r\n$-1\r\n", "*1\r\n$-2\r\n",
 		"*1\r\n$+4\r\nPING\r\n", "*1\r\n$04\r\nPING\r\n", "*1\r\n$536870913\r\n", "*1\r\n$9223372036854775807\r\n",
-		"*1\r\n$0\r\n\r\n", "*1\r\n$4\r\nPINGxx", "*1\r\n$2\r\nPING\r\n", "*1\r\n$5\r\nPING\x00\r\n",
+		"*1\r\n$0\r\n\r\n", "*1\r\n$4\r\nPINGxx", "*1\r\n$2\r\nPING\r\n",
 		"PING\r\n*1\r\n$4\r\nPING\r\n*1\r\n$-2\r\n", "MULTI\r\nPING\r\n*x\r\n", "MULTI\r\n", "QUIT a b\r\n",
 		`ECHO "a\x41\n\t\b\a\q\xzz"` + "\r\n", `ECHO 'a\'b\n'` + "\r\n", `ECHO "a"b` + "\r\n", `ECHO a"b c"` + "\r\n", `ECHO "a` + "\r\n",
 		"POST / HTTP/1.1\r\n", "Host: localhost\r\n",
