@@ -11,8 +11,12 @@ func (Disk) OpenFile(path string, flag int) (File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return file, nil
+	return diskFile{file}, nil
 }
+
+type diskFile struct{ *os.File }
+
+func (f diskFile) Sync() error { return syncFile(f.File) }
 
 // ReadDir implements [FS].
 func (Disk) ReadDir(path string) ([]string, error) {
@@ -28,7 +32,7 @@ func (Disk) ReadDir(path string) ([]string, error) {
 func (Disk) Mkdir(path string) error { return os.Mkdir(path, 0o755) }
 
 // Rename implements [FS].
-func (Disk) Rename(from, to string) error { return os.Rename(from, to) }
+func (Disk) Rename(from, to string) error { return rename(from, to) }
 
 // RemoveAll implements [FS].
-func (Disk) RemoveAll(path string) error { return os.RemoveAll(path) }
+func (Disk) RemoveAll(path string) error { return removeAll(path) }

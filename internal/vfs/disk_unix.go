@@ -16,7 +16,7 @@ func (Disk) SyncDir(path string) error {
 		return err
 	}
 	defer dir.Close()
-	return dir.Sync()
+	return syncFile(dir)
 }
 
 // Lock locks the folder itself, so it writes nothing and ends with the process.

@@ -1,0 +1,11 @@
+//go:build !linux || !(amd64 || arm64) || portable
+
+package vfs
+
+import "os"
+
+func syncFile(file *os.File) error { return file.Sync() }
+
+func rename(from, to string) error { return os.Rename(from, to) }
+
+func removeAll(path string) error { return os.RemoveAll(path) }
