@@ -76,8 +76,8 @@ func benchmark(ctx context.Context, o options, chosen []scenario) error {
 		results = append(results, r)
 	}
 	fmt.Printf("- Machine: %s\n- Ours: %s\n- Yardstick: %s\n", machine, ours, theirs)
-	fmt.Printf("- Method: server on core %d, load on core %d, %d connections, %d keys of 21 bytes, median of %d turns of up to %v\n",
-		cores.server, cores.generator, o.connections, o.keys, o.rounds, o.duration)
+	fmt.Printf("- Method: server on core %d, load on core %d, %d connections, %d keys of 21 bytes, median of %d turns (%d at a fixed rate) of up to %v\n",
+		cores.server, cores.generator, o.connections, o.keys, o.rounds, o.rounds*latencyRounds, o.duration)
 	writeFigures(os.Stdout, results)
 	writeSnapshots(os.Stdout, results)
 	writeLoads(os.Stdout, results)
@@ -120,7 +120,7 @@ func compare(ctx context.Context, o options, s scenario, core int) (result, erro
 		}
 	}
 	var rounds [2][]figures
-	for round := range o.rounds {
+	for round := range o.roundsAt(s.pace) {
 		seen, err := runRound(sides)
 		if ctx.Err() != nil {
 			return result{}, context.Cause(ctx)

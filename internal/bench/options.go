@@ -11,6 +11,10 @@ import (
 	"time"
 )
 
+// latencyRounds multiplies the turns of a fixed-rate scenario. One pause of a shared machine decides
+// a turn's p99.9, so a median of three is mostly chance.
+const latencyRounds = 5
+
 // options is the command line.
 type options struct {
 	filter                           *regexp.Regexp
@@ -23,7 +27,7 @@ func parseOptions(args []string) (options, error) {
 	o := options{filter: new(regexp.Regexp)}
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	flags.TextVar(o.filter, "run", regexp.MustCompile(""), "run only the scenarios whose names match this `regexp`")
-	flags.IntVar(&o.rounds, "rounds", 3, "turns for each side of a scenario")
+	flags.IntVar(&o.rounds, "rounds", 3, fmt.Sprintf("turns for each side of a scenario; %d times as many at a fixed rate", latencyRounds))
 	flags.IntVar(&o.keys, "keys", 1_000_000, "keys in the server")
 	flags.IntVar(&o.connections, "connections", 50, "connections to the server")
 	flags.IntVar(&o.rate, "rate", 40_000, "requests per second in fixed-rate scenarios")
@@ -46,6 +50,13 @@ func parseOptions(args []string) (options, error) {
 		return o, fmt.Errorf("-duration must be at least %v, since CPU time is counted in steps of %v", 10*clockTick, clockTick)
 	}
 	return o, nil
+}
+
+func (o options) roundsAt(p pace) int {
+	if p.rate > 0 {
+		return o.rounds * latencyRounds
+	}
+	return o.rounds
 }
 
 func (o options) chosenScenarios() ([]scenario, error) {
