@@ -1,6 +1,7 @@
 package config
 
 import (
+	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -130,16 +131,17 @@ func (s *Settings) authorityFiles() (paths []string) {
 	return paths
 }
 
-// TLSFilesChanged reports whether what LoadTLS read is older than its files.
+// TLSFilesChanged reports whether the files differ from what LoadTLS read.
 func (s *Settings) TLSFilesChanged() bool {
 	return (s.TLSConfig != nil || s.TLSClientConfig != nil) && s.tlsStamp() != s.loadedStamp
 }
 
+// tlsStamp goes by contents, since a renewed file can have the size and the time of the old one.
 func (s *Settings) tlsStamp() string {
 	var stamp strings.Builder
 	for _, path := range append(s.authorityFiles(), s.certFile, s.keyFile, s.clientCertFile, s.clientKeyFile, s.caFile) {
-		if info, err := os.Stat(s.InDir(path)); err == nil && info.Mode().IsRegular() {
-			fmt.Fprintln(&stamp, path, info.Size(), info.ModTime().UnixNano())
+		if contents, err := readPEM(s.InDir(path)); err == nil {
+			fmt.Fprintln(&stamp, path, sha256.Sum256(contents))
 		}
 	}
 	return stamp.String()
