@@ -1,6 +1,6 @@
 package bloom
 
-import "github.com/cellserver/cellserver/internal/prefetch"
+import "github.com/cellserver/cellserver/internal/util/prefetch"
 
 // cachedBytes is the size up to which a layer is likely to be in the processor's cache already.
 const cachedBytes = 1 << 20

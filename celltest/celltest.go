@@ -18,7 +18,7 @@ import (
 	"github.com/cellserver/cellserver/commands"
 	"github.com/cellserver/cellserver/internal/clock"
 	"github.com/cellserver/cellserver/internal/config"
-	"github.com/cellserver/cellserver/internal/server"
+	"github.com/cellserver/cellserver/internal/door/server"
 	"github.com/cellserver/cellserver/internal/vfs"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/cellserver/cellserver/celltest"
-	"github.com/cellserver/cellserver/internal/testkit"
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 func expect(t *testing.T, conn testkit.Conn, command, want string) {

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/cellserver/cellserver/celltest"
-	"github.com/cellserver/cellserver/internal/example"
+	"github.com/cellserver/cellserver/internal/dev/example"
 	"github.com/redis/go-redis/v9"
 )
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/cellserver/cellserver/internal/acl"
-	"github.com/cellserver/cellserver/internal/testkit"
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 // A remoteClient only claims its address.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cellserver/cellserver/internal/bitmap"
-	"github.com/cellserver/cellserver/internal/number"
+	"github.com/cellserver/cellserver/internal/util/bitmap"
+	"github.com/cellserver/cellserver/internal/util/number"
 	"github.com/cellserver/cellserver/keyspace"
 )
 

@@ -3,8 +3,8 @@ package commands
 import (
 	"bytes"
 
-	"github.com/cellserver/cellserver/internal/bitmap"
-	"github.com/cellserver/cellserver/internal/number"
+	"github.com/cellserver/cellserver/internal/util/bitmap"
+	"github.com/cellserver/cellserver/internal/util/number"
 )
 
 type fieldAction uint8

@@ -5,7 +5,7 @@ import (
 	"strconv"
 
 	"github.com/cellserver/cellserver/bloom"
-	"github.com/cellserver/cellserver/internal/number"
+	"github.com/cellserver/cellserver/internal/util/number"
 	"github.com/cellserver/cellserver/internal/value"
 	"github.com/cellserver/cellserver/keyspace"
 )

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/cellserver/cellserver/internal/config"
-	"github.com/cellserver/cellserver/internal/number"
+	"github.com/cellserver/cellserver/internal/util/number"
 	"github.com/cellserver/cellserver/internal/value"
 	"github.com/cellserver/cellserver/keyspace"
 	"github.com/cellserver/cellserver/resp"

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cellserver/cellserver/internal/number"
+	"github.com/cellserver/cellserver/internal/util/number"
 )
 
 func clientCommands() []command {

@@ -3,7 +3,7 @@ package commands
 import (
 	"slices"
 
-	"github.com/cellserver/cellserver/internal/number"
+	"github.com/cellserver/cellserver/internal/util/number"
 )
 
 type sessionFilter func(*Session) bool

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/cellserver/cellserver/internal/config"
-	"github.com/cellserver/cellserver/internal/glob"
+	"github.com/cellserver/cellserver/internal/util/glob"
 )
 
 func configCommands() []command {

@@ -4,7 +4,7 @@ import (
 	"bytes"
 
 	"github.com/cellserver/cellserver/internal/acl"
-	"github.com/cellserver/cellserver/internal/number"
+	"github.com/cellserver/cellserver/internal/util/number"
 	"github.com/cellserver/cellserver/internal/version"
 )
 

@@ -3,7 +3,7 @@ package commands
 import (
 	"strconv"
 
-	"github.com/cellserver/cellserver/internal/number"
+	"github.com/cellserver/cellserver/internal/util/number"
 	"github.com/cellserver/cellserver/internal/value"
 )
 

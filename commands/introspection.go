@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cellserver/cellserver/internal/glob"
+	"github.com/cellserver/cellserver/internal/util/glob"
 )
 
 func introspectionCommands() []command {

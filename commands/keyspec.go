@@ -3,7 +3,7 @@ package commands
 import (
 	"fmt"
 
-	"github.com/cellserver/cellserver/internal/number"
+	"github.com/cellserver/cellserver/internal/util/number"
 )
 
 // A keySpec says which arguments are keys.

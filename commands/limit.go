@@ -5,14 +5,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cellserver/cellserver/internal/limiter"
+	"github.com/cellserver/cellserver/internal/limit"
 	"github.com/cellserver/cellserver/keyspace"
 )
 
 func limitCommands() []command {
 	const rule = "<BUCKET | LEAKY | FIXED | SLIDING> count period_ms [CAPACITY n] [WARMUP ms] [QUEUE n] [CELLS n] [WEIGHTED] [COST n]"
 	return []command{
-		{name: "cl.limit", arity: -6, flags: write | module | brief, run: limit,
+		{name: "cl.limit", arity: -6, flags: write | module | brief, run: checkLimits,
 			keys:    []keySpec{{first: 1, step: 1, counted: true, use: "RW access update"}},
 			syntax:  "numkeys key [key ...] <" + rule + " ...> [MAXWAIT ms] [PEEK]",
 			summary: "Checks one rule for each key, and charges all of them or none."},
@@ -27,8 +27,8 @@ type limitWork struct {
 
 // A limitCheck is one key's rule and what came of it.
 type limitCheck struct {
-	rule       limiter.Rule
-	decision   limiter.Decision
+	rule       limit.Rule
+	decision   limit.Decision
 	start, end int // of its new state
 	unchanged  bool
 	createsKey bool
@@ -36,7 +36,7 @@ type limitCheck struct {
 
 const firstLimitKey = 2
 
-func limit(c *call) error {
+func checkLimits(c *call) error {
 	work := &c.limitWork
 	peek, err := work.parse(c.args)
 	if err != nil {
@@ -102,7 +102,7 @@ func (c *call) checkLimit(i int) error {
 }
 
 // binds reports whether d, rather than other, is the decision to tell the client about.
-func binds(d, other *limiter.Decision) bool {
+func binds(d, other *limit.Decision) bool {
 	switch {
 	case d.Limited != other.Limited:
 		return d.Limited

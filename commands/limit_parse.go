@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cellserver/cellserver/internal/limiter"
-	"github.com/cellserver/cellserver/internal/number"
+	"github.com/cellserver/cellserver/internal/limit"
+	"github.com/cellserver/cellserver/internal/util/number"
 )
 
 const (
@@ -71,7 +71,7 @@ func (p *limitParser) failInteger(name string, least, most int64) {
 }
 
 func (p *limitParser) millis(name string, least int64) time.Duration {
-	return time.Duration(p.integer(name, least, limiter.MaxDuration.Milliseconds())) * time.Millisecond
+	return time.Duration(p.integer(name, least, limit.MaxDuration.Milliseconds())) * time.Millisecond
 }
 
 // parse fills the checks with the request's rules.
@@ -108,17 +108,17 @@ func (work *limitWork) parse(args [][]byte) (peek bool, err error) {
 	return peek, p.err
 }
 
-func (p *limitParser) rule(r *limiter.Rule, key []byte) {
-	*r = limiter.Rule{Cost: 1, Cells: defaultCells}
+func (p *limitParser) rule(r *limit.Rule, key []byte) {
+	*r = limit.Rule{Cost: 1, Cells: defaultCells}
 	switch {
 	case p.take("bucket"):
-		r.Algorithm = limiter.Bucket
+		r.Algorithm = limit.Bucket
 	case p.take("sliding"):
-		r.Algorithm = limiter.Sliding
+		r.Algorithm = limit.Sliding
 	case p.take("fixed"):
-		r.Algorithm = limiter.Fixed
+		r.Algorithm = limit.Fixed
 	case p.take("leaky"):
-		r.Algorithm = limiter.Leaky
+		r.Algorithm = limit.Leaky
 	case len(p.words) == 0:
 		p.fail("ERR key '%s' has no rule", quoted(key, maxQuoted))
 	default:
@@ -130,27 +130,27 @@ func (p *limitParser) rule(r *limiter.Rule, key []byte) {
 	p.ruleOptions(r)
 }
 
-func (p *limitParser) ruleOptions(r *limiter.Rule) {
+func (p *limitParser) ruleOptions(r *limit.Rule) {
 	var seen struct{ cost, capacity, warmup, queue, cells bool }
 	for more := true; more && len(p.words) > 0; {
 		switch a := r.Algorithm; {
 		case p.option("cost", &seen.cost):
 			r.Cost = p.integer("COST", math.MinInt64, math.MaxInt64)
-		case a == limiter.Bucket && p.option("capacity", &seen.capacity):
+		case a == limit.Bucket && p.option("capacity", &seen.capacity):
 			r.Capacity = p.integer("CAPACITY", 1, math.MaxInt64)
-		case a == limiter.Bucket && p.option("warmup", &seen.warmup):
+		case a == limit.Bucket && p.option("warmup", &seen.warmup):
 			r.Warmup = p.millis("WARMUP", 1)
-		case a == limiter.Leaky && p.option("queue", &seen.queue):
+		case a == limit.Leaky && p.option("queue", &seen.queue):
 			r.Capacity = p.integer("QUEUE", 0, math.MaxInt64-1) + 1
-		case a == limiter.Sliding && p.option("cells", &seen.cells):
-			r.Cells = int(p.integer("CELLS", 1, limiter.MaxCells))
-		case a == limiter.Sliding && p.option("weighted", &r.Weighted):
+		case a == limit.Sliding && p.option("cells", &seen.cells):
+			r.Cells = int(p.integer("CELLS", 1, limit.MaxCells))
+		case a == limit.Sliding && p.option("weighted", &r.Weighted):
 		default:
 			more = false
 		}
 	}
 	switch {
-	case r.Algorithm != limiter.Leaky || seen.queue:
+	case r.Algorithm != limit.Leaky || seen.queue:
 	case len(p.words) == 0:
 		p.fail("ERR LEAKY needs QUEUE")
 	default:

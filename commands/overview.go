@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/cellserver/cellserver/bloom"
+	"github.com/cellserver/cellserver/internal/limit/top"
 	"github.com/cellserver/cellserver/internal/overview"
-	"github.com/cellserver/cellserver/internal/top"
 	"github.com/cellserver/cellserver/internal/value"
 	"github.com/cellserver/cellserver/internal/version"
 	"github.com/cellserver/cellserver/keyspace"

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/cellserver/cellserver/internal/glob"
+	"github.com/cellserver/cellserver/internal/util/glob"
 )
 
 func pubSubCommands() []command {

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/cellserver/cellserver/internal/config"
-	"github.com/cellserver/cellserver/internal/number"
+	"github.com/cellserver/cellserver/internal/util/number"
 )
 
 // The kinds of session at the two ends of a link, as CLIENT LIST names them.

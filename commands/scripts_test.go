@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 	"github.com/cellserver/cellserver/internal/script"
-	"github.com/cellserver/cellserver/internal/testkit"
 )
 
 func (c *testClient) eval(text string) string {

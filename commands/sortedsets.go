@@ -4,7 +4,7 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/cellserver/cellserver/internal/number"
+	"github.com/cellserver/cellserver/internal/util/number"
 	"github.com/cellserver/cellserver/internal/value"
 )
 

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/cellserver/cellserver/gcra"
-	"github.com/cellserver/cellserver/internal/number"
+	"github.com/cellserver/cellserver/internal/util/number"
 	"github.com/cellserver/cellserver/keyspace"
 )
 

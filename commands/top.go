@@ -3,7 +3,7 @@ package commands
 import (
 	"sync/atomic"
 
-	"github.com/cellserver/cellserver/internal/top"
+	"github.com/cellserver/cellserver/internal/limit/top"
 )
 
 func topCommands() []command {

@@ -5,8 +5,8 @@ import (
 	"math"
 	"time"
 
-	"github.com/cellserver/cellserver/internal/number"
 	"github.com/cellserver/cellserver/internal/replication"
+	"github.com/cellserver/cellserver/internal/util/number"
 )
 
 func waitCommands() []command {

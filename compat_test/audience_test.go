@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cellserver/cellserver/internal/testkit"
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 // barrier is echoed by PING, which a connection answers even while subscribed.

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/cellserver/cellserver/internal/testkit"
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 // filterVector is the life of the filter "f", as recorded from RedisBloom.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cellserver/cellserver/internal/testkit"
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 func TestDumpAndRestoreBothWays(t *testing.T) {

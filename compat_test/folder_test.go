@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cellserver/cellserver/internal/testkit"
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 // build makes the real program, for all the parts of a test.

@@ -9,7 +9,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/cellserver/cellserver/internal/testkit"
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 var (

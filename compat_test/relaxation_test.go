@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cellserver/cellserver/internal/testkit"
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 // relaxation says whether two replies of one type, whose bytes differ, still agree.

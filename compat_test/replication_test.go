@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cellserver/cellserver/internal/testkit"
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 func TestReplication(t *testing.T) {

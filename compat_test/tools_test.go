@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cellserver/cellserver/internal/testkit"
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 // tool prepares an operator's program, which ends with the test or after a minute.

@@ -11,7 +11,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/cellserver/cellserver/internal/wide"
+	"github.com/cellserver/cellserver/internal/util/wide"
 )
 
 var (

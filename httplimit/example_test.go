@@ -9,7 +9,7 @@ import (
 
 	"github.com/cellserver/cellserver/celltest"
 	"github.com/cellserver/cellserver/httplimit"
-	"github.com/cellserver/cellserver/internal/example"
+	"github.com/cellserver/cellserver/internal/dev/example"
 	"github.com/redis/go-redis/v9"
 )
 

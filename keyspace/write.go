@@ -3,7 +3,7 @@ package keyspace
 import (
 	"bytes"
 
-	"github.com/cellserver/cellserver/internal/number"
+	"github.com/cellserver/cellserver/internal/util/number"
 	"github.com/cellserver/cellserver/internal/value"
 	"github.com/cellserver/cellserver/keyspace/internal/table"
 )

@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/cellserver/cellserver/internal/vfs/faultfs"
+	"github.com/cellserver/cellserver/internal/dev/faultfs"
 )
 
 var rounds = flag.Uint64("rounds", 1, "how many workloads TestCrashAtEveryOperation runs of each kind")

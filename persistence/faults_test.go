@@ -10,8 +10,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/cellserver/cellserver/internal/dev/faultfs"
 	"github.com/cellserver/cellserver/internal/vfs"
-	"github.com/cellserver/cellserver/internal/vfs/faultfs"
 )
 
 // recoveryTime is enough for a server to notice that the disk is well again.

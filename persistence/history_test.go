@@ -11,7 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/cellserver/cellserver/internal/vfs/faultfs"
+	"github.com/cellserver/cellserver/internal/dev/faultfs"
 )
 
 // A promise is the data sets that a recovery may give, oldest first. The last

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/cellserver/cellserver/internal/vfs/faultfs"
+	"github.com/cellserver/cellserver/internal/dev/faultfs"
 )
 
 // fillLarge makes a snapshot take many writes, some of them in the middle of a value.

@@ -15,9 +15,9 @@ import (
 	"github.com/cellserver/cellserver/commands"
 	"github.com/cellserver/cellserver/internal/clock"
 	"github.com/cellserver/cellserver/internal/config"
-	"github.com/cellserver/cellserver/internal/testkit"
+	"github.com/cellserver/cellserver/internal/dev/faultfs"
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 	"github.com/cellserver/cellserver/internal/vfs"
-	"github.com/cellserver/cellserver/internal/vfs/faultfs"
 )
 
 const (

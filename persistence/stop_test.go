@@ -8,7 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/cellserver/cellserver/internal/vfs/faultfs"
+	"github.com/cellserver/cellserver/internal/dev/faultfs"
 )
 
 // stopAndExpectData stops the server as SIGTERM does, and checks that a restart has all that it had.

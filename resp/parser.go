@@ -9,8 +9,8 @@ import (
 	"bytes"
 	"math"
 
-	"github.com/cellserver/cellserver/internal/number"
-	"github.com/cellserver/cellserver/internal/words"
+	"github.com/cellserver/cellserver/internal/util/number"
+	"github.com/cellserver/cellserver/internal/util/words"
 )
 
 const (

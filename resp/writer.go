@@ -3,7 +3,7 @@ package resp
 import (
 	"github.com/tidwall/redcon"
 
-	"github.com/cellserver/cellserver/internal/number"
+	"github.com/cellserver/cellserver/internal/util/number"
 )
 
 // A Writer appends replies to a buffer. Where RESP2 lacks a type, it writes

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cellserver/cellserver/internal/testkit"
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 func serveWith(t *testing.T, flags ...string) (*testkit.Process, testkit.Conn) {

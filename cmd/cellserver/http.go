@@ -5,7 +5,7 @@ import (
 	"net"
 
 	"github.com/cellserver/cellserver/internal/config"
-	"github.com/cellserver/cellserver/internal/server"
+	"github.com/cellserver/cellserver/internal/door/server"
 )
 
 func listenHTTP(settings *config.Settings) ([]net.Listener, error) {

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/cellserver/cellserver/internal/config"
-	"github.com/cellserver/cellserver/internal/testkit"
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 // A webServer is the real process with its HTTP port open.

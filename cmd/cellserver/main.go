@@ -14,11 +14,11 @@ import (
 	"github.com/cellserver/cellserver/commands"
 	"github.com/cellserver/cellserver/internal/clock"
 	"github.com/cellserver/cellserver/internal/config"
-	"github.com/cellserver/cellserver/internal/memlimit"
-	"github.com/cellserver/cellserver/internal/server"
+	"github.com/cellserver/cellserver/internal/door/server"
+	"github.com/cellserver/cellserver/internal/door/web"
+	"github.com/cellserver/cellserver/internal/util/memlimit"
 	"github.com/cellserver/cellserver/internal/version"
 	"github.com/cellserver/cellserver/internal/vfs"
-	"github.com/cellserver/cellserver/internal/web"
 )
 
 const usage = `Usage: cellserver [redis.conf] [--flag value ...]

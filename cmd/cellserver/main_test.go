@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/cellserver/cellserver/internal/testkit"
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 const asServer = "CELLSERVER_TEST_AS_SERVER"

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cellserver/cellserver/internal/testkit"
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 // An identity is a certificate and its key, also saved in a folder of their own.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cellserver/cellserver/internal/glob"
+	"github.com/cellserver/cellserver/internal/util/glob"
 )
 
 // DefaultName is the user of a connection that has not named one.

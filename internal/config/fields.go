@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/cellserver/cellserver/internal/number"
+	"github.com/cellserver/cellserver/internal/util/number"
 )
 
 // A field reads and prints one member of Settings. Its errors are Redis's.

@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/cellserver/cellserver/internal/words"
+	"github.com/cellserver/cellserver/internal/util/words"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/cellserver/cellserver/internal/testkit"
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 	"github.com/cellserver/cellserver/internal/value"
 )
 

@@ -3,7 +3,7 @@ package rdb
 import (
 	"math"
 
-	"github.com/cellserver/cellserver/internal/number"
+	"github.com/cellserver/cellserver/internal/util/number"
 	"github.com/cellserver/cellserver/internal/value"
 )
 

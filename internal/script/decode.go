@@ -5,9 +5,9 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
-	"github.com/cellserver/cellserver/internal/number"
 	"github.com/cellserver/cellserver/internal/script/lualib"
 	"github.com/cellserver/cellserver/internal/script/tables"
+	"github.com/cellserver/cellserver/internal/util/number"
 )
 
 // decodeReply converts the first of the server's own replies, which it trusts

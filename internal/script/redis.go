@@ -7,8 +7,8 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
-	"github.com/cellserver/cellserver/internal/number"
 	"github.com/cellserver/cellserver/internal/script/lualib"
+	"github.com/cellserver/cellserver/internal/util/number"
 	"github.com/cellserver/cellserver/internal/version"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
-	"github.com/cellserver/cellserver/internal/words"
+	"github.com/cellserver/cellserver/internal/util/words"
 )
 
 // An Error is an error reply, starting with its code.

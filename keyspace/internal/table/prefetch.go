@@ -5,7 +5,7 @@ package table
 import (
 	"unsafe"
 
-	"github.com/cellserver/cellserver/internal/prefetch"
+	"github.com/cellserver/cellserver/internal/util/prefetch"
 )
 
 // A Prefetcher loads the memory of a batch of lookups side by side. Each lookup

@@ -12,9 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cellserver/cellserver/internal/number"
+	"github.com/cellserver/cellserver/internal/util/number"
+	"github.com/cellserver/cellserver/internal/util/words"
 	"github.com/cellserver/cellserver/internal/vfs"
-	"github.com/cellserver/cellserver/internal/words"
 )
 
 const (

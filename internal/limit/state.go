@@ -1,4 +1,4 @@
-package limiter
+package limit
 
 import (
 	"encoding/binary"
@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/cellserver/cellserver/internal/number"
+	"github.com/cellserver/cellserver/internal/util/number"
 )
 
 // A state is "CL", the algorithm's letter, the version, and varints.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/cellserver/cellserver/celltest"
-	"github.com/cellserver/cellserver/internal/testkit"
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 func dial(t *testing.T, addr string) *net.TCPConn {

@@ -5,7 +5,7 @@ package main
 import (
 	"net/netip"
 
-	"github.com/cellserver/cellserver/internal/testkit"
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 // measureFilling finds the most resident memory per key on the way from 7% of the keys to all of them.

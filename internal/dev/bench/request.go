@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cellserver/cellserver/internal/testkit"
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/cellserver/cellserver/celltest"
-	"github.com/cellserver/cellserver/internal/testkit"
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 var update = flag.Bool("update", false, "rewrite the chart and the table of docs/choosing.md")
@@ -148,21 +148,21 @@ func keepCurrent(t *testing.T, path, want string) {
 			t.Fatal(err)
 		}
 	} else if read(t, path) != want {
-		t.Errorf("%s is out of date: run go test ./internal/choosing -update", path)
+		t.Errorf("%s is out of date: run go test ./internal/dev/choosing -update", path)
 	}
 }
 
 func TestPageShowsWhatTheServerAdmits(t *testing.T) {
 	const (
-		pagePath = "../../docs/choosing.md"
-		opening  = "<!-- Generated, with the chart, by: go test ./internal/choosing -update -->\n\n"
+		pagePath = "../../../docs/choosing.md"
+		opening  = "<!-- Generated, with the chart, by: go test ./internal/dev/choosing -update -->\n\n"
 		closing  = "\n<!-- End of the generated table. -->\n"
 	)
 	var limiters []outcome
 	for _, command := range commands() {
 		limiters = append(limiters, drive(t, command))
 	}
-	keepCurrent(t, "../../docs/choosing.svg", chart(unlimited(), limiters))
+	keepCurrent(t, "../../../docs/choosing.svg", chart(unlimited(), limiters))
 
 	head, rest, _ := strings.Cut(read(t, pagePath), opening)
 	_, tail, found := strings.Cut(rest, closing)

@@ -1,6 +1,6 @@
-package limiter
+package limit
 
-import "github.com/cellserver/cellserver/internal/wide"
+import "github.com/cellserver/cellserver/internal/util/wide"
 
 // A warmup is how warm a bucket was when it was last used. The zero value is cold.
 type warmup struct {

@@ -16,7 +16,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/cellserver/cellserver/internal/testkit"
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 const serverPackage = "github.com/cellserver/cellserver/cmd/cellserver"

@@ -1,10 +1,10 @@
-package limiter
+package limit
 
 import (
 	"math"
 	"time"
 
-	"github.com/cellserver/cellserver/internal/wide"
+	"github.com/cellserver/cellserver/internal/util/wide"
 )
 
 // A grid cuts time into cells of period / cells, with no rounding.

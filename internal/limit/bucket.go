@@ -1,10 +1,10 @@
-package limiter
+package limit
 
 import (
 	"math"
 	"time"
 
-	"github.com/cellserver/cellserver/internal/wide"
+	"github.com/cellserver/cellserver/internal/util/wide"
 )
 
 // A bucket is the state of Bucket and of Leaky. Its debt is the tokens in use

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/cellserver/cellserver/celltest"
-	"github.com/cellserver/cellserver/internal/testkit"
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 const soakClients = 5000

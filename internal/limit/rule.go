@@ -1,8 +1,8 @@
-// Package limiter is the arithmetic of CL.LIMIT: four algorithms, each a pure
+// Package limit is the arithmetic of CL.LIMIT: four algorithms, each a pure
 // function of a state, the time and a rule. docs/limit.md specifies them.
 //
 // Everything is in integers. Moments are nanoseconds since 1970.
-package limiter
+package limit
 
 import (
 	"errors"

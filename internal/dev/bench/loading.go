@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cellserver/cellserver/internal/testkit"
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 // saveData writes, under dir, the files that the two sides will load in every round.

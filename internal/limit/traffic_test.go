@@ -1,4 +1,4 @@
-package limiter
+package limit
 
 import (
 	"fmt"

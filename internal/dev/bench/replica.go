@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"net"
 
-	"github.com/cellserver/cellserver/internal/testkit"
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 // withReplica runs use while a replica follows server, and then checks that it kept up all

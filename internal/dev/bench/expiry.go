@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/cellserver/cellserver/internal/testkit"
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 // measureExpiry adds as many keys again, which all expire at the moment when the load starts.
