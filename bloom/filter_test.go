@@ -35,7 +35,8 @@ func fill(f *Filter, n int, maxSize int64) error {
 func allBits(f *Filter, chunkLength int) (data []byte) {
 	for {
 		before := len(data)
-		if data = f.AppendChunk(data, int64(before), chunkLength); len(data) == before {
+		data = f.AppendChunk(data, int64(before), chunkLength)
+		if len(data) == before {
 			return data
 		}
 	}

@@ -20,7 +20,8 @@ func (f *Filter) Prefetch(items [][]byte) {
 			l := &f.layers[i]
 			words, x := l.bits.Words(), hash.start
 			for range min(probes, l.Probes) {
-				if addresses = append(addresses, prefetch.Address(&words[l.position(x)/64])); len(addresses) == len(room) {
+				addresses = append(addresses, prefetch.Address(&words[l.position(x)/64]))
+				if len(addresses) == len(room) {
 					prefetch.Lines(addresses)
 					addresses = room[:0]
 				}

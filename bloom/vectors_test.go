@@ -162,7 +162,8 @@ func (v filterVector) checkDumpAndReload(t *testing.T, f *Filter) *Filter {
 		if err := loaded.LoadChunk(offset, chunk); err != nil {
 			t.Fatal(err)
 		}
-		if offset += int64(len(chunk)); offset != want.Iterator-1 {
+		offset += int64(len(chunk))
+		if offset != want.Iterator-1 {
 			t.Errorf("a chunk ends at %d, want %d", offset, want.Iterator-1)
 		}
 	}

@@ -61,7 +61,8 @@ func (v *View) Read(p []byte) (int, error) {
 	var n int
 	for n < len(p) {
 		count, err := v.readPage(p[n:])
-		if n += count; err != nil {
+		n += count
+		if err != nil {
 			if n > 0 {
 				break
 			}
@@ -86,7 +87,8 @@ func (v *View) readPage(p []byte) (int, error) {
 		v.buffer = l.appendOriginal(v.buffer[:0], v.page)
 		v.unread = v.buffer
 		l.changes[v.page] = nil
-		if v.page++; v.page == int64(len(l.changes)) {
+		v.page++
+		if v.page == int64(len(l.changes)) {
 			v.layer, v.page = v.layer+1, 0
 		}
 	}

@@ -45,7 +45,8 @@ func (s *Session) Serve(input []byte) (consumed int, open bool) {
 	if s.mail.inUse.Load() {
 		s.holdPushes()
 	}
-	if b.uses++; b.uses%timedEvery == 0 && b.settings().HTTPPort != 0 {
+	b.uses++
+	if b.uses%timedEvery == 0 && b.settings().HTTPPort != 0 {
 		defer s.engine.timeSample(time.Now(), &consumed)
 	}
 	defer b.endOnPanic()
@@ -88,7 +89,8 @@ func (s *Session) Serve(input []byte) (consumed int, open bool) {
 func (b *batch) parse(input []byte) (consumed int, err error) {
 	s := b.session
 	limit := maxBatch
-	if s.parser.Unauthenticated = s.needsAuth(); s.parser.Unauthenticated {
+	s.parser.Unauthenticated = s.needsAuth()
+	if s.parser.Unauthenticated {
 		limit = 1 // it may be AUTH, which lifts the limits on what follows
 	}
 	// A large request is slow, so it ends the batch that shares a reading of the clock.
@@ -146,7 +148,8 @@ func (b *batch) runRequests() {
 	}
 	before := s.commands
 	for i := range b.requests {
-		if s.closing = s.closing || s.killed.Load(); s.closing {
+		s.closing = s.closing || s.killed.Load()
+		if s.closing {
 			break
 		}
 		b.request, b.upcoming = b.requests[i], b.requests[i+1:]

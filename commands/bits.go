@@ -86,7 +86,8 @@ type bitRange struct {
 func wholeString() bitRange { return bitRange{stringRange: stringRange{0, math.MaxInt64}} }
 
 func (r *bitRange) parseUnit(word []byte) error {
-	if r.inBits = is(word, "bit"); !r.inBits && !is(word, "byte") {
+	r.inBits = is(word, "bit")
+	if !r.inBits && !is(word, "byte") {
 		return errSyntax
 	}
 	return nil

@@ -29,8 +29,11 @@ func bloomScanDump(c *call) error {
 	var chunk []byte
 	if iterator == 0 {
 		next, chunk = headerIterator, filter.Header()
-	} else if chunk = filter.AppendChunk(nil, iterator-headerIterator, maxFilterChunk); len(chunk) > 0 {
-		next = iterator + int64(len(chunk))
+	} else {
+		chunk = filter.AppendChunk(nil, iterator-headerIterator, maxFilterChunk)
+		if len(chunk) > 0 {
+			next = iterator + int64(len(chunk))
+		}
 	}
 	c.out.Array(2)
 	c.out.Int(next)

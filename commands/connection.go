@@ -123,7 +123,8 @@ func parseHelloOptions(args [][]byte) (credentials [][]byte, name []byte, err er
 		case is(args[0], "auth") && len(args) >= 3:
 			credentials, args = args[1:3], args[3:]
 		case is(args[0], "setname") && len(args) >= 2:
-			if name, args = args[1], args[2:]; !isPlainWord(name) {
+			name, args = args[1], args[2:]
+			if !isPlainWord(name) {
 				return nil, nil, errClientName
 			}
 		default:

@@ -18,7 +18,8 @@ func (c *call) dispatch() {
 	}
 	queued := s.multi != nil && c.cmd.flags&notQueued == 0
 	alone := c.cmd.flags&exclusive != 0 && !queued || c.execsWith(exclusive)
-	switch c.busy = !c.tx.Enter(alone); {
+	c.busy = !c.tx.Enter(alone)
+	switch {
 	case c.engine.phase.Load() == stopped:
 		s.closing = true
 		return

@@ -62,7 +62,8 @@ func TestACommandBehindASlowOneSeesTheTimeThatPassed(t *testing.T) {
 
 func TestAClientThatNeitherAuthenticatesNorReadsIsCutOff(t *testing.T) {
 	c := newTestClient(t, newTestEngine(t, "--requirepass", "secret"))
-	if c.do(strings.Repeat("x\n", 100_000)); !c.aborted || c.bytesOut > 1<<20 {
+	c.do(strings.Repeat("x\n", 100_000))
+	if !c.aborted || c.bytesOut > 1<<20 {
 		t.Errorf("aborted: %v, after %d bytes", c.aborted, c.bytesOut)
 	}
 }
@@ -73,7 +74,8 @@ func TestAClosedSessionLeavesNoWatch(t *testing.T) {
 	if c.watch.Len() != 2 {
 		t.Errorf("watching %d keys", c.watch.Len())
 	}
-	if c.Close(); c.watch.Len() != 0 {
+	c.Close()
+	if c.watch.Len() != 0 {
 		t.Error("still watching")
 	}
 }

@@ -35,7 +35,8 @@ func (s *Session) push(write func(m *mailbox)) {
 		return
 	}
 	write(m)
-	if s.enforceOutputLimit(len(m.held.Buf)); m.holding {
+	s.enforceOutputLimit(len(m.held.Buf))
+	if m.holding {
 		m.waiting.Store(true)
 	} else {
 		s.queueHeld()

@@ -34,7 +34,8 @@ const errOOM replyError = "OOM command not allowed when used memory > 'maxmemory
 // makeRoom comes before a request that may write. If memory stays full, it
 // refuses what would add to it, and leaves c.full for limiters and scripts.
 func (c *call) makeRoom() error {
-	if c.full = !c.tx.MakeRoom(); c.full && (c.cmd.flags&denyOOM != 0 || c.execsWith(denyOOM)) {
+	c.full = !c.tx.MakeRoom()
+	if c.full && (c.cmd.flags&denyOOM != 0 || c.execsWith(denyOOM)) {
 		return errOOM
 	}
 	return nil

@@ -66,7 +66,8 @@ func TestAVolatilePolicyFindsTheLastKeysThatExpire(t *testing.T) {
 	}
 	c.do("SET rare v EX 100\nCONFIG SET maxmemory 1")
 	effects := captureEffects(c.engine)
-	if c.expect("SET k v\nDBSIZE", "-"+string(errOOM)+" :20000"); effects() != "[DEL rare]" {
+	c.expect("SET k v\nDBSIZE", "-"+string(errOOM)+" :20000")
+	if effects() != "[DEL rare]" {
 		t.Error("the eviction is not in the log")
 	}
 }
@@ -83,7 +84,8 @@ func TestObjectAndMemoryUsage(t *testing.T) {
 	c.expect("TYPE s\nTTL s\nOBJECT IDLETIME s\nSTRLEN s\nOBJECT IDLETIME s", "+string :-1 :60 :4 :0")
 	c.expect("CONFIG SET maxmemory-policy allkeys-lfu lfu-log-factor 0\nSET f 1\nGET f\nOBJECT FREQ f", "+OK +OK $1 1 :6")
 	_ = c.engine.AdvanceClock(2 * time.Minute)
-	if c.expect("OBJECT FREQ f\nFLUSHALL", ":4 +OK"); c.engine.keyspace.Used() != 0 {
+	c.expect("OBJECT FREQ f\nFLUSHALL", ":4 +OK")
+	if c.engine.keyspace.Used() != 0 {
 		t.Errorf("%d bytes are used by no keys", c.engine.keyspace.Used())
 	}
 }

@@ -93,7 +93,8 @@ func largestFilters(tx *keyspace.Tx) (largest []overview.Filter, more bool) {
 			return
 		}
 		if len(largest) == shownFilters {
-			if more = true; filter.Size() <= largest[shownFilters-1].Size {
+			more = true
+			if filter.Size() <= largest[shownFilters-1].Size {
 				return
 			}
 			largest = largest[:shownFilters-1]

@@ -54,7 +54,8 @@ func (m *sessionsByName) add(name string, s *Session) {
 }
 
 func (m *sessionsByName) remove(name string, s *Session) {
-	if delete((*m)[name], s); len((*m)[name]) == 0 {
+	delete((*m)[name], s)
+	if len((*m)[name]) == 0 {
 		delete(*m, name)
 	}
 }

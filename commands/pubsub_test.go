@@ -26,10 +26,12 @@ func TestASlowSubscriberIsCutOffAtItsLimits(t *testing.T) {
 	} {
 		slow := newTestClient(t, e)
 		slow.do("SUBSCRIBE c")
-		if publisher.do(strings.Repeat(message, 3)); slow.aborted {
+		publisher.do(strings.Repeat(message, 3))
+		if slow.aborted {
 			t.Errorf("%s: cut off too early", name)
 		}
-		if overload(); !slow.aborted || slow.Unsent() > 11<<10 {
+		overload()
+		if !slow.aborted || slow.Unsent() > 11<<10 {
 			t.Errorf("%s: aborted is %v, with %d bytes unsent", name, slow.aborted, slow.Unsent())
 		}
 	}

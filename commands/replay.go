@@ -35,7 +35,8 @@ func asServed(args [][]byte) [][]byte {
 // replay runs a command that has run before, here or on a primary, and drops its reply.
 func (c *call) replay() error {
 	c.out.Buf, c.failure = c.out.Buf[:0], nil
-	switch c.execute(); {
+	c.execute()
+	switch {
 	case c.failure == nil:
 		return nil
 	case errors.Is(c.failure, errFilterTooLarge):

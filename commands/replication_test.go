@@ -72,7 +72,8 @@ func TestWaitHoldsBackWhatFollowsIt(t *testing.T) {
 		t.Errorf("before the timeout: %q", c.replies)
 	}
 	<-c.woken
-	if c.Serve(input[consumed:]); string(c.replies) != "+PONG\r\n:0\r\n$5\r\nafter\r\n" {
+	c.Serve(input[consumed:])
+	if string(c.replies) != "+PONG\r\n:0\r\n$5\r\nafter\r\n" {
 		t.Errorf("after it: %q", c.replies)
 	}
 }

@@ -61,7 +61,8 @@ func TestAMonitorThatDoesNotReadIsHeldToItsLimit(t *testing.T) {
 func TestAFormerMonitorIsANormalClient(t *testing.T) {
 	c := newLoneClient(t, "--client-output-buffer-limit", "pubsub 10kb 0 0")
 	c.do("MONITOR\nRESET")
-	if c.ask("ECHO", strings.Repeat("x", 20<<10)); c.aborted {
+	c.ask("ECHO", strings.Repeat("x", 20<<10))
+	if c.aborted {
 		t.Error("it is still held to a monitor's limit")
 	}
 }

@@ -54,7 +54,8 @@ func shuffledPipelines(format string) [][]byte {
 func (c *testClient) serveInTurn(pipelines [][]byte, first, count int) {
 	for i := range count {
 		c.replies = c.replies[:0]
-		if c.Serve(pipelines[(first+i)%len(pipelines)]); c.replies[0] == '-' {
+		c.Serve(pipelines[(first+i)%len(pipelines)])
+		if c.replies[0] == '-' {
 			c.t.Errorf("the reply is %q", c.replies)
 			return
 		}

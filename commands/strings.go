@@ -69,7 +69,8 @@ func getEx(c *call) error {
 	}
 	key := c.key(1)
 	v, err := c.getString(key)
-	if c.replyString(v); !v.Exists {
+	c.replyString(v)
+	if !v.Exists {
 		return err
 	}
 	expiry, err := c.resolveExpiry(option)

@@ -46,7 +46,8 @@ func TestStringEffects(t *testing.T) {
 		{"BITOP OR k missing", "DEL k"},
 		{"GETDEL k", ""},
 	} {
-		if r.do(step[0]); strings.Trim(effects(), "[]") != step[1] {
+		r.do(step[0])
+		if strings.Trim(effects(), "[]") != step[1] {
 			t.Errorf("%s: the effect should be %q", step[0], step[1])
 		}
 	}

@@ -84,7 +84,8 @@ func (c *call) finishWait() bool {
 	default:
 		return false
 	}
-	if c.session.stopWaiting(); w.err == nil {
+	c.session.stopWaiting()
+	if w.err == nil {
 		c.out.Int(w.count)
 		return true
 	}

@@ -76,7 +76,8 @@ func (s *survey) count(file string, outcomes []outcome) {
 			s.passed[command]++
 			continue
 		}
-		if s.failed[command]++; s.failed[command] == 1 {
+		s.failed[command]++
+		if s.failed[command] == 1 {
 			s.firstFailure[command] = o.describe(file)
 		}
 		if strings.HasPrefix(o.got, "-ERR unknown command") {

@@ -146,7 +146,8 @@ func (v filterVector) copyByChunks(t *testing.T, conn testkit.Conn, to string) {
 		if next != want.Iterator || hex.EncodeToString(got) != wantHex {
 			t.Fatalf("BF.SCANDUMP f %s gave %d and %.100x, want %d and %.200s", iterator, next, got, want.Iterator, wantHex)
 		}
-		if iterator = strconv.FormatInt(next, 10); next != 0 {
+		iterator = strconv.FormatInt(next, 10)
+		if next != 0 {
 			conn.Must("BF.LOADCHUNK", to, iterator, chunk)
 		}
 	}

@@ -237,7 +237,8 @@ func (r running) value(kind, key string) (parts []string) {
 	}
 	for iterator := "0"; ; {
 		chunk := r.Must("BF.SCANDUMP", key, iterator).Texts()
-		if iterator, parts = chunk[0], append(parts, chunk[1]); iterator == "0" {
+		iterator, parts = chunk[0], append(parts, chunk[1])
+		if iterator == "0" {
 			return parts
 		}
 	}

@@ -118,7 +118,8 @@ func splitGroup(tokens []string) (alternatives [][]string, length int) {
 		case "(", "[", "{":
 			depth++
 		case ")", "]", "}":
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return append(alternatives, tokens[start:i]), i + 1
 			}
 		case "|":

@@ -84,7 +84,8 @@ func TestLimitsInTime(t *testing.T) {
 		for i, s := range steps {
 			srv.FastForward(s.after)
 			peek := conn.Must(slices.Concat(request, []string{"PEEK"})...)
-			if reply = conn.Must(request...); strings.Join(reply.Texts(), " ") != s.reply || peek.Wire != reply.Wire {
+			reply = conn.Must(request...)
+			if strings.Join(reply.Texts(), " ") != s.reply || peek.Wire != reply.Wire {
 				t.Errorf("%s, step %d: %v after the peek %v, want %s", rule, i, reply.Texts(), peek.Texts(), s.reply)
 			}
 		}

@@ -180,7 +180,8 @@ func (p *pair) sameScan(command []string, options ...string) {
 		for cursor := "0"; ; {
 			reply := conn.Must(slices.Concat(command, []string{cursor}, options)...)
 			found = append(found, reply.Items[1].Texts()...)
-			if cursor = reply.Items[0].Text; cursor == "0" {
+			cursor = reply.Items[0].Text
+			if cursor == "0" {
 				slices.Sort(found)
 				return joinWords(slices.Compact(found))
 			}

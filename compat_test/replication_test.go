@@ -118,7 +118,8 @@ func (r running) underWrites(do func()) {
 		done <- err
 	}()
 	defer func() {
-		if stop.Store(true); <-done != nil {
+		stop.Store(true)
+		if <-done != nil {
 			r.t.Error("a write failed")
 		}
 	}()
@@ -318,7 +319,8 @@ func (p program) dropsASlowReplica(t *testing.T) {
 	replica.catchUp(primary)
 	network.stall(true)
 	for i := 0; primary.field("client_output_buffer_limit_disconnections") == "0"; i++ {
-		if primary.Must("SET", "large", strings.Repeat(strconv.Itoa(i%10), 1<<20)); i > 100 {
+		primary.Must("SET", "large", strings.Repeat(strconv.Itoa(i%10), 1<<20))
+		if i > 100 {
 			t.Fatal("the replica is still fed")
 		}
 	}
@@ -589,7 +591,8 @@ func (p program) streamsAfterSync(t *testing.T) {
 	want, got := testkit.AppendCommand(testkit.AppendCommand(nil, "SELECT", "0"), "SET", "key", "1"), []byte{}
 	for !bytes.HasSuffix(got, want) { // a PING may come first
 		line, err := stream.ReadBytes('\n')
-		if got = append(got, line...); err != nil {
+		got = append(got, line...)
+		if err != nil {
 			t.Fatalf("%q, %v", got, err)
 		}
 	}

@@ -40,7 +40,8 @@ func (s shards) used(t *testing.T, pattern string) (servers int) {
 		keys := testkit.Connect(t, addr).Must("KEYS", pattern).Texts()
 		all, servers = append(all, keys...), servers+min(len(keys), 1)
 	}
-	if slices.Sort(all); len(all) != ringUsers || len(slices.Compact(all)) != ringUsers {
+	slices.Sort(all)
+	if len(all) != ringUsers || len(slices.Compact(all)) != ringUsers {
 		t.Errorf("the servers hold %q for %s", all, pattern)
 	}
 	return servers

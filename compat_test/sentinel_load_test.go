@@ -98,7 +98,8 @@ func (l *failoverLoad) spend(ctx context.Context, request string) (refused bool)
 	if failed && l.decidedAt.IsZero() {
 		l.decidedAt = time.Now()
 	}
-	if refused = reply[0] == 1; refused {
+	refused = reply[0] == 1
+	if refused {
 		l.refusals = append(l.refusals, refusal{request, failed})
 	} else {
 		l.admitted[request]++

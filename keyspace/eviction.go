@@ -70,7 +70,8 @@ func (tx *Tx) evict(e *eviction) bool {
 			t.Remove(rec)
 			tx.ks.evicted.Add(1)
 		}
-		if tx.Commit(); evicted%removalsPerRest == 0 {
+		tx.Commit()
+		if evicted%removalsPerRest == 0 {
 			tx.Release() // lets exclusive transactions in, and the clock move
 		}
 	}
@@ -88,7 +89,8 @@ func (tx *Tx) chooseVictim(e *eviction) bool {
 	for barren := 0; wanted > 0 && barren < shardCount; index += step {
 		tx.Begin(1 << (index % shardCount))
 		db, t, rec := tx.sample(uint8(index%shardCount), e.onlyExpiring)
-		if barren++; rec.Found() {
+		barren++
+		if rec.Found() {
 			barren, wanted = 0, wanted-1
 			if score := tx.expendability(e.order, rec); score > best {
 				best, tx.DB, tx.victim = score, db, append(tx.victim[:0], t.Key(rec)...)
@@ -123,7 +125,8 @@ func (tx *Tx) sample(index uint8, onlyExpiring bool) (db int, t *table.Table, re
 		if other == nil || candidates(other) == 0 {
 			continue
 		}
-		if total += candidates(other); rand.IntN(total) < candidates(other) {
+		total += candidates(other)
+		if rand.IntN(total) < candidates(other) {
 			db, t = i, other
 		}
 	}

@@ -37,7 +37,8 @@ func (ks *Keyspace) Reclaim(ctx context.Context) {
 		case <-ticker.C:
 			tx.MakeRoom() // maxmemory may have been lowered
 			memory := tx.reclaimRound(ctx)
-			if peak = max(peak, memory); memory < peak/2-worthFreeing {
+			peak = max(peak, memory)
+			if memory < peak/2-worthFreeing {
 				// An idle server allocates nothing, so no collection would come by itself.
 				debug.FreeOSMemory()
 				peak = memory
@@ -58,7 +59,8 @@ func (tx *Tx) reclaimRound(ctx context.Context) (memory int64) {
 				budget += removed*keptPerRemoved - kept
 				if kept+removed > 0 {
 					tx.Release() // one page at a time
-					if sinceRest += removed; sinceRest >= removalsPerRest {
+					sinceRest += removed
+					if sinceRest >= removalsPerRest {
 						sinceRest = 0
 						time.Sleep(restFor)
 					}

@@ -71,10 +71,12 @@ func TestEffectsAreAbsoluteAndGroupedByTransaction(t *testing.T) {
 func TestAKeyOutlivesTheMillisecondOfItsExpiry(t *testing.T) {
 	run(t, func(t *testing.T, f *fixture) {
 		f.SetString(f.key("k"), nil, startMillis+10)
-		if f.after(11*time.Millisecond - 1); !f.Get(f.key("k")).Exists {
+		f.after(11*time.Millisecond - 1)
+		if !f.Get(f.key("k")).Exists {
 			t.Error("gone early")
 		}
-		if f.after(1); f.Get(f.key("k")).Exists {
+		f.after(1)
+		if f.Get(f.key("k")).Exists {
 			t.Error("still there")
 		}
 	})
@@ -82,7 +84,8 @@ func TestAKeyOutlivesTheMillisecondOfItsExpiry(t *testing.T) {
 
 func TestAStringRewrittenInItsLastMillisecondStays(t *testing.T) {
 	run(t, func(t *testing.T, f *fixture) {
-		if f.SetString(f.key("k"), nil, f.NowMillis()); !f.Get(f.key("k")).Exists {
+		f.SetString(f.key("k"), nil, f.NowMillis())
+		if !f.Get(f.key("k")).Exists {
 			t.Error("gone early")
 		}
 	})
@@ -97,10 +100,12 @@ func TestExpiredKeysAreReclaimedUnread(t *testing.T) {
 		for i := range 50_000 {
 			f.SetLimiter(f.key(fmt.Sprint(i)), f.Now()+int64(time.Minute)*int64(1+i%2))
 		}
-		if f.after(time.Minute + time.Second); f.Stats().Keys != 25_000 {
+		f.after(time.Minute + time.Second)
+		if f.Stats().Keys != 25_000 {
 			t.Errorf("half should be left: %+v", f.Stats())
 		}
-		if f.after(time.Minute); f.Stats() != (Stats{}) || f.ks.Used() != 0 {
+		f.after(time.Minute)
+		if f.Stats() != (Stats{}) || f.ks.Used() != 0 {
 			t.Errorf("nothing should be left: %+v", f.Stats())
 		}
 	})
@@ -113,7 +118,8 @@ func TestAKeyNeverSeesTimeRunBackwards(t *testing.T) {
 		other := f.ks.NewTx()
 		other.Begin(f.key("k").Shard())
 		other.Release()
-		if f.Begin(f.key("k").Shard()); f.Now() < other.Now() {
+		f.Begin(f.key("k").Shard())
+		if f.Now() < other.Now() {
 			t.Errorf("%d after %d", f.Now(), other.Now())
 		}
 	})
@@ -168,7 +174,8 @@ func TestWatchNoticesExpiryAndFlushButNotReads(t *testing.T) {
 			var w Watch
 			f.SetString(key, nil, f.NowMillis()+1000)
 			f.Watch(&w, key)
-			if c.do(); f.Unwatch(&w) != c.changed {
+			c.do()
+			if f.Unwatch(&w) != c.changed {
 				t.Errorf("%s: changed should be %v", name, c.changed)
 			}
 		}

@@ -59,7 +59,8 @@ func TestASnapshotIsOneMomentHoweverTheKeysChange(t *testing.T) {
 					f.changeAtRandom(random)
 				}
 			}
-			if snapshot.Close(f.Tx); !giveUp && !maps.Equal(got, want) {
+			snapshot.Close(f.Tx)
+			if !giveUp && !maps.Equal(got, want) {
 				t.Fatalf("round %d: %d keys visited, %d wanted, or their values differ", round, len(got), len(want))
 			}
 		}

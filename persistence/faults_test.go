@@ -190,7 +190,8 @@ func TestReadErrorIsNotTakenForDamage(t *testing.T) {
 		bad, reads = bad+1, 0
 		files.SetHook(func(op faultfs.Op) error {
 			if op.Kind == faultfs.Read {
-				if reads++; reads == bad {
+				reads++
+				if reads == bad {
 					return syscall.EIO
 				}
 			}

@@ -63,7 +63,8 @@ type syncingWriter struct {
 
 func (w *syncingWriter) Write(data []byte) (int, error) {
 	n, err := w.file.WriteAt(data, w.written)
-	if w.written += int64(n); err == nil && w.written-w.synced >= syncEveryBytes {
+	w.written += int64(n)
+	if err == nil && w.written-w.synced >= syncEveryBytes {
 		w.synced, err = w.written, w.file.Sync()
 	}
 	return n, err
@@ -91,7 +92,8 @@ func (w *pacedWriter) Write(data []byte) (total int, err error) {
 			return total, err
 		}
 		n, err := w.out.Write(piece)
-		if total += n; err != nil {
+		total += n
+		if err != nil {
 			return total, err
 		}
 	}

@@ -120,7 +120,8 @@ func (h *history) settle() {
 // confirm promises that the latest state survives a kill, and maybe a power cut.
 func (h *history) confirm(synced bool) {
 	h.locked(func() {
-		if h.written = len(h.states) - 1; synced {
+		h.written = len(h.states) - 1
+		if synced {
 			h.synced = h.written
 		}
 		h.noteCrash("after the reply", h.server.files)
@@ -150,7 +151,8 @@ func (h *history) takeStep(number int) {
 			h.t.Fatal(err)
 		}
 	case "second":
-		if pass(time.Second); h.logOn && h.policy == "everysec" && !h.faulty {
+		pass(time.Second)
+		if h.logOn && h.policy == "everysec" && !h.faulty {
 			h.confirm(true)
 		}
 	case "BGSAVE", "BGREWRITEAOF":

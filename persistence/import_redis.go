@@ -18,7 +18,8 @@ func (l *loader) loadRedisLog(paths []string) error {
 		err := l.read(path, func(file *io.SectionReader) (err error) {
 			var start int64
 			magic := make([]byte, len("VALKEY"))
-			if _, _ = file.ReadAt(magic, 0); bytes.HasPrefix(magic, []byte("REDIS")) || string(magic) == "VALKEY" {
+			_, _ = file.ReadAt(magic, 0)
+			if bytes.HasPrefix(magic, []byte("REDIS")) || string(magic) == "VALKEY" {
 				if start, err = l.readKeys(path, file, l.restore); err != nil {
 					return err
 				}

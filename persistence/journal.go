@@ -71,7 +71,8 @@ func (f *segment) sync(size int64, again bool) error {
 	f.syncing.Lock()
 	defer f.syncing.Unlock()
 	if f.syncErr == nil && (again || f.synced.Load() < size) {
-		if f.syncErr = f.Sync(); f.syncErr == nil {
+		f.syncErr = f.Sync()
+		if f.syncErr == nil {
 			f.synced.Store(size)
 		}
 	}
@@ -191,7 +192,8 @@ func (j *journal) succeed(target uint64, synced bool) error {
 		}
 		j.log.Warn("the log can be written again")
 	}
-	if j.written.Store(target); synced {
+	j.written.Store(target)
+	if synced {
 		j.durable.Store(target)
 	}
 	return nil

@@ -122,7 +122,8 @@ func (l *loader) replayFrame(path string, offset int64, payload []byte) error {
 	args := make([][]byte, 0, 8)
 	for len(payload) > 0 {
 		var size int
-		if args, size, _ = parser.Parse(args[:0], payload); size == 0 || len(args) == 0 {
+		args, size, _ = parser.Parse(args[:0], payload)
+		if size == 0 || len(args) == 0 {
 			return l.damaged(fmt.Errorf("%s: the record at offset %d is not a list of commands", path, offset))
 		}
 		payload = payload[size:]

@@ -109,7 +109,8 @@ func (s *Store) Skip(err error) error {
 		return fmt.Errorf("%w (--skip-unsupported yes loads everything else)", err)
 	}
 	s.update(func(st *state) {
-		if st.Skipped++; st.Skipped <= maxNamed {
+		st.Skipped++
+		if st.Skipped <= maxNamed {
 			s.host.Log.Warn("skipping", "what", err.Error())
 		}
 	})
@@ -154,7 +155,8 @@ type watchedFile struct {
 }
 
 func (f watchedFile) ReadAt(p []byte, offset int64) (int, error) {
-	if f.pause(); f.ctx.Err() != nil {
+	f.pause()
+	if f.ctx.Err() != nil {
 		return 0, f.ctx.Err()
 	}
 	n, err := f.ReaderAt.ReadAt(p, offset)

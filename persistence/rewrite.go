@@ -29,7 +29,8 @@ func (s *Store) rewrite(ctx context.Context) error {
 		err = s.startLog(ctx)
 	}
 	s.restAfter(time.Since(started))
-	if s.compactionDelay = min(2*s.compactionDelay+retryAfter, maxCompactionDelay); err == nil {
+	s.compactionDelay = min(2*s.compactionDelay+retryAfter, maxCompactionDelay)
+	if err == nil {
 		s.compactionDelay = 0
 	}
 	s.nextCompaction = time.Now().Add(s.compactionDelay)

@@ -83,7 +83,8 @@ func (s *snapshot) writeTo(ctx context.Context, file io.Writer, aux map[string]s
 			return err
 		}
 		atLeast := writeSize
-		if more = s.keys.Step(s.tx); !more {
+		more = s.keys.Step(s.tx)
+		if !more {
 			atLeast = 0
 		}
 		if part, taken := s.take(atLeast, buffer); taken {

@@ -75,7 +75,8 @@ func (l *loader) loadFolder() (v survey, from source, err error) {
 	if err := l.load(&v, from); err != nil {
 		return v, from, err
 	}
-	if l.resume(); v.other != nothing && s.countKeys(l.tx) == 0 {
+	l.resume()
+	if v.other != nothing && s.countKeys(l.tx) == 0 {
 		from, s.lineage.id = v.other, v.otherID
 		err = l.load(&v, from)
 	} else if v.other != nothing && !l.salvaging {

@@ -106,7 +106,8 @@ func (s *Store) update(change func(*state)) {
 func (s *Store) jobContext(parent context.Context) context.Context {
 	ctx, cancel := context.WithCancel(parent)
 	s.update(func(st *state) {
-		if st.cancelJob = cancel; st.closing > 0 {
+		st.cancelJob = cancel
+		if st.closing > 0 {
 			cancel()
 		}
 	})
@@ -195,7 +196,8 @@ func (s *Store) needsFinalSave() bool {
 // on. On true nothing later is persisted, and closed is called at the very end.
 func (s *Store) Close(save FinalSave, proceed func(error) bool, closed func()) error {
 	s.update(func(st *state) {
-		if st.closing++; st.cancelJob != nil {
+		st.closing++
+		if st.cancelJob != nil {
 			st.cancelJob()
 		}
 	})

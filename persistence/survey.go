@@ -44,7 +44,8 @@ func (s *Store) surveyFolder(damaged func(error) error) (v survey, err error) {
 		return v, err
 	}
 	dumpAux, err := s.readAux(s.snapshotPath())
-	if v.hasDump = !errors.Is(err, fs.ErrNotExist); v.hasDump && err != nil {
+	v.hasDump = !errors.Is(err, fs.ErrNotExist)
+	if v.hasDump && err != nil {
 		if err := damaged(err); err != nil {
 			return v, err
 		}

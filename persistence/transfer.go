@@ -69,7 +69,8 @@ func (s *Store) Replace(ctx context.Context, file *io.SectionReader, begin func(
 	}
 	l.pause()
 	// Until these succeed, the folder holds the old data, whole. Each shows its own failure, and is tried again.
-	if _ = s.applyLogSetting(l.ctx); !s.settings().AppendOnly && len(s.settings().SaveRules) > 0 {
+	_ = s.applyLogSetting(l.ctx)
+	if !s.settings().AppendOnly && len(s.settings().SaveRules) > 0 {
 		_ = s.save(l.ctx, l.tx)
 	}
 	return head.Aux, nil

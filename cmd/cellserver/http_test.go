@@ -42,7 +42,8 @@ func (s webServer) expect(line string, edit func(*http.Request), status int, par
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	if request.Close = true; edit != nil {
+	request.Close = true
+	if edit != nil {
 		edit(request)
 	}
 	response, err := (&http.Client{Timeout: testkit.DefaultTimeout}).Do(request)

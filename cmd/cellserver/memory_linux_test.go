@@ -56,7 +56,8 @@ func TestAFloodOfNewKeysStaysWithinMaxmemory(t *testing.T) {
 			Flags: []string{"--maxmemory", fmt.Sprint(capMB, "mb"), "--maxmemory-policy", policy}})
 		refused := flood(t, testkit.Connect(t, process.Addr), 350_000, request)
 		peak := megabytes(t, process, "VmHWM")
-		if t.Log(policy, peak, "MB"); peak < capMB || peak > capMB*5/4+32 || (refused > 0) != (policy == "noeviction") {
+		t.Log(policy, peak, "MB")
+		if peak < capMB || peak > capMB*5/4+32 || (refused > 0) != (policy == "noeviction") {
 			t.Errorf("%s: a peak of %d MB, and %d requests refused", policy, peak, refused)
 		}
 	}

@@ -87,7 +87,8 @@ func (c *cache) get(ctx context.Context, id string) (value string, found bool) {
 	if c.surelyAbsent(ctx, id) {
 		return "", false
 	}
-	if value, found = c.store.get(id); found {
+	value, found = c.store.get(id)
+	if found {
 		c.client.Set(ctx, valuePrefix+id, value, valueTTL) // a failure only costs another read of the store
 	}
 	return value, found

@@ -29,7 +29,8 @@ func TestARenewalWithTheSameSizeAndTimeIsNoticed(t *testing.T) {
 		if s.TLSFilesChanged() {
 			t.Errorf("%s: a change before the renewal", renewed)
 		}
-		if write("new"); !s.TLSFilesChanged() {
+		write("new")
+		if !s.TLSFilesChanged() {
 			t.Errorf("%s: no change after the renewal", renewed)
 		}
 	}

@@ -74,7 +74,8 @@ func (d *directive) split() error {
 	if !balanced {
 		return errors.New("unbalanced quotes")
 	}
-	if d.name = strings.ToLower(string(parts[0])); d.name == "" {
+	d.name = strings.ToLower(string(parts[0]))
+	if d.name == "" {
 		return errors.New("a setting without a name")
 	}
 	for _, part := range parts[1:] {

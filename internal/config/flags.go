@@ -53,7 +53,8 @@ func splitFlags(args []string) (flags []directive, err error) {
 		// One argument may hold a whole line, as in "--appendonly yes".
 		var flag directive
 		text, isFlag := strings.CutPrefix(args[0], "--")
-		if flag.text = text; !isFlag || flag.split() != nil || flag.name == "" {
+		flag.text = text
+		if !isFlag || flag.split() != nil || flag.name == "" {
 			return nil, errUnknownFlag(args[0])
 		}
 		end := 1
@@ -63,7 +64,8 @@ func splitFlags(args []string) (flags []directive, err error) {
 		for end < len(args) && !strings.HasPrefix(args[end], "--") {
 			end++
 		}
-		if flag.values = append(flag.values, args[1:end]...); len(flag.values) == 0 && flag.name == "save" {
+		flag.values = append(flag.values, args[1:end]...)
+		if len(flag.values) == 0 && flag.name == "save" {
 			flag.values = []string{""} // the quotes of --save "" are easily lost on the way
 		}
 		flags, args = append(flags, flag), args[end:]

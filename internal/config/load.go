@@ -161,7 +161,8 @@ func (l *loader) include(d directive) error {
 		}
 	}
 	for _, path := range paths {
-		if l.includes++; l.includes > maxIncludes {
+		l.includes++
+		if l.includes > maxIncludes {
 			return fmt.Errorf("more than %d files are included", maxIncludes)
 		}
 		if err := l.loadFile(path); err != nil {

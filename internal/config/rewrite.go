@@ -119,7 +119,8 @@ func (row Setting) lines(s *Settings) (lines []directive) {
 	case outputLimits:
 		items = slices.Collect(slices.Chunk(words, 4))
 	case *Address:
-		if items = [][]string{words}; !f.IsSet() {
+		items = [][]string{words}
+		if !f.IsSet() {
 			items = [][]string{{"no", "one"}}
 		}
 	case list, saveRules:

@@ -24,14 +24,16 @@ func TestAgreesWithModel(t *testing.T) {
 				if stepsBack && g.IntN(5) == 0 {
 					pause = -pause
 				}
-				if k.pass(pause); k.state == nil {
+				k.pass(pause)
+				if k.state == nil {
 					m = emptyModel(a)
 				}
 				r.Cost = g.costOrRefund(r)
 				before := k.state
 				d, err := k.try(r)
 				var fault error
-				if m, fault = judge(m, r, k.now, d, err); fault != nil {
+				m, fault = judge(m, r, k.now, d, err)
+				if fault != nil {
 					t.Fatalf("step %d at %d on %q\n%+v\n%+v\n%v", step, k.now, before, r, d, fault)
 				}
 			}

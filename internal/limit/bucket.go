@@ -72,7 +72,8 @@ func (r *Rule) decideBucket(d *Decision, dst, state []byte, now int64) ([]byte, 
 
 	d.Limit, d.ResetAfter = r.Capacity, old.timeToPay(oldDebt)
 	var wait time.Duration
-	if d.Limited = r.Cost > r.Capacity; r.Cost > 0 && !d.Limited {
+	d.Limited = r.Cost > r.Capacity
+	if r.Cost > 0 && !d.Limited {
 		// At the stored rate, which a refusal leaves in force.
 		wait = old.timeToPay(oldDebt.Minus(wide.Product(uint64(r.Capacity-r.Cost), uint64(old.period))))
 		if r.Algorithm == Leaky {
@@ -111,7 +112,8 @@ func (r *Rule) decideBucket(d *Decision, dst, state []byte, now int64) ([]byte, 
 	next.rounding = int64(wide.Product(fill, uint64(r.Count)).Minus(debt).Uint64())
 	d.RetryAfter, d.ResetAfter, d.Wait = Never, time.Duration(fill), wait
 	d.Remaining = left(r.Capacity, debt.Max(unstored).DivideUp(period))
-	switch d.Expiry = max(next.fullAt, next.warmup.coldAt(int64(r.Warmup))); {
+	d.Expiry = max(next.fullAt, next.warmup.coldAt(int64(r.Warmup)))
+	switch {
 	case d.Expiry == math.MaxInt64:
 		return dst, ErrOverflow
 	case d.Expiry <= now:

@@ -30,7 +30,8 @@ func (r *Rule) decideFixed(d *Decision, dst, state []byte, now int64) ([]byte, e
 	d.Limit, d.Remaining, d.ResetAfter = r.Count, left(r.Count, uint64(spent)), time.Duration(forgottenAt-now)
 	switch {
 	case r.Cost > d.Remaining:
-		if d.Limited = true; r.Cost <= r.Count {
+		d.Limited = true
+		if r.Cost <= r.Count {
 			d.RetryAfter = d.ResetAfter
 		}
 		return dst, nil

@@ -73,7 +73,8 @@ func TestFixedBoundsEveryWindow(t *testing.T) {
 		r, windows := g.rule(Fixed), map[int64]int64{}
 		for _, c := range admit(t, g, r) {
 			window := c.at / int64(r.Period)
-			if windows[window] += c.cost; windows[window] > r.Count {
+			windows[window] += c.cost
+			if windows[window] > r.Count {
 				t.Fatalf("%+v admitted %d in window %d", r, windows[window], window)
 			}
 		}
@@ -90,7 +91,8 @@ func TestBucketBoundsEverySpan(t *testing.T) {
 			for _, last := range admitted[i:] {
 				// A wait is rounded up to a nanosecond.
 				earned := (last.at - first.at + 1) * r.Count / int64(r.Period)
-				if spent += last.cost; spent > r.Capacity+earned {
+				spent += last.cost
+				if spent > r.Capacity+earned {
 					t.Fatalf("%+v admitted %d from %d to %d", r, spent, first.at, last.at)
 				}
 			}
@@ -137,7 +139,8 @@ func forStates(t *testing.T, visit func(k key, r Rule)) {
 			var r Rule
 			for step := range 80 {
 				if step == 0 || g.IntN(12) == 0 {
-					if r = g.rule(a); a == Bucket {
+					r = g.rule(a)
+					if a == Bucket {
 						r.Warmup = oneOf(g, 0, g.millis(10000), g.millis(10))
 					}
 				}

@@ -56,7 +56,8 @@ func (w *ring) read(state []byte, now int64) error {
 	newest, _ := stored.locate(changedAt)
 	for age := uint64(0); len(rest) > 0; age++ {
 		var count int
-		if count, rest = readNumbers(rest, n[:1]); count == 0 || age > stored.cells {
+		count, rest = readNumbers(rest, n[:1])
+		if count == 0 || age > stored.cells {
 			return errNoState
 		}
 		if n[0] == 0 || age > newest {
@@ -125,7 +126,8 @@ func (r *Rule) decideSliding(d *Decision, dst, state []byte, now int64) ([]byte,
 		return dst, err
 	}
 	d.Limit, d.Remaining = r.Count, left(r.Count, w.spent(r.Weighted))
-	if d.Limited = r.Cost > d.Remaining; d.Limited {
+	d.Limited = r.Cost > d.Remaining
+	if d.Limited {
 		if r.Cost <= r.Count {
 			d.RetryAfter = time.Duration(min(w.fallsTo(r.Count-r.Cost, r.Weighted), w.storedEnd) - now)
 		}
@@ -149,7 +151,8 @@ func (r *Rule) decideSliding(d *Decision, dst, state []byte, now int64) ([]byte,
 	if len(kept) == 0 {
 		return dst, nil
 	}
-	if d.Expiry = w.fallsTo(0, false); d.Expiry == math.MaxInt64 {
+	d.Expiry = w.fallsTo(0, false)
+	if d.Expiry == math.MaxInt64 {
 		return dst, ErrOverflow
 	}
 	d.ResetAfter = time.Duration(d.Expiry - now)

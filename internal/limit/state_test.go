@@ -38,7 +38,8 @@ func TestVersion1(t *testing.T) {
 		k := newKey(t)
 		k.ask(f.rule)
 		k.pass(time.Second)
-		if k.ask(f.rule); string(k.state) != f.state {
+		k.ask(f.rule)
+		if string(k.state) != f.state {
 			t.Errorf("%+v wrote %q, want %q", f.rule, k.state, f.state)
 		}
 		if _, d, err := f.rule.decided(nil, []byte(f.state), start+2e9); d != f.next || err != nil {
@@ -52,7 +53,8 @@ func survivesState(t *testing.T, state []byte, seed uint64) {
 	g := traffic{rand.New(rand.NewPCG(seed, 0)), true}
 	for _, a := range algorithms() {
 		r, now := g.rule(a), oneOf(g, start, start+2e9, 1, math.MaxInt64-1, g.Int64())
-		if r.Cost = g.costOrRefund(r); a == Bucket {
+		r.Cost = g.costOrRefund(r)
+		if a == Bucket {
 			r.Warmup = oneOf(g, 0, g.millis(5000))
 		}
 		next, d, err := r.decided([]byte("dst"), state, now)

@@ -30,7 +30,8 @@ type key struct {
 func newKey(t *testing.T) *key { return &key{t: t, now: start} }
 
 func (k *key) pass(d time.Duration) {
-	if k.now += int64(d); k.now >= k.expiry {
+	k.now += int64(d)
+	if k.now >= k.expiry {
 		k.state = nil
 	}
 }

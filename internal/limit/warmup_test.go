@@ -70,7 +70,8 @@ func TestWarmupEndsOnTimeInAnySteadyUse(t *testing.T) {
 				t.Fatalf("every %v, after %d ns: %+v", gap, k.now-start, d)
 			}
 		}
-		if k.burst(r); k.ask(r).RetryAfter > 10*time.Millisecond || k.peek(r, r.Period).Remaining != 99 {
+		k.burst(r)
+		if k.ask(r).RetryAfter > 10*time.Millisecond || k.peek(r, r.Period).Remaining != 99 {
 			t.Errorf("every %v: not warm, with %+v", gap, k.ask(r))
 		}
 	}

@@ -38,7 +38,8 @@ func (h *Histogram) Read() Durations {
 	defer h.mu.Unlock()
 	d := Durations{Sum: h.sum.Seconds(), UpTo: map[float64]uint64{}}
 	for i, count := range h.counts {
-		if d.Count += count; i < buckets {
+		d.Count += count
+		if i < buckets {
 			d.UpTo[float64(int64(1)<<i)/1e6] = d.Count
 		}
 	}

@@ -47,7 +47,8 @@ type cursor struct {
 func (c *cursor) require(ok bool) { c.broken = c.broken || !ok }
 
 func (c *cursor) take(n uint64) []byte {
-	if c.require(n <= uint64(len(c.data)-c.at)); c.broken {
+	c.require(n <= uint64(len(c.data)-c.at))
+	if c.broken {
 		return nil
 	}
 	c.at += int(n)
@@ -66,7 +67,8 @@ func (c *cursor) integer(width uint64) []byte { return c.decimal(signed(c.take(w
 
 // more is false after it has read the end marker.
 func (c *cursor) more() bool {
-	if c.require(c.at < len(c.data)); !c.broken && c.data[c.at] == compactEnd {
+	c.require(c.at < len(c.data))
+	if !c.broken && c.data[c.at] == compactEnd {
 		c.at++
 		return false
 	}

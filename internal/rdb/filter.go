@@ -57,7 +57,8 @@ func (d *decoder) filter(version int) (object value.Object, unsupported string) 
 	uncounted, room := head.Count, d.maxFilterSize
 	for {
 		layer, bits := d.layerHead()
-		if room -= bits.size; room < 0 {
+		room -= bits.size
+		if room < 0 {
 			d.stop(bloom.ErrTooLarge)
 		}
 		if d.err != nil {

@@ -39,7 +39,10 @@ func DecodePayload(payload []byte, maxStringSize, maxFilterSize int64) (k Key, e
 	var unsupported string
 	if kind := d.byte(); kind == typeString {
 		d.string(&k.Text)
-	} else if k.Object, unsupported = d.object(kind); isEmpty(k.Object) {
+	} else {
+		k.Object, unsupported = d.object(kind)
+	}
+	if isEmpty(k.Object) {
 		d.fail("an empty collection")
 	}
 	if d.err == nil && unsupported != "" {

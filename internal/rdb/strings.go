@@ -95,7 +95,8 @@ func (d *decoder) streamLZF(head stringHead, consume func(piece []byte)) {
 		}
 		before := len(out)
 		out = d.appendLZFItem(out)
-		if missing -= int64(len(out) - before); missing < 0 {
+		missing -= int64(len(out) - before)
+		if missing < 0 {
 			break
 		}
 	}

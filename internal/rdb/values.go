@@ -121,7 +121,8 @@ func (d *decoder) sortedSet(kind byte) *value.SortedSet {
 			return
 		}
 		before := set.Len()
-		if set.Set(member, score); set.Len() == before {
+		set.Set(member, score)
+		if set.Len() == before {
 			d.fail("a sorted set has a member twice")
 		}
 	}
@@ -167,7 +168,8 @@ func parseScore(text []byte) float64 {
 func (d *decoder) compactPairs(format compactFormat, visit func(first, second []byte)) {
 	halfway := false
 	d.compact(format, func(item []byte) {
-		if halfway = !halfway; halfway {
+		halfway = !halfway
+		if halfway {
 			d.second = append(d.second[:0], item...)
 		} else {
 			visit(d.second, item)

@@ -61,7 +61,8 @@ func (w *Writer) Close() error {
 	if _, err := w.Write([]byte{opEnd}); err != nil {
 		return err
 	}
-	if w.err = w.out.Flush(); w.err == nil {
+	w.err = w.out.Flush()
+	if w.err == nil {
 		_, w.err = w.file.Write(binary.LittleEndian.AppendUint64(nil, w.file.sum))
 	}
 	return w.err

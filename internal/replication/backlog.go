@@ -23,7 +23,8 @@ func (b *backlog) append(data []byte) {
 	for {
 		last := &b.blocks[len(b.blocks)-1]
 		fits := min(len(data), blockSize-len(*last))
-		if *last, data = append(*last, data[:fits]...), data[fits:]; len(data) == 0 {
+		*last, data = append(*last, data[:fits]...), data[fits:]
+		if len(data) == 0 {
 			return
 		}
 		b.blocks = append(b.blocks, b.newBlock())

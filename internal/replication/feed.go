@@ -77,8 +77,11 @@ func (n *Node) NewFeed(replica Replica, id string, offset int64, abort func()) (
 	if n.continues(id, offset) {
 		f.state, f.greeting, f.source, f.sent = online, "+CONTINUE "+n.id+"\r\n", n.backlog, offset
 		n.syncs.Partial++
-	} else if n.syncs.Full++; id != "?" {
-		n.syncs.PartialRefused++
+	} else {
+		n.syncs.Full++
+		if id != "?" {
+			n.syncs.PartialRefused++
+		}
 	}
 	n.feeds = append(n.feeds, f)
 	n.host.Log.Info("feeding a replica", "address", f.address(), "snapshot", f.state != online)
@@ -104,7 +107,8 @@ func (f *Feed) Start(socket io.Writer) {
 // Close is for when the connection has ended.
 func (f *Feed) Close() {
 	n := f.node
-	if n.locked(func() { f.drop("its connection has ended") }); f.stop != nil {
+	n.locked(func() { f.drop("its connection has ended") })
+	if f.stop != nil {
 		f.stop()
 	}
 	// Only now may the blocks that it was sending be reused.
@@ -165,7 +169,8 @@ func (f *Feed) send(socket io.Writer) (err error) {
 		if _, err := (*net.Buffers)(&pieces).WriteTo(socket); err != nil {
 			return err
 		}
-		if f.node.locked(func() { f.sent = end }); caughtUp {
+		f.node.locked(func() { f.sent = end })
+		if caughtUp {
 			select {
 			case <-time.After(gatherFor):
 			case <-f.hurried:
@@ -193,7 +198,8 @@ func (f *Feed) begin(tx *keyspace.Tx) (fields map[string]string) {
 	}
 	n.lock.Lock()
 	defer n.lock.Unlock()
-	if f.state, f.heard = sendingSnapshot, time.Now(); f.OnlySnapshot {
+	f.state, f.heard = sendingSnapshot, time.Now()
+	if f.OnlySnapshot {
 		return nil
 	}
 	if n.backlog == nil {

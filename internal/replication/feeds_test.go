@@ -78,7 +78,8 @@ func (p primary) after(d time.Duration) Status {
 
 func TestASilentReplicaStopsCountingAndThenGoes(t *testing.T) {
 	withPrimary(t, "--min-replicas-to-write 1", func(t *testing.T, p primary) {
-		if p.after(10 * time.Second); p.LacksReplicas() {
+		p.after(10 * time.Second)
+		if p.LacksReplicas() {
 			t.Error("it does not count within min-replicas-max-lag")
 		}
 		if status := p.after(time.Second); !p.LacksReplicas() || len(status.Replicas) != 1 {

@@ -65,7 +65,8 @@ func (l *link) run() {
 			log.Error("the link to the primary has stopped; REPLICAOF starts it again", "error", err)
 			return
 		}
-		if l.enter(linkWaiting, err); l.ctx.Err() == nil && err.Error() != logged {
+		l.enter(linkWaiting, err)
+		if l.ctx.Err() == nil && err.Error() != logged {
 			logged = err.Error()
 			log.Warn("no link to the primary; trying again", "error", err)
 		}
@@ -89,7 +90,8 @@ func (l *link) enter(state string, failure error) {
 	if l.state == linkUp {
 		l.lost = time.Now()
 	}
-	if l.state = state; failure != nil || state == linkUp {
+	l.state = state
+	if failure != nil || state == linkUp {
 		l.failure = failure
 	}
 	if n.link == l {
@@ -183,7 +185,8 @@ func (l *link) applyStream(up *upstream, acks *acknowledger) error {
 	for asked := true; ; {
 		// A failing disk shows in INFO and heals by itself. Stopping would only lose more.
 		_ = n.host.Store.Commit()
-		if acks.offset.Store(offset); asked {
+		acks.offset.Store(offset)
+		if asked {
 			signal(acks.now)
 		}
 		if err := units.fill(); err != nil {

@@ -148,7 +148,8 @@ func (n *Node) Run(ctx context.Context) {
 	chores.Go(func() { every(ctx, time.Second, nil, n.tendFeeds) })
 	for ctx.Err() == nil {
 		var l *link
-		if n.locked(func() { l = n.link }); l != nil {
+		n.locked(func() { l = n.link })
+		if l != nil {
 			unhook := context.AfterFunc(ctx, l.cancel)
 			l.run()
 			unhook()

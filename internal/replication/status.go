@@ -49,7 +49,8 @@ func (n *Node) Status() Status {
 	defer n.lock.Unlock()
 	s := Status{ID: n.id, PreviousID: n.previousID, Offset: n.offset, PreviousEnd: n.previousEnd,
 		GoodReplicas: n.goodFeeds.Load(), SyncCounts: n.syncs}
-	if s.HasBacklog = n.backlog != nil; s.HasBacklog {
+	s.HasBacklog = n.backlog != nil
+	if s.HasBacklog {
 		s.BacklogStart = n.backlog.start
 	}
 	for f := range n.liveFeeds {

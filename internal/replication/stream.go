@@ -90,7 +90,8 @@ func (n *Node) record(effects keyspace.Effects) {
 func (n *Node) extend(data []byte) {
 	n.backlog.append(data)
 	before := n.offset
-	if n.offset = n.backlog.end; n.offset/blockSize != before/blockSize {
+	n.offset = n.backlog.end
+	if n.offset/blockSize != before/blockSize {
 		n.enforceBounds()
 	}
 	n.grown.Broadcast()

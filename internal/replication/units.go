@@ -49,7 +49,8 @@ func (r *unitReader) fill() error {
 	r.buffer = slices.Grow(r.buffer, readSize)
 	n, err := r.source.Read(r.buffer[len(r.buffer):cap(r.buffer)])
 	r.buffer = r.buffer[:len(r.buffer)+n]
-	if r.pending = r.buffer; n > 0 {
+	r.pending = r.buffer
+	if n > 0 {
 		return nil // any error comes again
 	}
 	return err
@@ -73,7 +74,8 @@ func (r *unitReader) next() (run unitRun, err error) {
 			r.searched = at - end
 			break
 		}
-		switch at += size; {
+		at += size
+		switch {
 		case len(words) == 0 || is(words[0], "PING"):
 		case is(words[0], "REPLCONF"):
 			run.asksForAck = true
@@ -82,7 +84,8 @@ func (r *unitReader) next() (run unitRun, err error) {
 		case is(words[0], "EXEC") && opened >= 0:
 			r.units, opened = append(r.units, r.commands[opened:]), -1
 		default:
-			if r.commands = append(r.commands, words); opened < 0 {
+			r.commands = append(r.commands, words)
+			if opened < 0 {
 				r.units = append(r.units, r.commands[len(r.commands)-1:])
 			}
 		}
@@ -101,7 +104,8 @@ func (r *unitReader) findExec() (found bool, err error) {
 		if size == 0 {
 			return false, err
 		}
-		if r.searched += size; len(words) > 0 && is(words[0], "EXEC") {
+		r.searched += size
+		if len(words) > 0 && is(words[0], "EXEC") {
 			r.searched = 0
 			return true, nil
 		}

@@ -54,7 +54,8 @@ func TestUnitsAreWholeWhereverTheStreamIsCut(t *testing.T) {
 				words := []string{"SET", "EXEC", strings.Repeat("v", random.IntN(1<<random.IntN(12)))}
 				commands, unit = append(commands, command(words...)...), append(unit, words)
 			}
-			if want = append(want, fmt.Sprint(unit)); size > 0 {
+			want = append(want, fmt.Sprint(unit))
+			if size > 0 {
 				commands = fmt.Appendf(nil, "%s%s%s", multi, commands, exec)
 			}
 			stream = append(append(stream, commands...), command("PING")...)

@@ -68,7 +68,8 @@ func (up *upstream) Read(into []byte) (int, error) {
 func (up *upstream) line() (string, error) {
 	for {
 		line, err := up.reader.ReadSlice('\n')
-		if line = bytes.TrimSpace(line); err != nil || len(line) > 0 {
+		line = bytes.TrimSpace(line)
+		if err != nil || len(line) > 0 {
 			return string(line), err
 		}
 	}
@@ -189,7 +190,8 @@ func copyUpTo(to io.Writer, from *bufio.Reader, mark []byte) error {
 		if _, err := to.Write(before); err != nil {
 			return err
 		}
-		if _, _ = from.Discard(len(before)); found {
+		_, _ = from.Discard(len(before))
+		if found {
 			_, err := from.Discard(len(mark))
 			return err
 		}

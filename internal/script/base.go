@@ -84,7 +84,8 @@ func (m *machine) xpcall(L *lua.LState) int {
 			return give(L, lua.LFalse, lua.LString("error in error handling"))
 		}
 		give(L, handler, f.value)
-		if f = m.try(L, 1); f == nil {
+		f = m.try(L, 1)
+		if f == nil {
 			L.SetTop(1)
 		}
 	}

@@ -62,7 +62,8 @@ func (c *Cache) use(sha SHA) *Script {
 // LOAD, is not pushed out by those that are not.
 func (c *Cache) Compile(text []byte, load bool) (s *Script, err error) {
 	sha := Sum(text)
-	if s = c.use(sha); s != nil && !load {
+	s = c.use(sha)
+	if s != nil && !load {
 		return s, nil
 	}
 	if s == nil {

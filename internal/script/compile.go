@@ -58,7 +58,8 @@ func compile(source, name string) (*lua.FunctionProto, error) {
 	if len(source) > maxSourceSize {
 		return nil, fmt.Errorf("%sscript is longer than %d bytes", r.position(1), maxSourceSize)
 	}
-	if r.screen(source); r.err != nil {
+	r.screen(source)
+	if r.err != nil {
 		return nil, r.err
 	}
 	statements, err := parse.Parse(strings.NewReader(source), name)
@@ -73,7 +74,8 @@ func compile(source, name string) (*lua.FunctionProto, error) {
 	}
 	main := &ast.FunctionExpr{ParList: &ast.ParList{}, Stmts: statements}
 	main.SetLine(1)
-	if r.function(main); r.err != nil {
+	r.function(main)
+	if r.err != nil {
 		return nil, r.err
 	}
 	proto, err := lua.Compile(main.Stmts, "")

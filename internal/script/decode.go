@@ -49,7 +49,8 @@ func decodeReply(reply []byte) (value lua.LValue, rest []byte) {
 	for range n {
 		var key lua.LValue
 		key, rest = decodeReply(rest)
-		if value = lua.LTrue; kind == '%' {
+		value = lua.LTrue
+		if kind == '%' {
 			value, rest = decodeReply(rest)
 		}
 		tables.Set(table, key, value)

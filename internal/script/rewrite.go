@@ -68,7 +68,8 @@ func at[Node ast.PositionHolder](origin ast.PositionHolder, node Node) Node {
 
 func (r *rewriter) declare(node ast.PositionHolder, names ...string) {
 	const maxLocals = 200
-	if r.scope.locals = append(r.scope.locals, names...); len(r.scope.locals) > maxLocals {
+	r.scope.locals = append(r.scope.locals, names...)
+	if len(r.scope.locals) > maxLocals {
 		r.fail(node.Line(), "too many local variables")
 	}
 }
@@ -194,7 +195,8 @@ func (r *rewriter) assignment(s *ast.AssignStmt) ast.Stmt {
 	for _, target := range s.Lhs {
 		if field, ok := target.(*ast.AttrGetExpr); ok {
 			held := block.hold(2, field.Object, field.Key)
-			if field.Object = held[0]; !isName(field.Key) {
+			field.Object = held[0]
+			if !isName(field.Key) {
 				field.Key = held[1]
 			}
 		}

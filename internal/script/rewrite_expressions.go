@@ -46,7 +46,8 @@ func (r *rewriter) expression(expression ast.Expr) ast.Expr {
 	case *ast.RelationalOpExpr:
 		r.operation(e, &e.Lhs, &e.Rhs)
 	case *ast.ArithmeticOpExpr:
-		if r.operation(e, &e.Lhs, &e.Rhs); e.Operator == "%" {
+		r.operation(e, &e.Lhs, &e.Rhs)
+		if e.Operator == "%" {
 			return r.operator(e, "%", modulo, e.Lhs, e.Rhs)
 		}
 	case *ast.StringConcatOpExpr:
@@ -99,7 +100,8 @@ func (r *rewriter) kindOf(name string) string {
 
 func (r *rewriter) constant(node ast.Expr, text string) {
 	r.scope.constants[text] = struct{}{}
-	if r.constantSearch += len(r.scope.constants); r.constantSearch > maxConstantSearch {
+	r.constantSearch += len(r.scope.constants)
+	if r.constantSearch > maxConstantSearch {
 		r.fail(node.Line(), "constant table overflow")
 	}
 }
@@ -157,7 +159,8 @@ func (r *rewriter) concatenation(e *ast.StringConcatOpExpr) ast.Expr {
 	for link, more := e, true; more; {
 		places = append(places, &link.Lhs)
 		rest := &link.Rhs
-		if link, more = link.Rhs.(*ast.StringConcatOpExpr); !more {
+		link, more = link.Rhs.(*ast.StringConcatOpExpr)
+		if !more {
 			places = append(places, rest)
 		}
 	}

@@ -77,7 +77,8 @@ func (d *dict[V]) get(key []byte) (value V, found bool) {
 // ensure returns key's entry, adding one with the zero value if there is none.
 func (d *dict[V]) ensure(key []byte) (e *dictEntry[V], added bool) {
 	hash := d.hash(key)
-	if e = d.findHashed(key, hash); e != nil {
+	e = d.findHashed(key, hash)
+	if e != nil {
 		return e, false
 	}
 	d.grow()
@@ -212,7 +213,8 @@ func (d *dict[V]) grow() {
 		d.resize(page, max(1, 2*cap(*page)))
 	}
 	*page = append(*page, dictSlot[V]{})
-	if d.count++; d.count > 1 {
+	d.count++
+	if d.count > 1 {
 		d.rechain(&d.slot(parentBucket(d.count - 1)).bucket)
 	}
 }
@@ -224,7 +226,8 @@ func (d *dict[V]) shrink() {
 	d.rechain(&last.bucket)
 	*last = dictSlot[V]{}
 	page := &d.pages[len(d.pages)-1]
-	if *page = (*page)[:len(*page)-1]; len(*page) <= cap(*page)/4 {
+	*page = (*page)[:len(*page)-1]
+	if len(*page) <= cap(*page)/4 {
 		d.resize(page, 2*len(*page))
 	}
 	if len(*page) == 0 {

@@ -27,7 +27,8 @@ func TestDictAgreesWithAMap(t *testing.T) {
 				if d.set(key, step) == had {
 					t.Fatalf("set(%s) is wrong about what was there", key)
 				}
-			} else if delete(model, string(key)); had {
+			} else if had {
+				delete(model, string(key))
 				if got, found := d.delete(key); got != want || !found {
 					t.Fatalf("delete(%s) = %d, %v; want %d", key, got, found, want)
 				}

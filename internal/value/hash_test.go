@@ -34,7 +34,8 @@ func TestHashAgreesWithAModel(t *testing.T) {
 				}
 				if r.IntN(100) < addPercent {
 					value := strings.Repeat("k1", tc.longestValue)[:r.IntN(tc.longestValue+1)] // may look like a field
-					if model[string(field)] = value; !had {
+					model[string(field)] = value
+					if !had {
 						order = append(order, string(field))
 					}
 					if h.Set(field, []byte(value)) == had {

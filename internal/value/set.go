@@ -122,11 +122,13 @@ func (s *Set) Delete(member []byte) (found bool) {
 	case s.large != nil:
 		_, found = s.large.delete(member)
 	case s.small.len() > 0:
-		if at, found = s.small.find(member, 1); found {
+		at, found = s.small.find(member, 1)
+		if found {
 			s.small.remove(at, 1)
 		}
 	default:
-		if at, found = s.findInteger(member); found {
+		at, found = s.findInteger(member)
+		if found {
 			s.integers = trimmed(slices.Delete(s.integers, at, at+1))
 		}
 	}

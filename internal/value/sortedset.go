@@ -98,7 +98,8 @@ func (z *SortedSet) RemoveRange(start, end int) {
 
 // Rank returns a member's rank and score.
 func (z *SortedSet) Rank(member []byte) (rank int, score float64, found bool) {
-	if score, found = z.Score(member); found {
+	score, found = z.Score(member)
+	if found {
 		rank = z.Search(func(m []byte, s float64) bool { return !precedes(m, s, member, score) })
 	}
 	return rank, score, found

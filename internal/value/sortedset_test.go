@@ -31,7 +31,8 @@ func TestSortedSetAgainstASlice(t *testing.T) {
 			start := r.IntN(len(model) + 1)
 			end := min(start+r.IntN(20), len(model))
 			backward := collectScored(z.Range(start, end, true))
-			if slices.Reverse(backward); !slices.Equal(backward, model[start:end]) {
+			slices.Reverse(backward)
+			if !slices.Equal(backward, model[start:end]) {
 				t.Fatalf("seed %d, step %d: ranks %d to %d are %v", seed, step, start, end, backward)
 			}
 			switch op := r.IntN(100); {

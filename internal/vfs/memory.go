@@ -127,7 +127,8 @@ func (m *Memory) MkdirAll(path string) error {
 		if folder.entries[name] == nil {
 			folder.entries[name] = newFolder()
 		}
-		if folder = folder.entries[name]; folder.entries == nil {
+		folder = folder.entries[name]
+		if folder.entries == nil {
 			return pathError("mkdir", path, syscall.ENOTDIR)
 		}
 	}

@@ -28,7 +28,8 @@ func exercise(t *testing.T, files FS, dir string, seed uint64) (outcomes []strin
 		switch op := random.IntN(11); {
 		case op < 2 || file == nil:
 			opened, err := files.OpenFile(path, flags[random.IntN(len(flags))])
-			if note("open", nil, err); err == nil {
+			note("open", nil, err)
+			if err == nil {
 				file = opened
 				t.Cleanup(func() { opened.Close() })
 			}
@@ -48,7 +49,8 @@ func exercise(t *testing.T, files FS, dir string, seed uint64) (outcomes []strin
 			note("truncate", nil, file.Truncate(random.Int64N(20)))
 		case op == 8:
 			first, err := files.Lock(folder)
-			if note("lock", nil, err); err == nil {
+			note("lock", nil, err)
+			if err == nil {
 				_, err = files.Lock(folder)
 				note("lock again", first.Close(), err)
 			}

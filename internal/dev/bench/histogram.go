@@ -35,7 +35,8 @@ func (h *histogram) merge(other *histogram) {
 func (h *histogram) quantile(q float64) time.Duration {
 	rank := int(math.Ceil(q * float64(h.total)))
 	for bucket, count := range &h.buckets {
-		if rank -= count; rank <= 0 {
+		rank -= count
+		if rank <= 0 {
 			dropped := max(bucket>>precisionBits-1, 0)
 			kept := uint64(bucket - dropped<<precisionBits)
 			return time.Duration((kept+1)<<dropped - 1)

@@ -35,7 +35,8 @@ func (c *replyChecker) check(data []byte) (int, error) {
 		if !matches {
 			return replies, fmt.Errorf("wrong reply: want %q, got %.120q after %q", pattern, data[i:], pattern[:at])
 		}
-		if at++; at == len(pattern) {
+		at++
+		if at == len(pattern) {
 			at = 0
 			replies++
 		}

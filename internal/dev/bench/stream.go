@@ -43,7 +43,8 @@ func (s *stream) receive(data []byte, now time.Duration, latency *histogram) err
 		answered := min(replies, oldest.waiting)
 		latency.add(now-oldest.due, answered)
 		replies -= answered
-		if oldest.waiting -= answered; oldest.waiting == 0 {
+		oldest.waiting -= answered
+		if oldest.waiting == 0 {
 			done++
 		}
 	}

@@ -87,7 +87,8 @@ func (s *fastSocket) read(into []byte) (int, syscall.Errno) {
 func (s *fastSocket) write(data []byte) int {
 	n, _, errno := syscall.RawSyscall6(syscall.SYS_SENDTO, s.fd,
 		uintptr(unsafe.Pointer(&data[0])), uintptr(len(data)), syscall.MSG_NOSIGNAL, 0, 0)
-	if s.wrote = errno == 0; !s.wrote {
+	s.wrote = errno == 0
+	if !s.wrote {
 		return 0
 	}
 	return int(n)

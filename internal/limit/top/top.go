@@ -121,7 +121,8 @@ func (t *Tracker) age(now int64) {
 		for back := range min(passed, periods) {
 			s.counts[uint64(current-back)%periods] = 0
 		}
-		if t.ranks[i] = s.total(); t.ranks[i] > 0 {
+		t.ranks[i] = s.total()
+		if t.ranks[i] > 0 {
 			t.ranks[i] += inherited >> passed
 		}
 	}

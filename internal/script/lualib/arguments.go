@@ -43,7 +43,8 @@ func ArgumentError(L *lua.LState, n int, problem string) int {
 			name = running.Name
 		}
 		if isMethodCall(proto, line, name) {
-			if n--; n == 0 {
+			n--
+			if n == 0 {
 				raise(L, "calling '%s' on bad self (%s)", name, problem)
 			}
 		}

@@ -24,7 +24,8 @@ func stringFormat(L *lua.LState) int {
 		if !found {
 			return returnString(L, out.finish())
 		}
-		if format, found = strings.CutPrefix(rest, "%"); found {
+		format, found = strings.CutPrefix(rest, "%")
+		if found {
 			out.addByte('%')
 			continue
 		}
@@ -41,7 +42,8 @@ func stringFormat(L *lua.LState) int {
 func cutConversion(L *lua.LState, format string) (c conversion, rest string) {
 	const flags = "-+ #0"
 	rest = strings.TrimLeft(format, flags)
-	if c.flags = format[:len(format)-len(rest)]; len(c.flags) > len(flags) {
+	c.flags = format[:len(format)-len(rest)]
+	if len(c.flags) > len(flags) {
 		raise(L, "invalid format (repeated flags)")
 	}
 	cutNumber := func() (n int) {

@@ -71,7 +71,8 @@ func (d *jsonDecoder) value(token jsonToken, depth int) lua.LValue {
 	if token.kind != tokenObjectBegin && token.kind != tokenArrayBegin {
 		d.unexpected(token, "value")
 	}
-	if depth++; depth > min(d.decodeDepth, maxJSONDepth) {
+	depth++
+	if depth > min(d.decodeDepth, maxJSONDepth) {
 		raise(d.L, "Found too many nested data structures (%d) at character %d", depth, d.at)
 	}
 	if token.kind == tokenObjectBegin {
@@ -188,7 +189,8 @@ func (d *jsonDecoder) string() jsonToken {
 			return d.fault("unexpected end of string")
 		}
 		if rest[0] == '"' {
-			if d.at++; unescaped != nil {
+			d.at++
+			if unescaped != nil {
 				plain = string(append(unescaped, plain...))
 			}
 			return jsonToken{kind: tokenString, offset: start, value: lua.LString(plain)}
@@ -219,7 +221,8 @@ func unescape(s string) (char rune, length int) {
 		return char, 6
 	}
 	low, _ := codeUnit(s[6:])
-	if char = utf16.DecodeRune(char, low); char == utf8.RuneError {
+	char = utf16.DecodeRune(char, low)
+	if char == utf8.RuneError {
 		return 0, 0
 	}
 	return char, 12

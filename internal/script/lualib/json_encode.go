@@ -60,7 +60,8 @@ func (e *jsonEncoder) string(s string) {
 	e.addByte('"')
 	for {
 		plain := span(s, func(c byte) bool { return c >= ' ' && c != '"' && c != '\\' && c != '/' && c != 0x7f })
-		if e.add(s[:plain]); plain == len(s) {
+		e.add(s[:plain])
+		if plain == len(s) {
 			break
 		}
 		c := s[plain]

@@ -17,7 +17,8 @@ type meter struct {
 }
 
 func (m *meter) spend(work int) {
-	if m.work += work; m.work >= workBetweenChecks {
+	m.work += work
+	if m.work >= workBetweenChecks {
 		m.check()
 	}
 }

@@ -60,7 +60,8 @@ func ParseNumber(s string) (float64, bool) {
 func numberPrefix(s string) (float64, int) {
 	sign, at := 1.0, 0
 	if s != "" && (s[0] == '-' || s[0] == '+') {
-		if at = 1; s[0] == '-' {
+		at = 1
+		if s[0] == '-' {
 			sign = -1
 		}
 	}

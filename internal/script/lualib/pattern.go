@@ -39,7 +39,8 @@ func newMatcher(L *lua.LState, subject, pattern string) matcher {
 func (m *matcher) search(from int) bool {
 	for m.start = from; m.start <= len(m.subject); m.start++ {
 		m.captured = 0
-		if m.end = m.match(m.start, m.pattern, 0); m.end != noMatch {
+		m.end = m.match(m.start, m.pattern, 0)
+		if m.end != noMatch {
 			return true
 		}
 		if m.anchored {
@@ -209,11 +210,13 @@ func (m *matcher) cutClass(pattern string) (class, rest string) {
 	length := 1
 	switch pattern[0] {
 	case '%':
-		if length++; length > len(pattern) {
+		length++
+		if length > len(pattern) {
 			raise(m.L, "malformed pattern (ends with '%%')")
 		}
 	case '[':
-		if length = setLength(pattern); length == 0 {
+		length = setLength(pattern)
+		if length == 0 {
 			raise(m.L, "malformed pattern (missing ']')")
 		}
 		m.spend(length)

@@ -65,7 +65,8 @@ func stringGsub(L *lua.LState) int {
 		out.add(subject[copied:m.start])
 		m.replace(&out, replacement)
 		copied = m.end
-		if count++; m.anchored {
+		count++
+		if m.anchored {
 			break
 		}
 	}

@@ -39,7 +39,8 @@ func (l *layout) next() bool {
 		case '<', '>':
 			l.bigEndian = l.kind == '>'
 		case '!':
-			if l.alignment = l.count(nativeAlignment); l.alignment == 0 || l.alignment&(l.alignment-1) != 0 {
+			l.alignment = l.count(nativeAlignment)
+			if l.alignment == 0 || l.alignment&(l.alignment-1) != 0 {
 				raise(l.L, "alignment %d is not a power of 2", l.alignment)
 			}
 		default:

@@ -41,7 +41,8 @@ func tableConcat(L *lua.LState) int {
 		if !ok {
 			raise(L, "invalid value (%s) at index %d in table for 'concat'", tables.Item(t, i).Type(), i)
 		}
-		if out.add(text); i < last {
+		out.add(text)
+		if i < last {
 			out.add(separator)
 		}
 	}

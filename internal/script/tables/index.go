@@ -13,7 +13,8 @@ func Index(L *lua.LState, object, key lua.LValue) lua.LValue {
 		if value != lua.LNil {
 			return value
 		}
-		switch object = L.GetMetaField(t, "__index"); object.Type() {
+		object = L.GetMetaField(t, "__index")
+		switch object.Type() {
 		case lua.LTNil:
 			return lua.LNil
 		case lua.LTFunction:

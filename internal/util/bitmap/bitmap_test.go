@@ -100,7 +100,8 @@ func TestFieldsReadAndWriteOnlyTheirBits(t *testing.T) {
 			old = -1
 		}
 		for i := range int64(f.Width) {
-			if old <<= 1; Get(b, f.Offset+i) {
+			old <<= 1
+			if Get(b, f.Offset+i) {
 				old++
 			}
 		}
@@ -109,10 +110,12 @@ func TestFieldsReadAndWriteOnlyTheirBits(t *testing.T) {
 		}
 		b = append(b, make([]byte, max(0, f.End()-len(b)))...)
 		changed, value := bytes.Clone(b), f.wrap(randomInt(r))
-		if f.Put(changed, value); f.Get(changed) != value {
+		f.Put(changed, value)
+		if f.Get(changed) != value {
 			t.Fatalf("%+v: put %d, got %d", f, value, f.Get(changed))
 		}
-		if f.Put(changed, old); !bytes.Equal(changed, b) {
+		f.Put(changed, old)
+		if !bytes.Equal(changed, b) {
 			t.Fatalf("%+v turned %x into %x", f, b, changed)
 		}
 	}

@@ -23,7 +23,8 @@ func match(pattern, text []byte, fold bool) bool {
 	var afterStar, starText []byte
 	for len(text) > 0 {
 		if len(pattern) > 0 && pattern[0] == '*' {
-			if pattern = pattern[1:]; len(pattern) == 0 {
+			pattern = pattern[1:]
+			if len(pattern) == 0 {
 				return true
 			}
 			afterStar, starText = pattern, text

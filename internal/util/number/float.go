@@ -24,7 +24,8 @@ func ParseFloat(b []byte) (float64, bool) {
 // whatever C's strtod does but NaN: leading space is skipped, nothing at all
 // is zero, and a number out of range becomes an infinity or zero.
 func ParseScoreBound(b []byte) (float64, bool) {
-	if b, _, _ = bytes.Cut(b, []byte{0}); len(b) == 0 {
+	b, _, _ = bytes.Cut(b, []byte{0})
+	if len(b) == 0 {
 		return 0, true
 	}
 	b = bytes.TrimLeft(b, " \t\n\v\f\r")

@@ -24,12 +24,14 @@ func (t *Table) Preserve(rec Record) {
 func (t *Table) SaveSome(more func() bool) (done bool) {
 	// Downwards, because a removal only ever moves a record down.
 	for more() {
-		if t.saveLeft = min(t.saveLeft, t.slabs[t.saveClass].count); t.saveLeft > 0 {
+		t.saveLeft = min(t.saveLeft, t.slabs[t.saveClass].count)
+		if t.saveLeft > 0 {
 			t.saveLeft--
 			t.Preserve(t.at(makeRef(t.saveClass, t.saveLeft)))
 			continue
 		}
-		if t.saveClass++; t.saveClass == sizeClasses {
+		t.saveClass++
+		if t.saveClass == sizeClasses {
 			t.save = nil
 			return true
 		}

@@ -18,7 +18,8 @@ func (t *Table) Sweep(horizon int64, expiring func(Record)) (kept, removed int, 
 			if s.pages[i].earliest >= horizon {
 				continue
 			}
-			if t.sweep = makeRef(class, i); i == 0 {
+			t.sweep = makeRef(class, i)
+			if i == 0 {
 				t.sweep = makeRef((class+1)%sizeClasses, 0)
 			}
 			kept, removed = t.sweepPage(class, i, horizon, expiring)

@@ -47,10 +47,12 @@ func (c *checked) verify() {
 			c.t.Fatalf("%q is missing", key)
 		}
 		got := Entry{FullAt: rec.FullAt(), Expiry: rec.Expiry()}
-		if got.Text, _ = c.Contents(rec); got.FullAt != want.FullAt || got.Expiry != want.Expiry || !bytes.Equal(got.Text, want.Text) {
+		got.Text, _ = c.Contents(rec)
+		if got.FullAt != want.FullAt || got.Expiry != want.Expiry || !bytes.Equal(got.Text, want.Text) {
 			c.t.Fatalf("%q holds %+v, want %+v", key, got, want)
 		}
-		if used += c.UsedBy(rec); want.Expiry != 0 {
+		used += c.UsedBy(rec)
+		if want.Expiry != 0 {
 			expiring++
 		}
 	}

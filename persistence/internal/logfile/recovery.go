@@ -48,8 +48,10 @@ func (r *Reader) Skip() (lostBytes int64) {
 		return 0
 	}
 	next := r.size
-	if r.stopped = nil; !r.sealed {
-		if next, r.stopped = r.findFrame(); r.stopped != nil {
+	r.stopped = nil
+	if !r.sealed {
+		next, r.stopped = r.findFrame()
+		if r.stopped != nil {
 			return 0
 		}
 	}

@@ -105,14 +105,16 @@ func readManifest(files vfs.FS, path string) (names []string, err error) {
 func parseManifest(text []byte) (names []string, err error) {
 	list := listing{seen: map[string]bool{}}
 	for i, line := range bytes.Split(bytes.TrimPrefix(text, []byte("\uFEFF")), []byte("\n")) {
-		if line = bytes.TrimSpace(line); len(line) == 0 || line[0] == '#' {
+		line = bytes.TrimSpace(line)
+		if len(line) == 0 || line[0] == '#' {
 			continue
 		}
 		if err := list.add(line); err != nil {
 			return nil, fmt.Errorf("line %d: %w", i+1, err)
 		}
 	}
-	if names = slices.Concat(list.base, list.increments); len(names) == 0 {
+	names = slices.Concat(list.base, list.increments)
+	if len(names) == 0 {
 		return nil, errors.New("lists no file to load")
 	}
 	return names, nil
