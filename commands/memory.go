@@ -68,12 +68,12 @@ func objectEncoding(c *call, d keyspace.Details) error {
 	const longestEmbedded = 44
 	encoding := "raw"
 	_, isInteger := number.ParseInt(d.Text)
-	switch collection, ok := d.Object.(interface{ Encoding() string }); {
-	case ok:
-		encoding = collection.Encoding()
+	switch {
+	case d.Object != nil:
+		encoding = d.Object.Encoding()
 	case isInteger:
 		encoding = "int"
-	case d.Object == nil && len(d.Text) <= longestEmbedded:
+	case len(d.Text) <= longestEmbedded:
 		encoding = "embstr"
 	}
 	c.out.BulkString(encoding)

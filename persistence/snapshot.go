@@ -1,14 +1,11 @@
 package persistence
 
 import (
-	"bytes"
 	"context"
 	"io"
 	"sync"
 
-	"github.com/cellserver/cellserver/bloom"
 	"github.com/cellserver/cellserver/internal/rdb"
-	"github.com/cellserver/cellserver/internal/value"
 	"github.com/cellserver/cellserver/keyspace"
 )
 
@@ -25,13 +22,7 @@ type snapshot struct {
 type snapshotPart struct {
 	records []byte
 	db      int // selected at the end of records, if there are any
-	large   []largeKey
-}
-
-// A largeKey is written straight from its value, under no lock.
-type largeKey struct {
-	rdb.Key
-	view *bloom.View // nil for a string
+	large   []*rdb.LargeKey
 }
 
 // beginSnapshot needs tx to be exclusive. If it still is when the snapshot is
@@ -47,14 +38,8 @@ func (s *snapshot) visit(db int, name []byte, v keyspace.Value) {
 	s.lock.Lock()
 	defer s.lock.Unlock()
 	part := &s.pending
-	if filter, ok := v.Object.(value.Filter); ok && filter.Size() >= keyspace.LongText {
-		key.Name = bytes.Clone(name)
-		part.large = append(part.large, largeKey{key, filter.View()})
-		return
-	}
-	if len(v.Text) >= keyspace.LongText {
-		key.Name = bytes.Clone(name)
-		part.large = append(part.large, largeKey{Key: key})
+	if large := rdb.AsLarge(&key, keyspace.LongText); large != nil {
+		part.large = append(part.large, large)
 		return
 	}
 	if len(part.records) == 0 || db != part.db {
@@ -98,29 +83,21 @@ func (s *snapshot) writeTo(ctx context.Context, file io.Writer, aux map[string]s
 }
 
 func (p snapshotPart) writeTo(w *rdb.Writer) error {
-	defer p.closeViews()
+	defer p.closeLarge()
 	_, err := w.Write(p.records)
 	for i := 0; i < len(p.large) && err == nil; i++ {
-		key := &p.large[i]
-		_, _ = w.Write(rdb.AppendSelect(nil, key.DB)) // the next call repeats any error
-		if key.view == nil {
-			err = w.WriteString(&key.Key)
-		} else {
-			err = w.WriteFilter(&key.Key, key.view)
-		}
+		err = w.WriteLarge(p.large[i])
 	}
 	return err
 }
 
-func (p snapshotPart) closeViews() {
+func (p snapshotPart) closeLarge() {
 	for _, key := range p.large {
-		if key.view != nil {
-			key.view.Close()
-		}
+		key.Close()
 	}
 }
 
 func (s *snapshot) close() {
 	s.keys.Close(s.tx)
-	s.pending.closeViews()
+	s.pending.closeLarge()
 }

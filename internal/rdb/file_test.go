@@ -151,7 +151,7 @@ func TestErrorsOfTheDiskAreNotDamage(t *testing.T) {
 	from, to := io.Pipe()
 	from.CloseWithError(failure)
 	w := NewWriter(to, nil)
-	for _, err := range []error{w.WriteString(&Key{Text: make([]byte, blockSize)}), w.WriteString(&Key{}), w.Close()} {
+	for _, err := range []error{w.writeString(&Key{Text: make([]byte, blockSize)}), w.writeString(&Key{}), w.Close()} {
 		if !errors.Is(err, failure) {
 			t.Errorf("writing: %v", err)
 		}

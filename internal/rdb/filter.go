@@ -185,7 +185,7 @@ func encodeFilter(dst, header []byte, appendBits func(dst []byte, size int64) []
 	return append(dst, tagEnd)
 }
 
-func appendFilter(dst []byte, filter *bloom.Filter) []byte {
+func appendFilter(dst []byte, filter value.Filter) []byte {
 	var offset int64
 	return encodeFilter(dst, filter.Header(), func(dst []byte, size int64) []byte {
 		offset += size
@@ -193,8 +193,11 @@ func appendFilter(dst []byte, filter *bloom.Filter) []byte {
 	})
 }
 
-// WriteFilter writes a key whose value is the filter in view, in pieces.
-func (w *Writer) WriteFilter(k *Key, view *bloom.View) error {
+type filterView struct{ *bloom.View }
+
+func viewFilter(filter value.Filter) view { return filterView{filter.View()} }
+
+func (view filterView) writeTo(w *Writer, k *Key) error {
 	rest := encodeFilter(appendKeyHead(nil, k, typeModule), view.Header(), func(fields []byte, size int64) []byte {
 		if _, err := w.Write(fields); err == nil {
 			_, w.err = io.CopyN(w.out, view, size)

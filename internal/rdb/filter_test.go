@@ -141,10 +141,10 @@ func TestStreamingWritesTheSameBytes(t *testing.T) {
 		check(t, err)
 		if filter, ok := k.Object.(value.Filter); ok {
 			view := filter.View()
-			check(t, w.WriteFilter(&k, view))
+			check(t, filterView{view}.writeTo(w, &k))
 			view.Close()
 		} else {
-			check(t, w.WriteString(&k))
+			check(t, w.writeString(&k))
 		}
 	}
 	check(t, w.Close())

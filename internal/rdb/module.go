@@ -37,8 +37,8 @@ func (id moduleID) String() string {
 
 func (d *decoder) module() (object value.Object, unsupported string) {
 	id := moduleID(d.number())
-	if id>>moduleVersionBits == filterID>>moduleVersionBits {
-		object, unsupported = d.filter(id.version())
+	if t := typeOfModule(id); t != nil {
+		object, unsupported = t.read(d, id.version())
 	} else {
 		unsupported = id.String()
 	}

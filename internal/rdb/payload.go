@@ -8,7 +8,7 @@ const footerSize = 2 + checksumSize
 // AppendPayload appends the value of k as DUMP gives it.
 func AppendPayload(dst []byte, k *Key) []byte {
 	start := len(dst)
-	dst = appendValue(append(dst, typeOf(k.Object)), k)
+	dst = appendValue(append(dst, kindOf(k.Object)), k)
 	dst = binary.LittleEndian.AppendUint16(dst, writtenVersion)
 	return binary.LittleEndian.AppendUint64(dst, updateChecksum(0, dst[start:]))
 }

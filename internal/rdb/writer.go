@@ -46,8 +46,8 @@ func (w *Writer) Write(records []byte) (n int, err error) {
 	return n, w.err
 }
 
-// WriteString writes a key whose value is a string, with no copy of all its Text.
-func (w *Writer) WriteString(k *Key) error {
+// writeString writes a key whose value is a string, with no copy of all its Text.
+func (w *Writer) writeString(k *Key) error {
 	head := appendKeyHead(w.out.AvailableBuffer(), k, typeString)
 	if _, err := w.Write(appendNumber(head, uint64(len(k.Text)))); err != nil {
 		return err

@@ -8,6 +8,12 @@ type Filter struct{ *bloom.Filter }
 // Type is the name of RedisBloom's module type.
 func (Filter) Type() string { return "MBbloom--" }
 
+// Encoding is what Redis says of any module's value.
+func (Filter) Encoding() string { return "raw" }
+
+// Empty is false: a filter without items still has its parameters.
+func (Filter) Empty() bool { return false }
+
 // Memory is the size that BF.INFO reports.
 func (f Filter) Memory() int64 { return f.Size() }
 

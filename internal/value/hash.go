@@ -25,6 +25,12 @@ type Hash struct {
 // Type is the reply of TYPE.
 func (*Hash) Type() string { return "hash" }
 
+// Encoding is the reply of OBJECT ENCODING.
+func (h *Hash) Encoding() string { return packedOr(h.large == nil, "hashtable") }
+
+// Empty reports whether there are no fields.
+func (h *Hash) Empty() bool { return h.Len() == 0 }
+
 // Memory estimates the bytes in use.
 func (h *Hash) Memory() int64 {
 	if h.large != nil {

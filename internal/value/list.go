@@ -36,6 +36,12 @@ func (c *chunk) footprint() int64 { return int64(unsafe.Sizeof(*c)) + c.memory()
 // Type is the reply of TYPE.
 func (*List) Type() string { return "list" }
 
+// Encoding is the reply of OBJECT ENCODING.
+func (l *List) Encoding() string { return packedOr(l.head == l.tail, "quicklist") }
+
+// Empty reports whether there are no items.
+func (l *List) Empty() bool { return l.Len() == 0 }
+
 // Len is the number of items.
 func (l *List) Len() int { return l.count }
 

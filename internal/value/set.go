@@ -33,6 +33,17 @@ type Set struct {
 // Type is the reply of TYPE.
 func (*Set) Type() string { return "set" }
 
+// Encoding is the reply of OBJECT ENCODING.
+func (s *Set) Encoding() string {
+	if len(s.integers) > 0 {
+		return "intset"
+	}
+	return packedOr(s.large == nil, "hashtable")
+}
+
+// Empty reports whether there are no members.
+func (s *Set) Empty() bool { return s.Len() == 0 }
+
 // Memory estimates the bytes in use.
 func (s *Set) Memory() int64 {
 	if s.large != nil {

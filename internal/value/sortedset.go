@@ -26,6 +26,12 @@ type SortedSet struct {
 // Type is the reply of TYPE.
 func (*SortedSet) Type() string { return "zset" }
 
+// Encoding is the reply of OBJECT ENCODING.
+func (z *SortedSet) Encoding() string { return packedOr(z.Packed(), "skiplist") }
+
+// Empty reports whether there are no members.
+func (z *SortedSet) Empty() bool { return z.Len() == 0 }
+
 // Packed reports whether the set is in its compact form.
 func (z *SortedSet) Packed() bool { return z.large == nil }
 

@@ -20,30 +20,12 @@ const (
 	scoreNegativeInfinity = 255
 )
 
-// object reads any value but a string. If it is of a type that is not served,
-// it walks past it and names the type.
-func (d *decoder) object(kind byte) (object value.Object, unsupported string) {
-	switch kind {
-	case typeList, typeListZiplist, typeQuicklist, typeQuicklist2:
-		return d.list(kind), ""
-	case typeSet, typeSetIntset, typeSetListpack:
-		return d.set(kind), ""
-	case typeHash, typeHashZipmap, typeHashZiplist, typeHashListpack:
-		return d.hash(kind), ""
-	case typeSortedSet, typeSortedSetText, typeSortedSetZiplist, typeSortedSetListpack:
-		return d.sortedSet(kind), ""
-	case typeModule:
-		return d.module()
-	default:
-		return nil, d.skipValue(kind)
+func appendList(dst []byte, list *value.List) []byte {
+	dst = appendNumber(dst, uint64(list.Len()))
+	for item := range list.All() {
+		dst = appendString(dst, item)
 	}
-}
-
-// isEmpty is true of a collection that no key may hold. Old versions of Redis
-// have saved some.
-func isEmpty(object value.Object) bool {
-	collection, ok := object.(interface{ Len() int })
-	return ok && collection.Len() == 0
+	return dst
 }
 
 func (d *decoder) list(kind byte) *value.List {
@@ -71,6 +53,14 @@ func (d *decoder) list(kind byte) *value.List {
 	return list
 }
 
+func appendSet(dst []byte, set *value.Set) []byte {
+	dst = appendNumber(dst, uint64(set.Len()))
+	for member := range set.All() {
+		dst = appendString(dst, member)
+	}
+	return dst
+}
+
 func (d *decoder) set(kind byte) *value.Set {
 	set := new(value.Set)
 	add := func(member []byte) {
@@ -89,6 +79,14 @@ func (d *decoder) set(kind byte) *value.Set {
 		}
 	}
 	return set
+}
+
+func appendHash(dst []byte, hash *value.Hash) []byte {
+	dst = appendNumber(dst, uint64(hash.Len()))
+	for field, text := range hash.All() {
+		dst = appendString(appendString(dst, field), text)
+	}
+	return dst
 }
 
 func (d *decoder) hash(kind byte) *value.Hash {
@@ -111,6 +109,14 @@ func (d *decoder) hash(kind byte) *value.Hash {
 		}
 	}
 	return hash
+}
+
+func appendSortedSet(dst []byte, set *value.SortedSet) []byte {
+	dst = appendNumber(dst, uint64(set.Len()))
+	for member, score := range set.All() {
+		dst = appendDouble(appendString(dst, member), score)
+	}
+	return dst
 }
 
 func (d *decoder) sortedSet(kind byte) *value.SortedSet {
