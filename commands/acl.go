@@ -9,6 +9,7 @@ import (
 
 	"github.com/cellserver/cellserver/internal/acl"
 	"github.com/cellserver/cellserver/internal/config"
+	"github.com/cellserver/cellserver/internal/util/words"
 )
 
 func aclCommands() []command {
@@ -96,7 +97,7 @@ func aclSetUser(c *call) error {
 
 // withoutPassword quotes a rule for an error, which a client may well log.
 func withoutPassword(rule []byte) string {
-	text := quoted(rule, maxQuoted)
+	text := words.Quote(rule)
 	if i := strings.IndexAny(text, "><#!"); i >= 0 {
 		return text[:i+1] + "(redacted)"
 	}
@@ -169,7 +170,7 @@ func aclCategories(c *call) error {
 	}
 	category := strings.ToLower(string(c.args[2]))
 	if !acl.IsCategory(category) {
-		return errorf("ERR Unknown category '%s'", quoted(c.args[2], maxQuoted))
+		return errorf("ERR Unknown category '%s'", words.Quote(c.args[2]))
 	}
 	var names []string
 	for _, cmd := range c.engine.table.all {

@@ -5,6 +5,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/cellserver/cellserver/internal/limit"
 	"github.com/cellserver/cellserver/keyspace"
 )
 
@@ -33,7 +34,7 @@ type batch struct {
 }
 
 func newBatch(e *Engine) *batch {
-	return &batch{call: call{engine: e, meter: new(meter), tx: e.keyspace.NewTx()}}
+	return &batch{call: call{engine: e, meter: new(meter), decider: &limit.Decider{Totals: e.decisions}, tx: e.keyspace.NewTx()}}
 }
 
 // Serve runs the complete requests in input, sends their replies, and returns
@@ -178,7 +179,7 @@ func (b *batch) runRequests() {
 func (b *batch) count(commands int64) {
 	b.meter.flush(b.engine)
 	b.engine.stats.commands.Add(commands)
-	b.engine.decisions.take(&b.session.tally)
+	b.decider.Flush()
 }
 
 // forgetRequests keeps a pooled batch from keeping a large request alive.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cellserver/cellserver/bloom"
 	"github.com/cellserver/cellserver/internal/util/number"
+	"github.com/cellserver/cellserver/internal/util/words"
 	"github.com/cellserver/cellserver/internal/value"
 	"github.com/cellserver/cellserver/keyspace"
 )
@@ -185,5 +186,5 @@ func letterAt(word []byte, i int) byte {
 	if i >= len(word) {
 		return 0
 	}
-	return toLower(word[i])
+	return words.Lower(word[i])
 }

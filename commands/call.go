@@ -4,7 +4,9 @@ import (
 	"math"
 
 	"github.com/cellserver/cellserver/internal/config"
+	"github.com/cellserver/cellserver/internal/limit"
 	"github.com/cellserver/cellserver/internal/util/number"
+	"github.com/cellserver/cellserver/internal/util/words"
 	"github.com/cellserver/cellserver/internal/value"
 	"github.com/cellserver/cellserver/keyspace"
 	"github.com/cellserver/cellserver/resp"
@@ -45,7 +47,8 @@ type call struct {
 	passedOn error
 	meter    *meter // nil in a replay
 
-	limitWork limitWork
+	decider *limit.Decider
+	limits  limit.Request
 }
 
 // key returns an argument as a key.
@@ -92,11 +95,13 @@ func (c *call) replyInt(n int64) error {
 }
 
 // replyFlag answers 1 or 0, in both protocols.
-func (c *call) replyFlag(set bool) error {
+func (c *call) replyFlag(set bool) error { return c.replyInt(oneIf(set)) }
+
+func oneIf(set bool) int64 {
 	if set {
-		return c.replyInt(1)
+		return 1
 	}
-	return c.replyInt(0)
+	return 0
 }
 
 func (c *call) replyStrings(texts []string) error {
@@ -129,22 +134,4 @@ func (c *call) parseDB(arg []byte) (int, error) {
 	return int(db), nil
 }
 
-// is reports whether arg is the given lower-case word, in any letter case.
-func is(arg []byte, word string) bool {
-	if len(arg) != len(word) {
-		return false
-	}
-	for i, b := range arg {
-		if toLower(b) != word[i] {
-			return false
-		}
-	}
-	return true
-}
-
-func toLower(b byte) byte {
-	if b-'A' < 26 {
-		return b + 'a' - 'A'
-	}
-	return b
-}
+func is(arg []byte, word string) bool { return words.Is(arg, word) }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cellserver/cellserver/internal/util/number"
+	"github.com/cellserver/cellserver/internal/util/words"
 )
 
 func clientCommands() []command {
@@ -35,15 +36,10 @@ func clientCommands() []command {
 
 const errClientName replyError = "ERR Client names cannot contain spaces, newlines or special characters."
 
-// isPlainWord keeps a client's own text from forging fields of CLIENT LIST.
-func isPlainWord(text []byte) bool {
-	return !slices.ContainsFunc(text, func(b byte) bool { return b < '!' || b > '~' })
-}
-
 func clientID(c *call) error { return c.replyInt(c.session.id) }
 
 func clientSetName(c *call) error {
-	if !isPlainWord(c.args[2]) {
+	if !words.IsPlain(c.args[2]) {
 		return errClientName
 	}
 	c.session.name = string(c.args[2])
@@ -64,9 +60,9 @@ func clientSetInfo(c *call) error {
 	if is(c.args[2], "lib-ver") {
 		field = &c.session.libVersion
 	} else if !is(c.args[2], "lib-name") {
-		return errorf("ERR Unrecognized option '%s'", quoted(c.args[2], maxQuoted))
+		return errorf("ERR Unrecognized option '%s'", words.Quote(c.args[2]))
 	}
-	if !isPlainWord(c.args[3]) {
+	if !words.IsPlain(c.args[3]) {
 		return errorf("ERR %s cannot contain spaces, newlines or special characters.", c.args[2])
 	}
 	*field = string(c.args[3])
@@ -103,13 +99,13 @@ func clientList(c *call) error {
 }
 
 func parseClientType(arg []byte) (string, error) {
-	switch kind := strings.ToLower(quoted(arg, maxQuoted)); kind {
+	switch kind := strings.ToLower(words.Quote(arg)); kind {
 	case "normal", "pubsub", replicaPeer, primaryPeer:
 		return kind, nil
 	case "slave":
 		return replicaPeer, nil
 	}
-	return "", errorf("ERR Unknown client type '%s'", quoted(arg, maxQuoted))
+	return "", errorf("ERR Unknown client type '%s'", words.Quote(arg))
 }
 
 // kind is the session's TYPE for CLIENT LIST and CLIENT KILL.

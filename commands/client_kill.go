@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cellserver/cellserver/internal/util/number"
+	"github.com/cellserver/cellserver/internal/util/words"
 )
 
 type sessionFilter func(*Session) bool
@@ -62,7 +63,7 @@ func (c *call) parseSessionFilter(name, value []byte) (sessionFilter, error) {
 		return func(s *Session) bool { return s.kind() == kind }, err
 	case is(name, "user"):
 		if c.settings().User(string(value)) == nil {
-			return nil, errorf("ERR No such user '%s'", quoted(value, maxQuoted))
+			return nil, errorf("ERR No such user '%s'", words.Quote(value))
 		}
 		return func(s *Session) bool { return s.userName() == string(value) }, nil
 	case is(name, "addr"):

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cellserver/cellserver/internal/config"
 	"github.com/cellserver/cellserver/internal/util/glob"
+	"github.com/cellserver/cellserver/internal/util/words"
 )
 
 func configCommands() []command {
@@ -55,7 +56,7 @@ func configSet(c *call) error {
 	var rows []config.Setting
 	seen := map[string]bool{}
 	for i := 0; i < len(pairs); i += 2 {
-		name := quoted(pairs[i], maxQuoted)
+		name := words.Quote(pairs[i])
 		row, known := config.Find(name)
 		switch {
 		case !known:

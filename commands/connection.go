@@ -5,6 +5,7 @@ import (
 
 	"github.com/cellserver/cellserver/internal/acl"
 	"github.com/cellserver/cellserver/internal/util/number"
+	"github.com/cellserver/cellserver/internal/util/words"
 	"github.com/cellserver/cellserver/internal/version"
 )
 
@@ -124,11 +125,11 @@ func parseHelloOptions(args [][]byte) (credentials [][]byte, name []byte, err er
 			credentials, args = args[1:3], args[3:]
 		case is(args[0], "setname") && len(args) >= 2:
 			name, args = args[1], args[2:]
-			if !isPlainWord(name) {
+			if !words.IsPlain(name) {
 				return nil, nil, errClientName
 			}
 		default:
-			return nil, nil, errorf("ERR Syntax error in HELLO option '%s'", quoted(args[0], maxQuoted))
+			return nil, nil, errorf("ERR Syntax error in HELLO option '%s'", words.Quote(args[0]))
 		}
 	}
 	return credentials, name, nil

@@ -19,7 +19,7 @@ import (
 
 	"github.com/cellserver/cellserver/internal/clock"
 	"github.com/cellserver/cellserver/internal/config"
-	"github.com/cellserver/cellserver/internal/limit/top"
+	"github.com/cellserver/cellserver/internal/limit"
 	"github.com/cellserver/cellserver/internal/overview"
 	"github.com/cellserver/cellserver/internal/replication"
 	"github.com/cellserver/cellserver/internal/vfs"
@@ -50,7 +50,7 @@ type Engine struct {
 	// usersLock keeps a session from taking up a user whom ACL is changing.
 	usersLock sync.RWMutex
 
-	decisions  decisions
+	decisions  *limit.Totals
 	batchTimes overview.Histogram
 
 	phase                     atomic.Int32
@@ -84,7 +84,7 @@ func NewEngine(host Host) *Engine {
 	}
 	e.keyspace.SetBounds(host.Settings.Load().Memory)
 	e.setupErr = e.table.rename(host.Settings.Load().Renames)
-	e.decisions.top = top.New()
+	e.decisions = limit.NewTotals()
 	e.batches.New = func() any { return newBatch(e) }
 	e.scripts.runner.SetBusy = e.scriptBusy
 	e.store = persistence.New(persistence.Host{

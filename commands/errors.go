@@ -1,9 +1,10 @@
 package commands
 
 import (
-	"bytes"
 	"fmt"
 	"strings"
+
+	"github.com/cellserver/cellserver/internal/util/words"
 )
 
 // A replyError is an error reply, starting with its code.
@@ -27,30 +28,20 @@ func errArity(name string) error {
 	return errorf("ERR wrong number of arguments for '%s' command", name)
 }
 
-// maxQuoted is how much of a request Redis repeats in an error.
-const maxQuoted = 128
-
-// quoted returns an argument as Redis's errors show it: up to its first zero
-// byte, and at most limit bytes.
-func quoted(arg []byte, limit int) string {
-	text, _, _ := bytes.Cut(arg[:min(len(arg), limit)], []byte{0})
-	return string(text)
-}
-
 func (t *table) errUnknown(args [][]byte) error {
 	if parent := lookUp(t.callable, args[0]); parent != nil {
-		return errorf("ERR unknown subcommand '%s'. Try %s HELP.", quoted(args[1], maxQuoted), strings.ToUpper(parent.name))
+		return errorf("ERR unknown subcommand '%s'. Try %s HELP.", words.Quote(args[1]), strings.ToUpper(parent.name))
 	}
-	message := "ERR unknown command '" + quoted(args[0], maxQuoted) + "'"
+	message := "ERR unknown command '" + words.Quote(args[0]) + "'"
 	if len(args) == 1 {
 		return replyError(message)
 	}
 	var shown string
 	for _, arg := range args[1:] {
-		if len(shown) >= maxQuoted {
+		if len(shown) >= words.MaxQuoted {
 			break
 		}
-		shown += "'" + quoted(arg, maxQuoted-len(shown)) + "' "
+		shown += "'" + words.Quote(arg[:min(len(arg), words.MaxQuoted-len(shown))]) + "' "
 	}
 	return replyError(message + ", with args beginning with: " + shown)
 }

@@ -3,6 +3,7 @@ package commands
 import (
 	"math"
 
+	"github.com/cellserver/cellserver/internal/util/words"
 	"github.com/cellserver/cellserver/keyspace"
 )
 
@@ -80,7 +81,7 @@ func parseExpiryCondition(args [][]byte) (cond expiryCondition, err error) {
 		case is(arg, "lt"):
 			cond.ifEarlier = true
 		default:
-			return cond, errorf("ERR Unsupported option %s", quoted(arg, maxQuoted))
+			return cond, errorf("ERR Unsupported option %s", words.Quote(arg))
 		}
 	}
 	switch {

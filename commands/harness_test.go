@@ -19,6 +19,11 @@ import (
 // newTestEngine returns an engine on a frozen clock, with no background work.
 func newTestEngine(t testing.TB, flags ...string) *Engine {
 	t.Helper()
+	return NewEngine(newTestHost(t, flags...))
+}
+
+func newTestHost(t testing.TB, flags ...string) Host {
+	t.Helper()
 	settings, err := config.FromFlags(append([]string{"--appendonly", "no"}, flags...))
 	if err != nil {
 		t.Fatal(err)
@@ -29,7 +34,7 @@ func newTestEngine(t testing.TB, flags ...string) *Engine {
 	}
 	frozen := new(clock.Clock)
 	frozen.Freeze()
-	return NewEngine(Host{Settings: config.NewStore(settings), Clock: frozen, Log: slog.New(slog.DiscardHandler), Files: files})
+	return Host{Settings: config.NewStore(settings), Clock: frozen, Log: slog.New(slog.DiscardHandler), Files: files}
 }
 
 // A testClient is a session without a socket.

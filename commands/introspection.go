@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/cellserver/cellserver/internal/util/glob"
+	"github.com/cellserver/cellserver/internal/util/words"
 )
 
 func introspectionCommands() []command {
@@ -58,7 +59,7 @@ func (c *call) namedCommands() (named []*command) {
 		return sorted(c.engine.table.callable)
 	}
 	for _, name := range c.args[2:] {
-		parent, word, isSubcommand := strings.Cut(quoted(name, maxQuoted), "|")
+		parent, word, isSubcommand := strings.Cut(words.Quote(name), "|")
 		cmd := lookUp(c.engine.table.callable, []byte(parent))
 		if cmd != nil && isSubcommand {
 			cmd = lookUp(cmd.subcommands, []byte(word))

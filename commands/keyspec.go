@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/cellserver/cellserver/internal/util/number"
+	"github.com/cellserver/cellserver/internal/util/words"
 )
 
 // A keySpec says which arguments are keys.
@@ -48,7 +49,7 @@ func (spec *keySpec) span(args [][]byte) (first, end int) {
 }
 
 func leadingInt(arg []byte) (n int64, ok bool) {
-	_, err := fmt.Sscanf(quoted(arg, maxQuoted), "%d", &n)
+	_, err := fmt.Sscanf(words.Quote(arg), "%d", &n)
 	return n, err == nil
 }
 

@@ -39,7 +39,7 @@ func (e *Engine) Overview(withData bool) overview.Snapshot {
 	s := overview.Snapshot{
 		Version: version.Cellserver, Uptime: time.Since(e.started).Seconds(),
 		Clients: int64(clients), Commands: e.stats.commands.Load(),
-		Allowed: e.decisions.allowed.Load(), Refused: e.decisions.refused.Load(),
+		Allowed: e.decisions.Allowed.Load(), Refused: e.decisions.Refused.Load(),
 		Latency: e.batchTimes.Read(),
 		Memory:  e.keyspace.Used(), MaxMemory: e.host.Settings.Load().Cap(), Evicted: e.keyspace.Evicted(),
 		Loading: phase == loadingData, LogOn: e.host.Settings.Load().AppendOnly, LogFailing: logFault != nil, SaveFailing: saveFault != nil,
@@ -59,7 +59,7 @@ func (e *Engine) Overview(withData bool) overview.Snapshot {
 	case e.isStale():
 		s.Unready = "a replica without a link to its primary"
 	}
-	for _, entry := range e.decisions.top.Top(e.host.Clock.Now(), shownRefused) {
+	for _, entry := range e.decisions.Top.Top(e.host.Clock.Now(), shownRefused) {
 		s.Top = append(s.Top, overview.Refused{Key: overview.KeyText(entry.Name, entry.Cut), DB: entry.DB, Refusals: entry.Refusals})
 	}
 	if withData && phase == serving {

@@ -3,6 +3,7 @@ package commands
 import (
 	"errors"
 
+	"github.com/cellserver/cellserver/internal/util/words"
 	"github.com/cellserver/cellserver/persistence"
 )
 
@@ -131,7 +132,7 @@ func debugCommand(c *call) error {
 			"you can run it from a local connection, otherwise you need to set this option in the configuration file, " +
 			"and then restart the server.")
 	case len(c.args) != 2 || !is(c.args[1], "reload"):
-		return errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Only DEBUG RELOAD is served.", quoted(c.args[1], maxQuoted))
+		return errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Only DEBUG RELOAD is served.", words.Quote(c.args[1]))
 	case c.inExec:
 		return errNotInMulti
 	case c.engine.phase.Load() != serving:

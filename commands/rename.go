@@ -8,6 +8,7 @@ import (
 
 	"github.com/cellserver/cellserver/internal/acl"
 	"github.com/cellserver/cellserver/internal/config"
+	"github.com/cellserver/cellserver/internal/util/words"
 )
 
 const maxCommandName = 256
@@ -62,7 +63,7 @@ func (t *table) findLogged(args [][]byte) *command {
 func lowerASCII(name string) string {
 	lower := []byte(name)
 	for i, b := range lower {
-		lower[i] = toLower(b)
+		lower[i] = words.Lower(b)
 	}
 	return string(lower)
 }

@@ -5,13 +5,14 @@ import (
 	"fmt"
 
 	"github.com/cellserver/cellserver/bloom"
+	"github.com/cellserver/cellserver/internal/limit"
 	"github.com/cellserver/cellserver/keyspace"
 	"github.com/cellserver/cellserver/persistence"
 )
 
 // newReplayer returns a function that runs logged commands through their handlers.
 func (e *Engine) newReplayer() func(*keyspace.Tx, [][]byte) error {
-	c := &call{engine: e, session: &Session{engine: e}}
+	c := &call{engine: e, decider: new(limit.Decider), session: &Session{engine: e}}
 	return func(tx *keyspace.Tx, args [][]byte) error {
 		args = asServed(args)
 		c.tx, c.request = tx, request{cmd: e.table.findLogged(args), args: args}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cellserver/cellserver/internal/config"
 	"github.com/cellserver/cellserver/internal/util/number"
+	"github.com/cellserver/cellserver/internal/util/words"
 )
 
 // The kinds of session at the two ends of a link, as CLIENT LIST names them.
@@ -90,7 +91,7 @@ func replConf(c *call) error {
 		case (is(option, "ack") || is(option, "getack")) && !c.inExec:
 			return nil // Redis answers neither
 		default:
-			return errorf("ERR Unrecognized REPLCONF option: %s", quoted(option, maxQuoted))
+			return errorf("ERR Unrecognized REPLCONF option: %s", words.Quote(option))
 		}
 	}
 	return c.ok()

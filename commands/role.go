@@ -54,7 +54,8 @@ func (c *call) requestFlags() flags {
 	case c.cmd.name == "exec" && t != nil:
 		return t.flags&write | anyTime&^t.lacked
 	case c.cmd.name == "cl.limit":
-		if peek, _ := c.limitWork.parse(c.args); peek {
+		_ = c.limits.Parse(c.args[1:])
+		if c.limits.Peek {
 			return c.cmd.flags &^ write
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cellserver/cellserver/internal/util/glob"
 	"github.com/cellserver/cellserver/internal/util/number"
+	"github.com/cellserver/cellserver/internal/util/words"
 	"github.com/cellserver/cellserver/keyspace"
 	"github.com/cellserver/cellserver/resp"
 )
@@ -61,7 +62,7 @@ type scanOptions struct {
 // parseCursor refuses a plainly written negative number, and reads the rest as
 // C's strtoull does, which is what Redis accepts.
 func parseCursor(arg []byte) (uint64, error) {
-	digits, negative := strings.CutPrefix(strings.TrimLeft(quoted(arg, maxQuoted), " \t\n\v\f\r"), "-")
+	digits, negative := strings.CutPrefix(strings.TrimLeft(words.Quote(arg), " \t\n\v\f\r"), "-")
 	if !negative {
 		digits = strings.TrimPrefix(digits, "+")
 	}

@@ -19,7 +19,7 @@ func (c *call) inScript() bool { return c == &c.engine.scripts.host.inner }
 
 func (h *scriptHost) begin(outer *call, readOnly bool) {
 	h.inner.tx, h.inner.session, h.inner.engine = outer.tx, outer.session, outer.engine
-	h.inner.meter = outer.meter
+	h.inner.meter, h.inner.decider = outer.meter, outer.decider
 	h.readOnly, h.wrote = readOnly, false
 }
 
@@ -30,7 +30,7 @@ func (h *scriptHost) end(db int) {
 	if cap(replies) > maxKeptReplyBuffer {
 		replies = nil
 	}
-	h.inner = call{out: resp.Writer{Buf: replies}, limitWork: h.inner.limitWork}
+	h.inner = call{out: resp.Writer{Buf: replies}, limits: h.inner.limits}
 }
 
 func (h *scriptHost) Call(args [][]byte, resp3 bool) []byte {

@@ -50,7 +50,6 @@ type Session struct {
 	killed        atomic.Bool
 	multi         *transaction // nil outside MULTI
 	watch         keyspace.Watch
-	tally         tally
 
 	mail        mailbox
 	topics      [2]map[string]struct{} // by topicKind

@@ -5,6 +5,7 @@ import (
 	"cmp"
 
 	"github.com/cellserver/cellserver/internal/util/number"
+	"github.com/cellserver/cellserver/internal/util/words"
 	"github.com/cellserver/cellserver/internal/value"
 )
 
@@ -54,7 +55,7 @@ func parseBound(by rangeKind, arg []byte) (b bound, err error) {
 		}
 		return b, nil
 	}
-	switch sign := quoted(arg, 2); {
+	switch sign := words.Quote(arg); {
 	case b.exclusive:
 		b.member = arg
 	case bytes.HasPrefix(arg, []byte("[")):

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/cellserver/cellserver/internal/util/words"
 )
 
 const (
@@ -117,7 +119,7 @@ func (c *call) countError(text string) {
 	}
 	c.engine.stats.errors.Add(1)
 	code, _, _ := strings.Cut(text, " ")
-	if code == "" || len(code) > maxErrorCode || !isPlainWord([]byte(code)) || strings.ContainsAny(code, ":,=") {
+	if code == "" || len(code) > maxErrorCode || !words.IsPlain([]byte(code)) || strings.ContainsAny(code, ":,=") {
 		code = "ERR"
 	}
 	u := &c.engine.usage

@@ -3,6 +3,8 @@ package commands
 import (
 	"slices"
 	"strings"
+
+	"github.com/cellserver/cellserver/internal/util/words"
 )
 
 // families lists the rows of the command table, by the group that COMMAND DOCS
@@ -114,7 +116,7 @@ func lookUp(commands map[string]*command, name []byte) *command {
 		return commands[lowerASCII(string(name))] // only a renamed command is this long
 	}
 	for i, b := range name {
-		lower[i] = toLower(b)
+		lower[i] = words.Lower(b)
 	}
 	return commands[string(lower[:len(name)])]
 }

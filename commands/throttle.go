@@ -2,12 +2,11 @@ package commands
 
 import (
 	"errors"
-	"strconv"
 	"time"
 
 	"github.com/cellserver/cellserver/gcra"
-	"github.com/cellserver/cellserver/internal/util/number"
-	"github.com/cellserver/cellserver/keyspace"
+	"github.com/cellserver/cellserver/internal/limit"
+	"github.com/cellserver/cellserver/internal/util/words"
 )
 
 func throttleCommands() []command {
@@ -34,75 +33,37 @@ func throttle(c *call) error {
 	numbers := [4]int64{3: 1}
 	for i, arg := range c.args[2:] {
 		var ok bool
-		if numbers[i], ok = parseCellInt(arg); !ok {
-			return replyError(cellError + "Couldn't parse as integer: " + quoted(arg, maxQuoted))
+		if numbers[i], ok = limit.ParseCellInt(arg); !ok {
+			return replyError(cellError + "Couldn't parse as integer: " + words.Quote(arg))
 		}
 	}
-	rule := gcra.Rule{MaxBurst: numbers[0], Count: numbers[1], PeriodSeconds: numbers[2]}
-
-	key, now := c.key(1), c.tx.Now()
-	fullAt, err := c.limiterState(key)
-	if err != nil {
-		return err
-	}
-	decision, err := gcra.Throttle(fullAt, now, rule, numbers[3])
-	switch {
-	case err == nil:
-	case errors.Is(err, gcra.ErrZeroRate):
-		return errThrottleZeroRate
-	default:
-		return errThrottleOverflow
-	}
-
-	limited := int64(0)
-	switch {
-	case decision.Limited:
-		limited = 1
-		c.countRefusal(1)
-	case decision.ResetAfter == 0:
-		c.session.tally.allowed++
-		c.tx.Delete(key)
-	case c.full && !c.tx.Inspect(key).Exists:
-		return errOOM
-	default:
-		c.session.tally.allowed++
-		c.tx.SetLimiter(key, now+int64(decision.ResetAfter))
+	var r limit.Throttle
+	r.Name, r.Key, r.Quantity = c.args[1], c.key(1), numbers[3]
+	r.Rule = gcra.Rule{MaxBurst: numbers[0], Count: numbers[1], PeriodSeconds: numbers[2]}
+	if err := c.decider.Throttle(c.tx, &r, c.full); err != nil {
+		return throttleError(err)
 	}
 	c.out.Array(5)
-	c.out.Int(limited)
-	c.out.Int(decision.Limit)
-	c.out.Int(decision.Remaining)
-	c.out.Int(wholeSeconds(decision.RetryAfter))
-	c.out.Int(wholeSeconds(decision.ResetAfter))
+	c.out.Int(oneIf(r.Decision.Limited))
+	c.out.Int(r.Decision.Limit)
+	c.out.Int(r.Decision.Remaining)
+	c.out.Int(wholeSeconds(r.Decision.RetryAfter))
+	c.out.Int(wholeSeconds(r.Decision.ResetAfter))
 	return nil
 }
 
-// limiterState returns the moment at which a limiter is full, or 0 for a missing key.
-func (c *call) limiterState(key keyspace.Key) (int64, error) {
-	if fullAt, ok := c.tx.Limiter(key); ok {
-		return fullAt, nil
+func throttleError(err error) error {
+	switch _, wrongType := errors.AsType[*limit.WrongTypeError](err); {
+	case wrongType:
+		return errWrongType
+	case errors.Is(err, limit.ErrMemoryFull):
+		return errOOM
+	case errors.Is(err, limit.ErrNotThrottle):
+		return errNotLimiter
+	case errors.Is(err, gcra.ErrZeroRate):
+		return errThrottleZeroRate
 	}
-	v, err := c.getString(key)
-	if err != nil {
-		return 0, err
-	}
-	fullAt, ok := parseCellInt(v.Text)
-	if !ok || fullAt < 0 {
-		return 0, errNotLimiter
-	}
-	return fullAt, nil
-}
-
-// parseCellInt allows a plus sign and leading zeros, as redis-cell does.
-func parseCellInt(text []byte) (int64, bool) {
-	if n, ok := number.ParseInt(text); ok {
-		return n, true
-	}
-	if len(text) > maxQuoted {
-		return 0, false
-	}
-	n, err := strconv.ParseInt(string(text), 10, 64)
-	return n, err == nil
+	return errThrottleOverflow
 }
 
 // wholeSeconds rounds as redis-cell does: down to a millisecond, then up.

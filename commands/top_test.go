@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cellserver/cellserver/internal/clock"
+	"github.com/cellserver/cellserver/internal/limit/top"
 )
 
 func TestTopCountsEveryWayOfBeingRefused(t *testing.T) {
@@ -19,8 +20,8 @@ func TestTopCountsEveryWayOfBeingRefused(t *testing.T) {
 	c.do("CL.LIMIT 1 a FIXED 1 60000 PEEK\nCL.LIMIT 1 other FIXED 1 60000 PEEK\nCL.THROTTLE a x 1 1")
 	c.expect("CL.TOP", "*2 *3 $1 a :4 :0 *3 $1 a :2 :2")
 	c.expect("CL.TOP 1", "*1 *3 $1 a :4 :0")
-	if d := &c.engine.decisions; d.allowed.Load() != 2 || d.refused.Load() != 6 {
-		t.Errorf("%d allowed, %d refused", d.allowed.Load(), d.refused.Load())
+	if d := c.engine.decisions; d.Allowed.Load() != 2 || d.Refused.Load() != 6 {
+		t.Errorf("%d allowed, %d refused", d.Allowed.Load(), d.Refused.Load())
 	}
 	c.expect("CL.TOP 0\nCL.TOP x", "-ERR n must be a positive integer -ERR n must be a positive integer")
 	c.expect("CL.TOP 1 2", "-ERR wrong number of arguments for 'cl.top' command")
@@ -63,15 +64,14 @@ func TestTopIgnoresAReplay(t *testing.T) {
 // it, where that share is greatest: pipelined, in cache and without sockets.
 func BenchmarkTopShare(b *testing.B) {
 	const depth, batches = 32, 1000
-	host := newTestEngine(b).host
+	host := newTestHost(b)
 	host.Clock = new(clock.Clock)
 	var pipeline []byte
 	for i := range depth {
 		pipeline = append(pipeline, asArray(fmt.Sprintf("CL.THROTTLE rate:%016d 0 1 600", i))...)
 	}
 	client := newTestClient(b, NewEngine(host))
-	alone := newBatch(NewEngine(host))
-	alone.session, alone.args = newTestClient(b, alone.engine).Session, bytes.Fields([]byte("CL.THROTTLE rate:0000000000000000"))
+	tracker, name := top.New(), []byte("rate:0000000000000000")
 	// The quickest round of each is the one least disturbed by other programs.
 	whole, counting := time.Hour, time.Hour
 	for b.Loop() {
@@ -81,17 +81,14 @@ func BenchmarkTopShare(b *testing.B) {
 			client.Serve(pipeline)
 		}
 		whole = min(whole, time.Since(start))
-		alone.tx.Begin(0)
 		start = time.Now()
-		for range batches {
-			for range depth {
-				alone.countRefusal(1)
-				alone.session.commands++
+		now := start.UnixNano()
+		for serial := range int64(batches * depth) {
+			if weight := tracker.Weight(now, serial); weight != 0 {
+				tracker.Add(now, weight, 0, name)
 			}
-			alone.engine.decisions.take(&alone.session.tally)
 		}
 		counting = min(counting, time.Since(start))
-		alone.tx.Release()
 	}
 	b.ReportMetric(float64(whole)/depth/batches, "ns/refusal")
 	b.ReportMetric(100*float64(counting)/float64(whole), "%counting")

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+
+	"github.com/cellserver/cellserver/internal/util/words"
 )
 
 func trackingCommands() []command {
@@ -152,7 +154,7 @@ func checkOverlap(prefix string, others []string, which string) error {
 	for _, other := range others {
 		if strings.HasPrefix(prefix, other) || strings.HasPrefix(other, prefix) {
 			return errorf("ERR Prefix '%s' overlaps with %s prefix '%s'. Prefixes for a single client must not overlap.",
-				quoted([]byte(prefix), maxQuoted), which, quoted([]byte(other), maxQuoted))
+				words.Quote([]byte(prefix)), which, words.Quote([]byte(other)))
 		}
 	}
 	return nil

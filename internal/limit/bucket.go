@@ -35,12 +35,12 @@ func (b *bucket) read(state []byte, r *Rule) error {
 	if state == nil {
 		return nil
 	}
-	if fullAt, ok := throttleState(state); ok && r.Algorithm == Bucket {
+	if fullAt, ok := throttleState(state); ok {
 		b.fullAt = fullAt
 		return nil
 	}
 	var n [7]int64
-	count, err := readState(state, r.Algorithm, n[:])
+	count, err := readState(state, n[:])
 	if err == nil && (count != 4 && count != 7 || n[1] >= n[2] || n[3] == 0) {
 		err = errNoState
 	}

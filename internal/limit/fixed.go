@@ -12,7 +12,7 @@ func (r *Rule) windowEnd(moment int64) int64 {
 func (r *Rule) decideFixed(d *Decision, dst, state []byte, now int64) ([]byte, error) {
 	var n [3]int64
 	if state != nil {
-		count, err := readState(state, Fixed, n[:])
+		count, err := readState(state, n[:])
 		if err == nil && count != len(n) {
 			err = errNoState
 		}

@@ -1,5 +1,7 @@
-// Package limit is the arithmetic of CL.LIMIT: four algorithms, each a pure
-// function of a state, the time and a rule. docs/limit.md specifies them.
+// Package limit decides whether a request may pass.
+//
+// An algorithm is a pure function of a state, the time and a [Rule]; docs/limit.md
+// specifies them. A [Decider] applies them to keys, for any way into the server.
 //
 // Everything is in integers. Moments are nanoseconds since 1970.
 package limit
@@ -9,32 +11,6 @@ import (
 	"math"
 	"time"
 )
-
-// An Algorithm is the letter that marks its state.
-type Algorithm byte
-
-// The algorithms.
-const (
-	Bucket  Algorithm = 'B'
-	Leaky   Algorithm = 'L'
-	Fixed   Algorithm = 'F'
-	Sliding Algorithm = 'S'
-)
-
-// String is the algorithm's word in a command, or empty if there is no such algorithm.
-func (a Algorithm) String() string {
-	switch a {
-	case Bucket:
-		return "BUCKET"
-	case Leaky:
-		return "LEAKY"
-	case Fixed:
-		return "FIXED"
-	case Sliding:
-		return "SLIDING"
-	}
-	return ""
-}
 
 const (
 	// MaxDuration bounds a Rule's times, so that three times one fits in an int64.
@@ -75,18 +51,21 @@ type Decision struct {
 	Expiry int64
 }
 
+func (r *Rule) valid() bool {
+	kind := r.Algorithm.descriptor()
+	inRange := r.Count > 0 && time.Millisecond <= r.Period && r.Period <= MaxDuration && 0 <= r.MaxWait && r.MaxWait <= MaxDuration
+	return kind != nil && inRange && (kind.valid == nil || kind.valid(r))
+}
+
 // Decide takes a key's state, which is nil if the key is missing, and fills in d. If the request
 // is allowed and Expiry is not 0, next is dst with the new state appended.
 func (r *Rule) Decide(d *Decision, dst, state []byte, now int64) (next []byte, err error) {
 	*d = Decision{RetryAfter: Never}
-	switch r.Algorithm {
-	case Fixed:
-		return r.decideFixed(d, dst, state, now)
-	case Sliding:
-		return r.decideSliding(d, dst, state, now)
-	default:
-		return r.decideBucket(d, dst, state, now)
+	kind := r.Algorithm.descriptor()
+	if err := kind.checkHeader(state); err != nil {
+		return dst, err
 	}
+	return kind.decide(r, d, dst, state, now)
 }
 
 // later adds, and stops at the largest moment.

@@ -42,9 +42,6 @@ func (w *ring) read(state []byte, now int64) error {
 		w.cell, w.into = w.locate(now)
 		return nil
 	}
-	if err := checkHeader(state, Sliding); err != nil {
-		return err
-	}
 	var n [3]int64
 	_, rest := readNumbers(state[headerSize:], n[:])
 	changedAt, stored := n[0], grid{uint64(n[1]), uint64(n[2])}

@@ -34,19 +34,21 @@ func appendNumbers(dst []byte, numbers []int64) []byte {
 	return dst
 }
 
-// checkHeader returns nil for a state of this algorithm and version.
-func checkHeader(state []byte, a Algorithm) error {
-	if len(state) >= headerSize && [headerSize]byte(state) == header(a) {
+// checkHeader returns nil for a state that the algorithm can read, or a missing one.
+func (kind *descriptor) checkHeader(state []byte) error {
+	a := kind.tag
+	if state == nil || len(state) >= headerSize && [headerSize]byte(state) == header(a) {
 		return nil
 	}
-	if len(state) < headerSize || string(state[:len(statePrefix)]) != statePrefix || Algorithm(state[2]).String() == "" {
-		if _, ok := throttleState(state); ok {
-			return fmt.Errorf("holds a limiter of CL.THROTTLE, which only BUCKET adopts, not %v", a)
-		}
+	switch _, throttled := throttleState(state); {
+	case throttled && kind.adoptsThrottle:
+		return nil
+	case throttled:
+		return fmt.Errorf("holds a limiter of CL.THROTTLE, which only BUCKET adopts, not %v", a)
+	case len(state) < headerSize || string(state[:len(statePrefix)]) != statePrefix || Algorithm(state[2]).descriptor() == nil:
 		return errNoState
-	}
-	if held := Algorithm(state[2]); held != a {
-		return fmt.Errorf("holds a %v limiter, not %v", held, a)
+	case Algorithm(state[2]) != a:
+		return fmt.Errorf("holds a %v limiter, not %v", Algorithm(state[2]), a)
 	}
 	return fmt.Errorf("holds a limiter's state of the unknown version %d", state[3])
 }
@@ -64,11 +66,8 @@ func readNumbers(data []byte, numbers []int64) (count int, rest []byte) {
 	return count, data
 }
 
-// readState reads a whole state, and returns how many numbers it has.
-func readState(state []byte, a Algorithm, numbers []int64) (count int, err error) {
-	if err := checkHeader(state, a); err != nil {
-		return 0, err
-	}
+// readState reads all that follows the header, and returns how many numbers it has.
+func readState(state []byte, numbers []int64) (count int, err error) {
 	count, rest := readNumbers(state[headerSize:], numbers)
 	if len(rest) > 0 {
 		return 0, errNoState

@@ -1,5 +1,5 @@
-// Package words splits a line by Redis's quoting rules, which inline commands
-// and configuration files share.
+// Package words compares and quotes the words of a request, and splits a line by
+// Redis's quoting rules, which inline commands and configuration files share.
 package words
 
 import (

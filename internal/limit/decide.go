@@ -1,0 +1,121 @@
+package limit
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/cellserver/cellserver/internal/util/words"
+	"github.com/cellserver/cellserver/keyspace"
+)
+
+// ErrMemoryFull refuses a request that would be allowed, but needs a new key.
+var ErrMemoryFull = errors.New("there is no room for another limiter")
+
+// A WrongTypeError is about a key that holds no string.
+type WrongTypeError struct{ Name, Type string }
+
+func (e *WrongTypeError) Error() string { return fmt.Sprintf("'%s' is a %s", e.Name, e.Type) }
+
+// A Decider applies limits to keys, for one goroutine. Its methods need a
+// transaction that has the keys' shards. After an error nothing has changed.
+type Decider struct {
+	// Totals are where Flush counts the decisions. They may be nil.
+	Totals *Totals
+
+	allowed, refused int64 // since the last Flush
+	refusals         int64 // ever, which tells one from the next for sampling
+	states           []byte
+}
+
+// A Verdict answers a Request. It is the decision of the rule that binds, with
+// the longest Wait of all.
+type Verdict struct {
+	Decision
+	// Binding is the index of that rule's check.
+	Binding int
+}
+
+// Decide checks every rule of a valid request, and charges all of them or none.
+func (d *Decider) Decide(tx *keyspace.Tx, r *Request, memoryFull bool) (v Verdict, err error) {
+	d.states = d.states[:0]
+	var wait time.Duration
+	for i := range r.Checks {
+		check := &r.Checks[i]
+		if err := d.check(tx, check); err != nil {
+			return v, err
+		}
+		if check.Decision.bindsBefore(&r.Checks[v.Binding].Decision) {
+			v.Binding = i
+		}
+		wait = max(wait, check.Decision.Wait)
+	}
+	binding := &r.Checks[v.Binding]
+	v.Decision = binding.Decision
+	v.Wait = wait
+	if v.Limited {
+		v.Wait = 0
+	}
+	switch {
+	case r.Peek:
+	case v.Limited:
+		d.countRefusal(tx, binding.Name)
+	case memoryFull && r.createsKey():
+		return Verdict{}, ErrMemoryFull
+	default:
+		d.allowed++
+		d.charge(tx, r)
+	}
+	return v, nil
+}
+
+// check asks one rule, and keeps its new state for charge.
+func (d *Decider) check(tx *keyspace.Tx, check *Check) (err error) {
+	v := tx.Get(check.Key)
+	if v.Object != nil {
+		return &WrongTypeError{words.Quote(check.Name), v.Type()}
+	}
+	if v.Exists && v.Text == nil {
+		v.Text = []byte{} // nil would stand for a missing key
+	}
+	check.start = len(d.states)
+	if d.states, err = check.Rule.Decide(&check.Decision, d.states, v.Text, tx.Now()); err != nil {
+		return fmt.Errorf("key '%s' %w", words.Quote(check.Name), err)
+	}
+	check.end = len(d.states)
+	check.unchanged = check.Rule.Cost <= 0 && bytes.Equal(v.Text, d.states[check.start:])
+	check.createsKey = !v.Exists && !check.unchanged
+	return nil
+}
+
+// bindsBefore reports whether d, rather than other, is the decision to tell the caller about.
+func (d *Decision) bindsBefore(other *Decision) bool {
+	switch {
+	case d.Limited != other.Limited:
+		return d.Limited
+	case d.Limited:
+		return uint64(d.RetryAfter) > uint64(other.RetryAfter) // so Never is the longest
+	}
+	return d.Remaining < other.Remaining
+}
+
+func (d *Decider) charge(tx *keyspace.Tx, r *Request) {
+	for i := range r.Checks {
+		switch check := &r.Checks[i]; {
+		case check.unchanged:
+		case check.Decision.Expiry == keyspace.NoExpiry:
+			tx.Delete(check.Key)
+		default:
+			tx.SetString(check.Key, d.states[check.start:check.end], WholeMillis(time.Duration(check.Decision.Expiry)))
+		}
+	}
+}
+
+// WholeMillis rounds up, and gives -1 for Never.
+func WholeMillis(d time.Duration) int64 {
+	if d <= 0 {
+		return int64(d)
+	}
+	return (d - 1).Milliseconds() + 1
+}

@@ -1,0 +1,66 @@
+package limit
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"github.com/cellserver/cellserver/internal/util/words"
+	"github.com/cellserver/cellserver/keyspace"
+)
+
+const maxChecks = 256
+
+// A Request asks several limits at once, and is charged to all of them or none.
+type Request struct {
+	Checks []Check
+	// Peek asks for the verdict, and changes nothing.
+	Peek bool
+}
+
+// A Check is one key's part of a request.
+type Check struct {
+	Name []byte
+	Rule Rule
+	// Key is Name, hashed by the engine.
+	Key keyspace.Key
+	// Decision is what this rule said, once the request is decided.
+	Decision Decision
+
+	start, end int // of its new state, in Decider.states
+	unchanged  bool
+	createsKey bool
+}
+
+// Validate checks a request that did not come from Parse.
+func (r *Request) Validate() error {
+	if len(r.Checks) == 0 || len(r.Checks) > maxChecks {
+		return fmt.Errorf("a request has from 1 to %d keys, not %d", maxChecks, len(r.Checks))
+	}
+	for i := range r.Checks {
+		switch check := &r.Checks[i]; {
+		case r.repeatsKey(i):
+			return errRepeatedKey(check.Name)
+		case !check.Rule.valid():
+			return fmt.Errorf("the rule for key '%s' is out of range: %+v", words.Quote(check.Name), check.Rule)
+		}
+	}
+	return nil
+}
+
+func (r *Request) repeatsKey(i int) bool {
+	for earlier := range i {
+		if bytes.Equal(r.Checks[earlier].Name, r.Checks[i].Name) {
+			return true
+		}
+	}
+	return false
+}
+
+func errRepeatedKey(name []byte) error {
+	return fmt.Errorf("key '%s' is given twice", words.Quote(name))
+}
+
+func (r *Request) createsKey() bool {
+	return slices.ContainsFunc(r.Checks, func(check Check) bool { return check.createsKey })
+}
