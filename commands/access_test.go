@@ -100,8 +100,8 @@ func TestRefusedRulesDoNotRepeatPasswords(t *testing.T) {
 }
 
 func TestRulesCanNameEveryCommand(t *testing.T) {
-	for _, cmd := range newTable().all {
-		for _, name := range append([]string{cmd.name}, cmd.needs.Groups...) {
+	for _, cmd := range newTable().All() {
+		for _, name := range append(cmd.ACL.Names(), cmd.Name) {
 			if _, err := acl.New("u").With([]string{"-" + name}); err != nil {
 				t.Errorf("%s is missing from the names in package acl", name)
 			}
@@ -136,7 +136,7 @@ func TestTheManualsUserCanOnlyThrottle(t *testing.T) {
 func TestAWebPageCannotFillTheLog(t *testing.T) {
 	e := newTestEngine(t)
 	var log strings.Builder
-	e.host.Log = slog.New(slog.NewTextHandler(&log, nil))
+	e.inner().Host().Log = slog.New(slog.NewTextHandler(&log, nil))
 	for range 2 {
 		for range 5 {
 			newTestClient(t, e).expect("POST / HTTP/1.1\nPING", "")

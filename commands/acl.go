@@ -15,70 +15,35 @@ import (
 func aclCommands() []command {
 	const own, others = noScript | anyTime, admin | noScript | anyTime
 	return []command{
-		{name: "acl", arity: -2, summary: "Manages users."},
-		{name: "acl|setuser", arity: -3, flags: others, run: aclSetUser,
-			syntax: "username [rule [rule ...]]", summary: "Creates or changes a user, by all the rules or none."},
-		{name: "acl|getuser", arity: 3, flags: others, run: aclGetUser,
-			syntax: "username", summary: "Describes a user."},
-		{name: "acl|deluser", arity: -3, flags: others, run: aclDeleteUsers,
-			syntax: "username [username ...]", summary: "Deletes users, and closes their connections."},
-		{name: "acl|list", arity: 2, flags: others, run: aclListBy((*acl.User).String),
-			summary: "Lists the users with their rules."},
-		{name: "acl|users", arity: 2, flags: others, run: aclListBy((*acl.User).Name),
-			summary: "Names the users."},
-		{name: "acl|whoami", arity: 2, flags: own, run: aclWhoAmI,
-			summary: "Names the connection's user."},
-		{name: "acl|cat", arity: -2, flags: own, run: aclCategories,
-			syntax: "[category]", summary: "Names the categories, or the commands in one."},
-		{name: "acl|load", arity: 2, flags: others, run: aclLoad,
-			summary: "Replaces the users with those of aclfile, all or none."},
-		{name: "acl|save", arity: 2, flags: others, run: aclSave,
-			summary: "Writes the users to aclfile."},
+		{Name: "acl", Arity: -2, Summary: "Manages users."},
+		{Name: "acl|setuser", Arity: -3, Flags: others, Secret: func(_ [][]byte, i int) bool { return i > 1 }, Run: aclSetUser,
+			Syntax: "username [rule [rule ...]]", Summary: "Creates or changes a user, by all the rules or none."},
+		{Name: "acl|getuser", Arity: 3, Flags: others, Run: aclGetUser,
+			Syntax: "username", Summary: "Describes a user."},
+		{Name: "acl|deluser", Arity: -3, Flags: others, Run: aclDeleteUsers,
+			Syntax: "username [username ...]", Summary: "Deletes users, and closes their connections."},
+		{Name: "acl|list", Arity: 2, Flags: others, Run: aclListBy((*acl.User).String),
+			Summary: "Lists the users with their rules."},
+		{Name: "acl|users", Arity: 2, Flags: others, Run: aclListBy((*acl.User).Name),
+			Summary: "Names the users."},
+		{Name: "acl|whoami", Arity: 2, Flags: own, Run: aclWhoAmI,
+			Summary: "Names the connection's user."},
+		{Name: "acl|cat", Arity: -2, Flags: own, Run: aclCategories,
+			Syntax: "[category]", Summary: "Names the categories, or the commands in one."},
+		{Name: "acl|load", Arity: 2, Flags: others, Run: aclLoad,
+			Summary: "Replaces the users with those of aclfile, all or none."},
+		{Name: "acl|save", Arity: 2, Flags: others, Run: aclSave,
+			Summary: "Writes the users to aclfile."},
 		helpCommand("acl", 0),
 	}
 }
 
-// changeUsers edits the users and brings every session up to date. One whose user
-// is gone, or has lost a channel that it listens to, is closed.
-func (c *call) changeUsers(change func(*config.Settings) error) error {
-	e := c.engine
-	e.usersLock.Lock()
-	defer e.usersLock.Unlock()
-	if err := e.host.Settings.Update(change); err != nil {
-		return err
-	}
-	users := c.settings().AllUsers()
-	c.killSessions([]sessionFilter{func(s *Session) bool {
-		u := users[s.userName()]
-		if u == nil {
-			s.setUser(acl.New(s.userName())) // for the rest of a transaction or script in progress
-			return true
-		}
-		s.setUser(u)
-		return u.Restricted() && !s.mayKeepListening(u)
-	}})
-	return nil
-}
-
-func (s *Session) mayKeepListening(u *acl.User) bool {
-	s.engine.hub.Lock()
-	defer s.engine.hub.Unlock()
-	for kind, names := range s.topics {
-		for name := range names {
-			if !u.MayUseChannel([]byte(name), topicKind(kind) == patterns) {
-				return false
-			}
-		}
-	}
-	return true
-}
-
 func aclSetUser(c *call) error {
-	name, rules := string(c.args[2]), make([]string, len(c.args)-3)
+	name, rules := string(c.Args[2]), make([]string, len(c.Args)-3)
 	for i := range rules {
-		rules[i] = string(c.args[3+i])
+		rules[i] = string(c.Args[3+i])
 	}
-	err := c.changeUsers(func(next *config.Settings) error {
+	err := c.ChangeUsers(func(next *config.Settings) error {
 		u, err := cmp.Or(next.User(name), acl.New(name)).With(rules)
 		if err == nil {
 			next.Users = next.Users.With(u)
@@ -88,11 +53,11 @@ func aclSetUser(c *call) error {
 	var refused *acl.RuleError
 	switch {
 	case errors.As(err, &refused):
-		return errorf("ERR Error in ACL SETUSER modifier '%s': %v", withoutPassword(c.args[3+refused.Index]), refused.Reason)
+		return errorf("ERR Error in ACL SETUSER modifier '%s': %v", withoutPassword(c.Args[3+refused.Index]), refused.Reason)
 	case err != nil:
 		return errorf("ERR %v", err)
 	}
-	return c.ok()
+	return c.OK()
 }
 
 // withoutPassword quotes a rule for an error, which a client may well log.
@@ -105,33 +70,33 @@ func withoutPassword(rule []byte) string {
 }
 
 func aclGetUser(c *call) error {
-	u := c.settings().User(string(c.args[2]))
+	u := c.Settings().User(string(c.Args[2]))
 	if u == nil {
-		c.out.Null()
+		c.Out.Null()
 		return nil
 	}
 	d := u.Describe()
-	c.out.Map(6)
-	c.out.BulkString("flags")
-	c.out.Set(len(d.Flags))
+	c.Out.Map(6)
+	c.Out.BulkString("flags")
+	c.Out.Set(len(d.Flags))
 	for _, flag := range d.Flags {
-		c.out.BulkString(flag)
+		c.Out.BulkString(flag)
 	}
-	c.out.BulkString("passwords")
-	err := c.replyStrings(d.Hashes)
-	c.textField("commands", strings.Join(d.Commands, " "))
-	c.textField("keys", strings.Join(d.Keys, " "))
-	c.textField("channels", strings.Join(d.Channels, " "))
-	c.out.BulkString("selectors")
-	c.out.Array(0)
+	c.Out.BulkString("passwords")
+	err := c.ReplyStrings(d.Hashes)
+	textField(c, "commands", strings.Join(d.Commands, " "))
+	textField(c, "keys", strings.Join(d.Keys, " "))
+	textField(c, "channels", strings.Join(d.Channels, " "))
+	c.Out.BulkString("selectors")
+	c.Out.Array(0)
 	return err
 }
 
 func aclDeleteUsers(c *call) error {
 	var deleted int
-	err := c.changeUsers(func(next *config.Settings) error {
+	err := c.ChangeUsers(func(next *config.Settings) error {
 		kept := maps.Clone(next.Users)
-		for _, name := range c.args[2:] {
+		for _, name := range c.Args[2:] {
 			if string(name) == acl.DefaultName {
 				return replyError("ERR The 'default' user cannot be removed")
 			}
@@ -143,64 +108,64 @@ func aclDeleteUsers(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.replyInt(int64(deleted))
+	return c.ReplyInt(int64(deleted))
 }
 
 func aclListBy(describe func(*acl.User) string) func(*call) error {
 	return func(c *call) error {
 		var lines []string
-		for _, u := range c.settings().AllUsers().Sorted() {
+		for _, u := range c.Settings().AllUsers().Sorted() {
 			lines = append(lines, describe(u))
 		}
-		return c.replyStrings(lines)
+		return c.ReplyStrings(lines)
 	}
 }
 
 func aclWhoAmI(c *call) error {
-	c.out.BulkString(c.session.userName())
+	c.Out.BulkString(c.Session.UserName())
 	return nil
 }
 
 func aclCategories(c *call) error {
 	switch {
-	case len(c.args) == 2:
-		return c.replyStrings(acl.Categories())
-	case len(c.args) > 3:
-		return errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Try ACL HELP.", c.args[1])
+	case len(c.Args) == 2:
+		return c.ReplyStrings(acl.Categories())
+	case len(c.Args) > 3:
+		return errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Try ACL HELP.", c.Args[1])
 	}
-	category := strings.ToLower(string(c.args[2]))
+	category := strings.ToLower(string(c.Args[2]))
 	if !acl.IsCategory(category) {
-		return errorf("ERR Unknown category '%s'", words.Quote(c.args[2]))
+		return errorf("ERR Unknown category '%s'", words.Quote(c.Args[2]))
 	}
 	var names []string
-	for _, cmd := range c.engine.table.all {
-		if slices.Contains(cmd.needs.Groups, "@"+category) {
-			names = append(names, cmd.name)
+	for _, cmd := range c.Engine.Table().All() {
+		if slices.Contains(cmd.ACL.Names(), "@"+category) {
+			names = append(names, cmd.Name)
 		}
 	}
-	return c.replyStrings(names)
+	return c.ReplyStrings(names)
 }
 
 const errNoACLFile replyError = "ERR This Redis instance is not configured to use an ACL file. " +
 	"Set aclfile, or keep the users in the configuration file with CONFIG REWRITE."
 
 func aclLoad(c *call) error {
-	if c.settings().ACLFile == "" {
+	if c.Settings().ACLFile == "" {
 		return errNoACLFile
 	}
-	if err := c.changeUsers((*config.Settings).LoadACLFile); err != nil {
+	if err := c.ChangeUsers((*config.Settings).LoadACLFile); err != nil {
 		return errorf("ERR %v. No user was changed.", err)
 	}
-	return c.ok()
+	return c.OK()
 }
 
 func aclSave(c *call) error {
-	if c.settings().ACLFile == "" {
+	if c.Settings().ACLFile == "" {
 		return errNoACLFile
 	}
-	if err := c.engine.host.Settings.SaveACLFile(); err != nil {
-		c.engine.host.Log.Warn("ACL SAVE failed", "error", err)
+	if err := c.Engine.Host().Settings.SaveACLFile(); err != nil {
+		c.Engine.Host().Log.Warn("ACL SAVE failed", "error", err)
 		return errorf("ERR There was an error trying to save the ACLs: %v", err)
 	}
-	return c.ok()
+	return c.OK()
 }

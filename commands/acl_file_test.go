@@ -25,7 +25,7 @@ func clientOfFile(t *testing.T, args ...string) *testClient {
 		t.Fatal(err)
 	}
 	e := newTestEngine(t)
-	_ = e.host.Settings.Update(func(next *config.Settings) error { *next = *settings; return nil })
+	_ = e.inner().Host().Settings.Update(func(next *config.Settings) error { *next = *settings; return nil })
 	return newTestClient(t, e)
 }
 
@@ -39,7 +39,7 @@ func TestUsersSurviveRewrite(t *testing.T) {
 	if got, want := restarted.do("ACL LIST"), c.do("ACL LIST"); got != want {
 		t.Errorf("got %s\nwant %s", got, want)
 	}
-	if ignored := restarted.engine.host.Settings.Load().Ignored; len(ignored) != 1 || !strings.HasPrefix(ignored[0], "requirepass") {
+	if ignored := restarted.engine.inner().Host().Settings.Load().Ignored; len(ignored) != 1 || !strings.HasPrefix(ignored[0], "requirepass") {
 		t.Errorf("reported as having no effect: %q", ignored)
 	}
 }

@@ -12,25 +12,25 @@ import (
 
 func bitCommands() []command {
 	return []command{
-		{name: "setbit", arity: 4, flags: write | denyOOM, acl: aclBitmap, keys: firstKey("RW access update"), run: setBit,
-			syntax: "key offset value", summary: "Sets or clears one bit of a string, and returns what it was."},
-		{name: "getbit", arity: 3, flags: readOnly | fast, acl: aclBitmap, keys: firstKey("RO access"), run: getBit,
-			syntax: "key offset", summary: "Returns one bit of a string."},
-		{name: "bitcount", arity: -2, flags: readOnly, acl: aclBitmap, keys: firstKey("RO access"), run: bitCount,
-			syntax: "key [start end [BYTE | BIT]]", summary: "Counts the set bits of a string."},
-		{name: "bitpos", arity: -3, flags: readOnly, acl: aclBitmap, keys: firstKey("RO access"), run: bitPos,
-			syntax: "key bit [start [end [BYTE | BIT]]]", summary: "Finds the first set or clear bit of a string."},
-		{name: "bitop", arity: -4, flags: write | denyOOM, acl: aclBitmap, run: bitOp,
-			keys:    []keySpec{keyAt(2, "OW update"), keysFrom(3, 1, "RO access")},
-			syntax:  "<AND | OR | XOR | NOT | DIFF | DIFF1 | ANDOR | ONE> destkey key [key ...]",
-			summary: "Combines strings bit by bit, and stores the result."},
-		{name: "bitfield", arity: -2, flags: write | denyOOM, acl: aclBitmap, run: bitField,
-			keys: firstKey("RW access update variable_flags"),
-			syntax: "key [<GET encoding offset | SET encoding offset value | INCRBY encoding offset increment | " +
+		{Name: "setbit", Arity: 4, Flags: write | denyOOM, ACL: aclBitmap, Keys: firstKey("RW access update"), Run: setBit,
+			Syntax: "key offset value", Summary: "Sets or clears one bit of a string, and returns what it was."},
+		{Name: "getbit", Arity: 3, Flags: readOnly | fast, ACL: aclBitmap, Keys: firstKey("RO access"), Run: getBit,
+			Syntax: "key offset", Summary: "Returns one bit of a string."},
+		{Name: "bitcount", Arity: -2, Flags: readOnly, ACL: aclBitmap, Keys: firstKey("RO access"), Run: bitCount,
+			Syntax: "key [start end [BYTE | BIT]]", Summary: "Counts the set bits of a string."},
+		{Name: "bitpos", Arity: -3, Flags: readOnly, ACL: aclBitmap, Keys: firstKey("RO access"), Run: bitPos,
+			Syntax: "key bit [start [end [BYTE | BIT]]]", Summary: "Finds the first set or clear bit of a string."},
+		{Name: "bitop", Arity: -4, Flags: write | denyOOM, ACL: aclBitmap, Run: bitOp,
+			Keys:    []keySpec{keyAt(2, "OW update"), keysFrom(3, 1, "RO access")},
+			Syntax:  "<AND | OR | XOR | NOT | DIFF | DIFF1 | ANDOR | ONE> destkey key [key ...]",
+			Summary: "Combines strings bit by bit, and stores the result."},
+		{Name: "bitfield", Arity: -2, Flags: write | denyOOM, ACL: aclBitmap, Run: bitField,
+			Keys: []keySpec{{First: 1, Step: 1, Use: "RW access update variable_flags", AccessFor: bitFieldAccess}},
+			Syntax: "key [<GET encoding offset | SET encoding offset value | INCRBY encoding offset increment | " +
 				"OVERFLOW <WRAP | SAT | FAIL>> ...]",
-			summary: "Reads, sets and adds to integers of any width within a string."},
-		{name: "bitfield_ro", arity: -2, flags: readOnly | fast, acl: aclBitmap, keys: firstKey("RO access"), run: bitField,
-			syntax: "key [GET encoding offset ...]", summary: "Reads integers of any width within a string."},
+			Summary: "Reads, sets and adds to integers of any width within a string."},
+		{Name: "bitfield_ro", Arity: -2, Flags: readOnly | fast, ACL: aclBitmap, Keys: firstKey("RO access"), Run: bitField,
+			Syntax: "key [GET encoding offset ...]", Summary: "Reads integers of any width within a string."},
 	}
 }
 
@@ -44,37 +44,37 @@ func parseBitOffset(arg []byte, step int64) (int64, error) {
 }
 
 func setBit(c *call) error {
-	offset, err := parseBitOffset(c.args[2], 1)
+	offset, err := parseBitOffset(c.Args[2], 1)
 	if err != nil {
 		return err
 	}
-	bit := is(c.args[3], "1")
-	if !bit && !is(c.args[3], "0") {
+	bit := is(c.Args[3], "1")
+	if !bit && !is(c.Args[3], "0") {
 		return replyError("ERR bit is not an integer or out of range")
 	}
-	key := c.key(1)
-	v, err := c.getString(key)
+	key := c.Key(1)
+	v, err := getString(c, key)
 	if err != nil {
 		return err
 	}
 	old, length := bitmap.Get(v.Text, offset), int(offset/8)+1
 	if old != bit || length > len(v.Text) {
-		bitmap.Set(c.tx.EditString(key, length), offset, bit)
-		c.emitRequest()
+		bitmap.Set(c.Tx.EditString(key, length), offset, bit)
+		c.EmitRequest()
 	}
-	return c.replyFlag(old)
+	return c.ReplyFlag(old)
 }
 
 func getBit(c *call) error {
-	offset, err := parseBitOffset(c.args[2], 1)
+	offset, err := parseBitOffset(c.Args[2], 1)
 	if err != nil {
 		return err
 	}
-	v, err := c.getString(c.key(1))
+	v, err := getString(c, c.Key(1))
 	if err != nil {
 		return err
 	}
-	return c.replyFlag(bitmap.Get(v.Text, offset))
+	return c.ReplyFlag(bitmap.Get(v.Text, offset))
 }
 
 // A bitRange is the range of BITCOUNT or BITPOS.
@@ -116,19 +116,19 @@ func parseCountRange(args [][]byte) (r bitRange, err error) {
 }
 
 func bitCount(c *call) error {
-	r, err := parseCountRange(c.args[2:])
+	r, err := parseCountRange(c.Args[2:])
 	if err != nil {
 		return err
 	}
-	v, err := c.getString(c.key(1))
+	v, err := getString(c, c.Key(1))
 	switch {
 	case err != nil:
 		return err
 	case r.backwards():
-		return c.replyInt(0)
+		return c.ReplyInt(0)
 	}
 	first, last := r.bitsOf(v.Text)
-	return c.replyInt(bitmap.Count(v.Text, first, last))
+	return c.ReplyInt(bitmap.Count(v.Text, first, last))
 }
 
 // parseSearchRange checks the unit before the end, as Redis does.
@@ -150,30 +150,30 @@ func parseSearchRange(args [][]byte) (r bitRange, err error) {
 }
 
 func bitPos(c *call) error {
-	bit, err := parseInt(c.args[2])
+	bit, err := parseInt(c.Args[2])
 	switch {
 	case err != nil:
 		return err
 	case bit != 0 && bit != 1:
 		return replyError("ERR The bit argument must be 1 or 0.")
 	}
-	r, err := parseSearchRange(c.args[3:])
+	r, err := parseSearchRange(c.Args[3:])
 	if err != nil {
 		return err
 	}
-	v, err := c.getString(c.key(1))
+	v, err := getString(c, c.Key(1))
 	switch {
 	case err != nil:
 		return err
 	case !v.Exists && bit == 0:
-		return c.replyInt(0)
+		return c.ReplyInt(0)
 	}
 	first, last := r.bitsOf(v.Text)
 	found := bitmap.Find(v.Text, bit == 1, first, last)
-	if hasEnd := len(c.args) > 4; found < 0 && bit == 0 && !hasEnd && first <= last {
+	if hasEnd := len(c.Args) > 4; found < 0 && bit == 0 && !hasEnd && first <= last {
 		found = last + 1 // with no end given, zeros follow the string
 	}
-	return c.replyInt(found)
+	return c.ReplyInt(found)
 }
 
 func parseBitOp(word []byte, sources int) (bitmap.Op, error) {
@@ -196,21 +196,21 @@ func parseBitOp(word []byte, sources int) (bitmap.Op, error) {
 
 func bitOp(c *call) error {
 	const firstSource = 3
-	count := len(c.args) - firstSource
-	op, err := parseBitOp(c.args[1], count)
+	count := len(c.Args) - firstSource
+	op, err := parseBitOp(c.Args[1], count)
 	if err != nil {
 		return err
 	}
 	for i := range count {
-		if _, err := c.getString(c.key(firstSource + i)); err != nil {
+		if _, err := getString(c, c.Key(firstSource+i)); err != nil {
 			return err
 		}
 	}
-	result := bitmap.Combine(op, count, func(i int) []byte { return c.tx.Get(c.key(firstSource + i)).Text })
+	result := bitmap.Combine(op, count, func(i int) []byte { return c.Tx.Get(c.Key(firstSource + i)).Text })
 	if len(result) == 0 {
-		c.tx.Delete(c.key(2))
+		c.Tx.Delete(c.Key(2))
 	} else {
-		c.tx.SetString(c.key(2), result, keyspace.NoExpiry)
+		c.Tx.SetString(c.Key(2), result, keyspace.NoExpiry)
 	}
-	return c.replyInt(int64(len(result)))
+	return c.ReplyInt(int64(len(result)))
 }

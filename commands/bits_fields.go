@@ -3,6 +3,7 @@ package commands
 import (
 	"bytes"
 
+	"github.com/cellserver/cellserver/internal/acl"
 	"github.com/cellserver/cellserver/internal/util/bitmap"
 	"github.com/cellserver/cellserver/internal/util/number"
 )
@@ -97,44 +98,51 @@ func (step fieldStep) apply(old int64) (next, reply int64, ok bool) {
 	return old, old, true
 }
 
+func bitFieldAccess(args [][]byte) acl.Access {
+	if hasWord(args[2:], "set") || hasWord(args[2:], "incrby") {
+		return acl.Read | acl.Write
+	}
+	return acl.Read
+}
+
 func bitField(c *call) error {
-	steps, length, err := parseFieldSteps(c.args[2:])
+	steps, length, err := parseFieldSteps(c.Args[2:])
 	switch {
 	case err != nil:
 		return err
-	case length > 0 && c.cmd.flags&readOnly != 0:
+	case length > 0 && c.Cmd.Flags&readOnly != 0:
 		return replyError("ERR BITFIELD_RO only supports the GET subcommand")
 	case length > maxStringLength:
 		return errStringTooLong
 	}
-	key := c.key(1)
-	v, err := c.getString(key)
+	key := c.Key(1)
+	v, err := getString(c, key)
 	if err != nil {
 		return err
 	}
 	// The string grows even for a write that then fails.
 	text, changed := v.Text, length > len(v.Text)
 	if changed {
-		text = c.tx.EditString(key, length)
+		text = c.Tx.EditString(key, length)
 	}
-	c.out.Array(len(steps))
+	c.Out.Array(len(steps))
 	for _, step := range steps {
 		old := step.field.Get(text)
 		next, reply, ok := step.apply(old)
 		if !ok {
-			c.out.Null()
+			c.Out.Null()
 			continue
 		}
-		c.out.Int(reply)
+		c.Out.Int(reply)
 		if next != old {
 			if !changed {
-				text, changed = c.tx.EditString(key, length), true
+				text, changed = c.Tx.EditString(key, length), true
 			}
 			step.field.Put(text, next)
 		}
 	}
 	if changed {
-		c.emitRequest()
+		c.EmitRequest()
 	}
 	return nil
 }

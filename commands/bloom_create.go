@@ -20,8 +20,8 @@ func validErrorRate(rate float64) bool { return 0 < rate && rate < 1 }
 func validCapacity(n int64) bool       { return 1 <= n && n <= maxFilterCapacity }
 func validExpansion(n int64) bool      { return 0 <= n && n <= maxFilterExpansion }
 
-func (c *call) defaultFilterParams() bloom.Params {
-	s := c.settings()
+func defaultFilterParams(c *call) bloom.Params {
+	s := c.Settings()
 	return bloom.Params{
 		ErrorRate:  s.BloomErrorRate,
 		Capacity:   s.BloomCapacity,
@@ -31,21 +31,21 @@ func (c *call) defaultFilterParams() bloom.Params {
 }
 
 // ensureFilter returns the filter at the first argument, made from params if it is missing.
-func (c *call) ensureFilter(key keyspace.Key, params bloom.Params) (value.Filter, error) {
+func ensureFilter(c *call, key keyspace.Key, params bloom.Params) (value.Filter, error) {
 	filter, exists, err := getObject[value.Filter](c, key)
 	if exists || err != nil {
 		return filter, err
 	}
-	if filter.Filter, err = bloom.New(params, c.maxFilterSize()); err != nil {
+	if filter.Filter, err = bloom.New(params, maxFilterSize(c)); err != nil {
 		return filter, filterError(err, "ERR could not create filter")
 	}
-	c.tx.SetObject(key, filter, keyspace.NoExpiry)
+	c.Tx.SetObject(key, filter, keyspace.NoExpiry)
 	if params.NonScaling && params.Expansion != 0 {
 		// BF.RESERVE refuses an expansion beside NONSCALING, and would store the
 		// receiver's setting in its place. A header holds both.
-		c.tx.Emit([]byte("BF.LOADCHUNK"), c.args[1], []byte("1"), filter.Header())
+		c.Tx.Emit([]byte("BF.LOADCHUNK"), c.Args[1], []byte("1"), filter.Header())
 	} else {
-		c.tx.Emit([]byte("BF.RESERVE"), c.args[1],
+		c.Tx.Emit([]byte("BF.RESERVE"), c.Args[1],
 			strconv.AppendFloat(nil, params.ErrorRate, 'g', -1, 64), strconv.AppendInt(nil, params.Capacity, 10),
 			[]byte("EXPANSION"), strconv.AppendUint(nil, uint64(params.Expansion), 10))
 	}
@@ -53,34 +53,34 @@ func (c *call) ensureFilter(key keyspace.Key, params bloom.Params) (value.Filter
 }
 
 func bloomReserve(c *call) error {
-	if len(c.args) > 7 {
-		return errArity(c.cmd.name)
+	if len(c.Args) > 7 {
+		return errArity(c)
 	}
-	params := c.defaultFilterParams()
+	params := defaultFilterParams(c)
 	var ok bool
-	if params.ErrorRate, ok = number.ParseFloat(c.args[2]); !ok {
+	if params.ErrorRate, ok = number.ParseFloat(c.Args[2]); !ok {
 		return replyError("ERR bad error rate")
 	}
 	if !validErrorRate(params.ErrorRate) {
 		return replyError("ERR error rate must be in the range (0.000000, 1.000000)")
 	}
-	if params.Capacity, ok = number.ParseInt(c.args[3]); !ok {
+	if params.Capacity, ok = number.ParseInt(c.Args[3]); !ok {
 		return replyError("ERR bad capacity")
 	}
 	if !validCapacity(params.Capacity) {
 		return errorf("ERR capacity must be in the range [1, %d]", maxFilterCapacity)
 	}
-	if err := parseScaling(c.args[4:], &params); err != nil {
+	if err := parseScaling(c.Args[4:], &params); err != nil {
 		return err
 	}
-	key := c.key(1)
+	key := c.Key(1)
 	if _, exists, _ := getObject[value.Filter](c, key); exists {
 		return replyError("ERR item exists")
 	}
-	if _, err := c.ensureFilter(key, params); err != nil {
+	if _, err := ensureFilter(c, key, params); err != nil {
 		return err
 	}
-	return c.ok()
+	return c.OK()
 }
 
 // parseScaling reads the options of BF.RESERVE. RedisBloom searches for the two
@@ -111,21 +111,21 @@ func parseScaling(options [][]byte, params *bloom.Params) error {
 }
 
 func bloomInsert(c *call) error {
-	options := insertOptions{params: c.defaultFilterParams()}
-	items, err := options.parse(c.args[2:])
+	options := insertOptions{params: defaultFilterParams(c)}
+	items, err := options.parse(c.Args[2:])
 	if err != nil {
 		return err
 	}
 	if len(items) == 0 {
-		return errArity(c.cmd.name)
+		return errArity(c)
 	}
-	key := c.key(1)
-	if options.noCreate && !c.tx.Get(key).Exists {
+	key := c.Key(1)
+	if options.noCreate && !c.Tx.Get(key).Exists {
 		return errNoFilter
 	}
-	filter, err := c.ensureFilter(key, options.params)
+	filter, err := ensureFilter(c, key, options.params)
 	if err == nil {
-		c.addItems(key, filter, items)
+		addItems(c, key, filter, items)
 	}
 	return err
 }

@@ -17,11 +17,11 @@ const (
 )
 
 func bloomScanDump(c *call) error {
-	filter, err := c.existingFilter(c.key(1))
+	filter, err := existingFilter(c, c.Key(1))
 	if err != nil {
 		return err
 	}
-	iterator, ok := number.ParseInt(c.args[2])
+	iterator, ok := number.ParseInt(c.Args[2])
 	if !ok {
 		return replyError("Second argument must be numeric")
 	}
@@ -35,32 +35,32 @@ func bloomScanDump(c *call) error {
 			next = iterator + int64(len(chunk))
 		}
 	}
-	c.out.Array(2)
-	c.out.Int(next)
-	c.out.Bulk(chunk)
+	c.Out.Array(2)
+	c.Out.Int(next)
+	c.Out.Bulk(chunk)
 	return nil
 }
 
 func bloomLoadChunk(c *call) error {
-	iterator, ok := number.ParseInt(c.args[2])
+	iterator, ok := number.ParseInt(c.Args[2])
 	if !ok {
 		return replyError("ERR Second argument must be numeric")
 	}
-	key, chunk := c.key(1), c.args[3]
+	key, chunk := c.Key(1), c.Args[3]
 	filter, exists, err := getObject[value.Filter](c, key)
 	switch {
 	case err != nil:
 		return err
 	case !exists && iterator == headerIterator:
-		if filter.Filter, err = bloom.FromHeader(chunk, c.maxFilterSize()); err == nil {
-			c.tx.SetObject(key, filter, keyspace.NoExpiry)
+		if filter.Filter, err = bloom.FromHeader(chunk, maxFilterSize(c)); err == nil {
+			c.Tx.SetObject(key, filter, keyspace.NoExpiry)
 		}
 	case !exists:
 		return errNoFilter
 	case iterator <= 0 || iterator < int64(len(chunk)):
 		return errBadChunk
 	default:
-		c.tx.Edit(key, func() bool {
+		c.Tx.Edit(key, func() bool {
 			err = filter.LoadChunk(iterator-headerIterator-int64(len(chunk)), chunk)
 			return err == nil
 		})
@@ -68,6 +68,6 @@ func bloomLoadChunk(c *call) error {
 	if err != nil {
 		return filterError(err, errBadChunk)
 	}
-	c.emitRequest()
-	return c.ok()
+	c.EmitRequest()
+	return c.OK()
 }

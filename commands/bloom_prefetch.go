@@ -10,17 +10,17 @@ import (
 const prefetchedItems = 32
 
 // prefetchPipeline loads the items of this BF.ADD or BF.EXISTS and of those behind it on the same filter.
-func (c *call) prefetchPipeline(filter value.Filter) {
-	if c.prefetched || len(c.upcoming) == 0 {
+func prefetchPipeline(c *call, filter value.Filter) {
+	if c.Prefetched || len(c.Upcoming) == 0 {
 		return
 	}
-	items := append(make([][]byte, 0, prefetchedItems), c.args[2])
-	for i := range min(len(c.upcoming), prefetchedItems-1) {
-		r := &c.upcoming[i]
-		if len(r.args) != len(c.args) || r.firstAt != 1 || r.cmd.acl&aclBloom == 0 || !bytes.Equal(r.args[1], c.args[1]) {
+	items := append(make([][]byte, 0, prefetchedItems), c.Args[2])
+	for i := range min(len(c.Upcoming), prefetchedItems-1) {
+		r := &c.Upcoming[i]
+		if len(r.Args) != len(c.Args) || !r.StartsWithKey() || r.Cmd.ACL&aclBloom == 0 || !bytes.Equal(r.Args[1], c.Args[1]) {
 			break
 		}
-		items, r.prefetched = append(items, r.args[2]), true
+		items, r.Prefetched = append(items, r.Args[2]), true
 	}
 	if len(items) > 1 {
 		filter.Prefetch(items)

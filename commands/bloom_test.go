@@ -40,7 +40,8 @@ func TestFilterEffectsReplayUnderOtherSettings(t *testing.T) {
 	for _, expansions := range [][2]string{{"2", "0"}, {"0", "5"}} {
 		primary := newLoneClient(t, "--bf-expansion-factor", expansions[0])
 		replica := newLoneClient(t, "--bf-expansion-factor", expansions[1], "--bf-error-rate", "0.2", "--bf-initial-size", "7")
-		onEffects(primary.engine, func(e keyspace.Effects) { replica.Serve(e.Commands) })
+		var stream []byte
+		onEffects(primary.engine, func(e keyspace.Effects) { stream = append(stream, e.Commands...) })
 		for round := range 100 {
 			key := strconv.Itoa(round)
 			for range 10 {
@@ -51,6 +52,8 @@ func TestFilterEffectsReplayUnderOtherSettings(t *testing.T) {
 				}
 				primary.ask(args...)
 			}
+			replica.Serve(stream)
+			stream = nil
 			if got, want := replica.dump(key), primary.dump(key); len(want) == 0 || !slices.EqualFunc(got, want, slices.Equal) {
 				t.Fatalf("replica has %q, primary %q", got, want)
 			}

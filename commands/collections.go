@@ -17,21 +17,21 @@ type collection[T any] interface {
 type effect = [][]byte
 
 // requestIf returns the request as its own effect, if it changed anything.
-func (c *call) requestIf(changed bool) effect {
+func requestIf(c *call, changed bool) effect {
 	if changed {
-		return c.args
+		return c.Args
 	}
 	return nil
 }
 
 // effectOnKey returns another command on the request's key.
-func (c *call) effectOnKey(name string, args ...[]byte) effect {
-	return append(effect{[]byte(name), c.args[1]}, args...)
+func effectOnKey(c *call, name string, args ...[]byte) effect {
+	return append(effect{[]byte(name), c.Args[1]}, args...)
 }
 
 // readCollection returns what the first key holds, for reading only.
 func readCollection[T any, P collection[T]](c *call) (P, error) {
-	object, exists, err := getObject[P](c, c.key(1))
+	object, exists, err := getObject[P](c, c.Key(1))
 	if !exists {
 		object = new(T)
 	}
@@ -40,9 +40,9 @@ func readCollection[T any, P collection[T]](c *call) (P, error) {
 
 // editCollection runs change on what the first key holds, and then creates or
 // deletes the key as needed and emits the effect. change may write the reply,
-// but must not use c.tx, or fail once it has changed something.
+// but must not use c.Tx, or fail once it has changed something.
 func editCollection[T any, P collection[T]](c *call, change func(P) (effect, error)) error {
-	key := c.key(1)
+	key := c.Key(1)
 	object, exists, err := getObject[P](c, key)
 	if err != nil {
 		return err
@@ -55,14 +55,20 @@ func editCollection[T any, P collection[T]](c *call, change func(P) (effect, err
 		done, err = change(object)
 		return done != nil && object.Len() > 0
 	}
+	if exists {
+		c.Tx.Edit(key, changedAndKept)
+	} else {
+		done, err = change(object)
+	}
 	switch {
-	case exists && c.tx.Edit(key, changedAndKept):
-		c.tx.Emit(done...)
-	case exists && object.Len() == 0:
-		c.tx.Delete(key)
-	case !exists && changedAndKept():
-		c.tx.SetObject(key, object, keyspace.NoExpiry)
-		c.tx.Emit(done...)
+	case object.Len() == 0 && exists:
+		c.Tx.Delete(key)
+	case object.Len() == 0 || done == nil:
+	case exists:
+		c.Tx.Emit(done...)
+	default:
+		c.Tx.SetObject(key, object, keyspace.NoExpiry)
+		c.Tx.Emit(done...)
 	}
 	return err
 }
@@ -73,7 +79,7 @@ func collectionLen[T any, P collection[T]](c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.replyInt(int64(object.Len()))
+	return c.ReplyInt(int64(object.Len()))
 }
 
 // editEach makes the handler of HDEL and its like, which applies change to each
@@ -82,20 +88,20 @@ func editEach[T any, P collection[T]](change func(P, []byte) bool) func(*call) e
 	return func(c *call) error {
 		return editCollection(c, func(object P) (effect, error) {
 			var changed int64
-			for _, arg := range c.args[2:] {
+			for _, arg := range c.Args[2:] {
 				if change(object, arg) {
 					changed++
 				}
 			}
-			return c.requestIf(changed > 0), c.replyInt(changed)
+			return requestIf(c, changed > 0), c.ReplyInt(changed)
 		})
 	}
 }
 
 // scanCollection is the frame of HSCAN and its like. step adds what matches to
 // found, and returns the next cursor.
-func scanCollection[T any, P collection[T]](c *call, step func(object P, cursor uint64, options scanOptions, found *bulkList) uint64) error {
-	cursor, err := parseCursor(c.args[2])
+func scanCollection[T any, P collection[T]](c *call, what scanned, step func(object P, cursor uint64, options scanOptions, found *bulkList) uint64) error {
+	cursor, err := parseCursor(c.Args[2])
 	if err != nil {
 		return err
 	}
@@ -105,13 +111,13 @@ func scanCollection[T any, P collection[T]](c *call, step func(object P, cursor 
 	}
 	var found bulkList
 	if object.Len() == 0 {
-		return c.replyScan(0, &found) // Redis does not look at the options then
+		return replyScan(c, 0, &found) // Redis does not look at the options then
 	}
-	options, err := c.parseScanOptions(c.args[3:])
+	options, err := parseScanOptions(what, c.Args[3:])
 	if err != nil {
 		return err
 	}
-	return c.replyScan(step(object, cursor, options, &found), &found)
+	return replyScan(c, step(object, cursor, options, &found), &found)
 }
 
 // parseCount reads the count of SPOP and its like.

@@ -6,45 +6,45 @@ import (
 )
 
 func commandDocs(c *call) error {
-	c.documentCommands(slices.DeleteFunc(c.namedCommands(), func(cmd *command) bool { return cmd == nil }))
+	documentCommands(c, slices.DeleteFunc(namedCommands(c), func(cmd *command) bool { return cmd == nil }))
 	return nil
 }
 
-func (c *call) documentCommands(commands []*command) {
-	c.out.Map(len(commands))
+func documentCommands(c *call, commands []*command) {
+	c.Out.Map(len(commands))
 	for _, cmd := range commands {
-		arguments := parseSyntax(cmd.syntax)
-		c.out.BulkString(cmd.name)
-		c.out.Map(2 + min(len(arguments), 1) + min(len(cmd.subcommands), 1))
-		c.textField("summary", cmd.summary)
-		c.textField("group", cmd.group)
-		c.documentArguments(arguments)
-		if cmd.subcommands != nil {
-			c.out.BulkString("subcommands")
-			c.documentCommands(sorted(cmd.subcommands))
+		arguments, subcommands := parseSyntax(cmd.Syntax), cmd.Subcommands()
+		c.Out.BulkString(cmd.Name)
+		c.Out.Map(2 + min(len(arguments), 1) + min(len(subcommands), 1))
+		textField(c, "summary", cmd.Summary)
+		textField(c, "group", cmd.Group)
+		documentArguments(c, arguments)
+		if len(subcommands) > 0 {
+			c.Out.BulkString("subcommands")
+			documentCommands(c, subcommands)
 		}
 	}
 }
 
 // documentArguments writes the "arguments" pair of a map, if there are any.
-func (c *call) documentArguments(arguments []argument) {
+func documentArguments(c *call, arguments []argument) {
 	if len(arguments) == 0 {
 		return
 	}
-	c.out.BulkString("arguments")
-	c.out.Array(len(arguments))
+	c.Out.BulkString("arguments")
+	c.Out.Array(len(arguments))
 	for _, a := range arguments {
-		c.out.Map(2 + min(len(a.token), 1) + min(len(a.flags), 1) + min(len(a.parts), 1))
-		c.textField("name", a.name)
-		c.textField("type", a.kind)
+		c.Out.Map(2 + min(len(a.token), 1) + min(len(a.flags), 1) + min(len(a.parts), 1))
+		textField(c, "name", a.name)
+		textField(c, "type", a.kind)
 		if a.token != "" {
-			c.textField("token", a.token)
+			textField(c, "token", a.token)
 		}
 		if len(a.flags) > 0 {
-			c.out.BulkString("flags")
-			c.statusSet(a.flags)
+			c.Out.BulkString("flags")
+			statusSet(c, a.flags)
 		}
-		c.documentArguments(a.parts)
+		documentArguments(c, a.parts)
 	}
 }
 

@@ -12,19 +12,25 @@ import (
 func configCommands() []command {
 	const flags = admin | noScript | anyTime
 	return []command{
-		{name: "config", arity: -2, summary: "Reads and changes settings."},
-		{name: "config|get", arity: -3, flags: flags, run: configGet,
-			syntax: "parameter [parameter ...]", summary: "Returns the settings whose names match."},
-		{name: "config|set", arity: -4, flags: flags, run: configSet,
-			syntax: "parameter value [parameter value ...]", summary: "Changes settings, all or none."},
-		{name: "config|rewrite", arity: 2, flags: flags, run: configRewrite, summary: "Writes the settings to the configuration file."},
-		{name: "config|resetstat", arity: 2, flags: flags | allShards, run: configResetStat, summary: "Sets the counters of INFO to zero."},
+		{Name: "config", Arity: -2, Summary: "Reads and changes settings."},
+		{Name: "config|get", Arity: -3, Flags: flags, Run: configGet,
+			Syntax: "parameter [parameter ...]", Summary: "Returns the settings whose names match."},
+		{Name: "config|set", Arity: -4, Flags: flags, Secret: followsSecretSetting, Run: configSet,
+			Syntax: "parameter value [parameter value ...]", Summary: "Changes settings, all or none."},
+		{Name: "config|rewrite", Arity: 2, Flags: flags, Run: configRewrite, Summary: "Writes the settings to the configuration file."},
+		{Name: "config|resetstat", Arity: 2, Flags: flags | allShards, Run: configResetStat, Summary: "Sets the counters of INFO to zero."},
 		helpCommand("config", 0),
 	}
 }
 
+// followsSecretSetting holds even in a malformed request.
+func followsSecretSetting(args [][]byte, i int) bool {
+	name := bytes.ToLower(args[max(i-1, 0)])
+	return bytes.Contains(name, []byte("pass")) || bytes.Contains(name, []byte("auth")) || string(name) == "user"
+}
+
 func configGet(c *call) error {
-	settings, patterns := c.settings(), c.args[2:]
+	settings, patterns := c.Settings(), c.Args[2:]
 	var pairs []string
 	for _, row := range config.Table() {
 		for _, name := range row.Names() {
@@ -38,15 +44,15 @@ func configGet(c *call) error {
 			pairs = append(pairs, name, row.Get(settings))
 		}
 	}
-	c.out.Map(len(pairs) / 2)
+	c.Out.Map(len(pairs) / 2)
 	for _, text := range pairs {
-		c.out.BulkString(text)
+		c.Out.BulkString(text)
 	}
 	return nil
 }
 
 func configSet(c *call) error {
-	pairs := c.args[2:]
+	pairs := c.Args[2:]
 	if len(pairs)%2 != 0 {
 		return errSyntax
 	}
@@ -70,7 +76,7 @@ func configSet(c *call) error {
 		}
 		rows, seen[row.Name] = append(rows, row), true
 	}
-	err := c.engine.host.Settings.Update(func(next *config.Settings) error {
+	err := c.Engine.Host().Settings.Update(func(next *config.Settings) error {
 		for i, row := range rows {
 			if err := row.Set(next, string(pairs[2*i+1])); err != nil {
 				return failed(row.Name, err.Error())
@@ -86,23 +92,28 @@ func configSet(c *call) error {
 		}
 		return nil
 	})
-	c.engine.keyspace.SetBounds(c.settings().Memory)
+	c.Engine.Keyspace().SetBounds(c.Settings().Memory)
 	if err == nil && seen["appendonly"] {
-		err = c.applyLogSetting()
+		err = applyLogSetting(c)
 	}
 	if err != nil {
 		return err
 	}
-	return c.ok()
+	return c.OK()
 }
 
 func configRewrite(c *call) error {
-	if c.settings().File == "" {
+	if c.Settings().File == "" {
 		return replyError("ERR The server is running without a config file")
 	}
-	if err := c.engine.host.Settings.Rewrite(); err != nil {
-		c.engine.host.Log.Warn("CONFIG REWRITE failed", "error", err)
+	if err := c.Engine.Host().Settings.Rewrite(); err != nil {
+		c.Engine.Host().Log.Warn("CONFIG REWRITE failed", "error", err)
 		return errorf("ERR Rewriting config file: %s", err)
 	}
-	return c.ok()
+	return c.OK()
+}
+
+func configResetStat(c *call) error {
+	c.ResetStats()
+	return c.OK()
 }

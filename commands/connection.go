@@ -12,72 +12,75 @@ import (
 func connectionCommands() []command {
 	const handshake = noScript | anyTime | fast | noAuth | allowBusy
 	return []command{
-		{name: "ping", arity: -1, flags: fast | whileSubscribed, acl: aclConnection, run: ping,
-			syntax: "[message]", summary: "Answers PONG, or the message."},
-		{name: "echo", arity: 2, flags: anyTime | fast, acl: aclConnection, run: echo,
-			syntax: "message", summary: "Answers the message."},
-		{name: "select", arity: 2, flags: anyTime | fast, acl: aclConnection, run: selectDB,
-			syntax: "index", summary: "Switches to another database."},
-		{name: "hello", arity: -1, flags: handshake, acl: aclConnection, run: hello,
-			syntax:  "[protover [AUTH username password] [SETNAME clientname]]",
-			summary: "Chooses RESP2 or RESP3, and describes the server."},
-		{name: "auth", arity: -2, flags: handshake, acl: aclConnection, run: auth,
-			syntax: "[username] password", summary: "Authenticates the connection."},
-		{name: "reset", arity: 1, flags: handshake | notQueued | whileSubscribed, acl: aclConnection, run: reset,
-			summary: "Makes the connection like a new one."},
-		{name: "quit", arity: -1, flags: handshake | notQueued | whileSubscribed, acl: aclConnection, run: quit,
-			summary: "Closes the connection."},
+		{Name: "ping", Arity: -1, Flags: fast | whileSubscribed, ACL: aclConnection, Run: ping,
+			Syntax: "[message]", Summary: "Answers PONG, or the message."},
+		{Name: "echo", Arity: 2, Flags: anyTime | fast, ACL: aclConnection, Run: echo,
+			Syntax: "message", Summary: "Answers the message."},
+		{Name: "select", Arity: 2, Flags: anyTime | fast | logged, ACL: aclConnection, Run: selectDB,
+			Syntax: "index", Summary: "Switches to another database."},
+		{Name: "hello", Arity: -1, Flags: handshake, ACL: aclConnection, Secret: mayBeHelloCredential, Run: hello,
+			Syntax:  "[protover [AUTH username password] [SETNAME clientname]]",
+			Summary: "Chooses RESP2 or RESP3, and describes the server."},
+		{Name: "auth", Arity: -2, Flags: handshake, ACL: aclConnection, Secret: func(_ [][]byte, i int) bool { return i > 0 }, Run: auth,
+			Syntax: "[username] password", Summary: "Authenticates the connection."},
+		{Name: "reset", Arity: 1, Flags: handshake | notQueued | whileSubscribed, ACL: aclConnection, Run: reset,
+			Summary: "Makes the connection like a new one."},
+		{Name: "quit", Arity: -1, Flags: handshake | notQueued | whileSubscribed, ACL: aclConnection, Run: quit,
+			Summary: "Closes the connection."},
 	}
 }
 
 func ping(c *call) error {
 	switch {
-	case len(c.args) > 2:
-		return errArity(c.cmd.name)
-	case c.inSubscribedMode():
-		return c.replyStrings([]string{"pong", string(bytes.Join(c.args[1:], nil))})
-	case len(c.args) == 2:
+	case len(c.Args) > 2:
+		return errArity(c)
+	case c.InSubscribedMode():
+		return c.ReplyStrings([]string{"pong", string(bytes.Join(c.Args[1:], nil))})
+	case len(c.Args) == 2:
 		return echo(c)
 	}
-	c.out.Status("PONG")
+	c.Out.Status("PONG")
 	return nil
 }
 
 func echo(c *call) error {
-	c.out.Bulk(c.args[1])
+	c.Out.Bulk(c.Args[1])
 	return nil
 }
 
 func selectDB(c *call) error {
-	db, err := c.parseDB(c.args[1])
+	db, err := parseDB(c, c.Args[1])
 	if err != nil {
 		return err
 	}
-	c.tx.DB = db
-	return c.ok()
+	c.Tx.DB = db
+	return c.OK()
 }
 
 func auth(c *call) error {
 	user := acl.DefaultName
 	switch {
-	case len(c.args) > 3:
+	case len(c.Args) > 3:
 		return errSyntax
-	case len(c.args) == 3:
-		user = string(c.args[1])
-	case c.settings().DefaultUser().NoPassword():
+	case len(c.Args) == 3:
+		user = string(c.Args[1])
+	case c.Settings().DefaultUser().NoPassword():
 		return replyError("ERR AUTH <password> called without any password configured for the default user. " +
 			"Are you sure your configuration is correct?")
 	}
-	if err := c.session.logIn(user, c.args[len(c.args)-1]); err != nil {
+	if err := c.Session.LogIn(user, c.Args[len(c.Args)-1]); err != nil {
 		return err
 	}
-	return c.ok()
+	return c.OK()
 }
 
+// mayBeHelloCredential holds even in a malformed request.
+func mayBeHelloCredential(args [][]byte, i int) bool { return i > 2 || i == 2 && !is(args[i], "auth") }
+
 func hello(c *call) error {
-	resp3 := c.out.RESP3
-	if len(c.args) > 1 {
-		protocol, ok := number.ParseInt(c.args[1])
+	resp3 := c.Out.RESP3
+	if len(c.Args) > 1 {
+		protocol, ok := number.ParseInt(c.Args[1])
 		if !ok {
 			return replyError("ERR Protocol version is not an integer or out of range")
 		}
@@ -86,35 +89,35 @@ func hello(c *call) error {
 		}
 		resp3 = protocol == 3
 	}
-	credentials, name, err := parseHelloOptions(c.args[min(2, len(c.args)):])
+	credentials, name, err := parseHelloOptions(c.Args[min(2, len(c.Args)):])
 	if err == nil && credentials != nil {
-		err = c.session.logIn(string(credentials[0]), credentials[1])
+		err = c.Session.LogIn(string(credentials[0]), credentials[1])
 	}
 	if err != nil {
 		return err
 	}
-	if c.session.needsAuth() {
+	if c.Session.NeedsAuth() {
 		return replyError("NOAUTH HELLO must be called with the client already authenticated, otherwise the " +
 			"HELLO <proto> AUTH <user> <pass> option can be used to authenticate the client and select the " +
 			"RESP protocol version at the same time")
 	}
 	if name != nil {
-		c.session.name = string(name)
+		c.Session.Labels().Name = string(name)
 	}
-	c.setProtocol(resp3)
+	c.SetProtocol(resp3)
 
-	c.out.Map(7)
-	c.textField("server", "redis")
-	c.textField("version", version.Redis)
-	c.intField("proto", protocolNumber(resp3))
-	c.intField("id", c.session.id)
-	c.textField("mode", "standalone")
-	if c.engine.node.Following() {
-		c.textField("role", "replica")
+	c.Out.Map(7)
+	textField(c, "server", "redis")
+	textField(c, "version", version.Redis)
+	intField(c, "proto", protocolNumber(resp3))
+	intField(c, "id", c.Session.ID())
+	textField(c, "mode", "standalone")
+	if c.Engine.Node().Following() {
+		textField(c, "role", "replica")
 	} else {
-		c.textField("role", "master")
+		textField(c, "role", "master")
 	}
-	c.out.BulkString("modules")
+	c.Out.BulkString("modules")
 	return moduleList(c)
 }
 
@@ -142,33 +145,12 @@ func protocolNumber(resp3 bool) int64 {
 	return 2
 }
 
-// textField writes a pair of a map.
-func (c *call) textField(name, text string) {
-	c.out.BulkString(name)
-	c.out.BulkString(text)
-}
-
-// intField writes a pair of a map.
-func (c *call) intField(name string, n int64) {
-	c.out.BulkString(name)
-	c.out.Int(n)
-}
-
 func reset(c *call) error {
-	c.dropTransaction()
-	c.engine.monitors.set(c.session, false)
-	c.session.unsubscribeAll()
-	c.session.stopTracking()
-	c.writePushes()
-	c.tx.DB = 0
-	c.setProtocol(false)
-	c.session.name = ""
-	c.session.logOut()
-	c.out.Status("RESET")
-	return nil
+	c.ResetSession()
+	return c.ReplyStatus("RESET")
 }
 
 func quit(c *call) error {
-	c.session.closing = true
-	return c.ok()
+	c.Session.HangUp()
+	return c.OK()
 }

@@ -9,8 +9,8 @@ import (
 
 func counterCommands() []command {
 	counter := func(name string, arity int, run func(*call) error, syntax, summary string) command {
-		return command{name: name, arity: arity, flags: write | denyOOM | fast, acl: aclString,
-			keys: firstKey("RW access update"), run: run, syntax: syntax, summary: summary}
+		return command{Name: name, Arity: arity, Flags: write | denyOOM | fast, ACL: aclString,
+			Keys: firstKey("RW access update"), Run: run, Syntax: syntax, Summary: summary}
 	}
 	return []command{
 		counter("incr", 2, incr, "key", "Adds one to an integer."),
@@ -24,31 +24,31 @@ func counterCommands() []command {
 	}
 }
 
-func incr(c *call) error { return c.addToCounter(1) }
-func decr(c *call) error { return c.addToCounter(-1) }
+func incr(c *call) error { return addToCounter(c, 1) }
+func decr(c *call) error { return addToCounter(c, -1) }
 
 func incrBy(c *call) error {
-	delta, err := parseInt(c.args[2])
+	delta, err := parseInt(c.Args[2])
 	if err != nil {
 		return err
 	}
-	return c.addToCounter(delta)
+	return addToCounter(c, delta)
 }
 
 func decrBy(c *call) error {
-	delta, err := parseInt(c.args[2])
+	delta, err := parseInt(c.Args[2])
 	switch {
 	case err != nil:
 		return err
 	case delta == math.MinInt64:
 		return replyError("ERR decrement would overflow")
 	}
-	return c.addToCounter(-delta)
+	return addToCounter(c, -delta)
 }
 
-func (c *call) addToCounter(delta int64) error {
-	key := c.key(1)
-	v := c.tx.Get(key)
+func addToCounter(c *call, delta int64) error {
+	key := c.Key(1)
+	v := c.Tx.Get(key)
 	n, err := counterValue(v, parseInt)
 	if err != nil {
 		return err
@@ -57,8 +57,8 @@ func (c *call) addToCounter(delta int64) error {
 	if !ok {
 		return errOverflow
 	}
-	c.storeInt(key, sum, v.Expiry)
-	return c.replyInt(sum)
+	storeInt(c, key, sum, v.Expiry)
+	return c.ReplyInt(sum)
 }
 
 // counterValue returns the number in a string, or zero for a missing key.
@@ -75,8 +75,8 @@ func counterValue[N any](v keyspace.Value, parse func([]byte) (N, error)) (zero 
 func addInts(a, b int64) (sum int64, ok bool) { return a + b, (a+b < a) == (b < 0) }
 
 // storeInt borrows the unused end of the reply buffer, so as not to allocate.
-func (c *call) storeInt(key keyspace.Key, n, expiry int64) {
-	c.tx.SetString(key, number.AppendInt(c.out.Buf[len(c.out.Buf):], n), expiry)
+func storeInt(c *call, key keyspace.Key, n, expiry int64) {
+	c.Tx.SetString(key, number.AppendInt(c.Out.Buf[len(c.Out.Buf):], n), expiry)
 }
 
 func parseLongDouble(arg []byte) (number.LongDouble, error) {
@@ -88,13 +88,13 @@ func parseLongDouble(arg []byte) (number.LongDouble, error) {
 }
 
 func incrByFloat(c *call) error {
-	key := c.key(1)
-	v := c.tx.Get(key)
+	key := c.Key(1)
+	v := c.Tx.Get(key)
 	x, err := counterValue(v, parseLongDouble)
 	if err != nil {
 		return err
 	}
-	delta, err := parseLongDouble(c.args[2])
+	delta, err := parseLongDouble(c.Args[2])
 	if err != nil {
 		return err
 	}
@@ -103,7 +103,7 @@ func incrByFloat(c *call) error {
 		return errNotFinite
 	}
 	text := sum.Append(nil)
-	c.tx.SetString(key, text, v.Expiry)
-	c.out.Bulk(text)
+	c.Tx.SetString(key, text, v.Expiry)
+	c.Out.Bulk(text)
 	return nil
 }

@@ -84,17 +84,17 @@ func parseBounds[N any](o *incrExOptions, lower, upper N, parse func([]byte) (N,
 
 // lookUpBounded makes the last checks of the options, and returns the key's
 // value and the expiry it gets if the increment is applied.
-func (c *call) lookUpBounded(o *incrExOptions, boundsCross bool) (v keyspace.Value, expiry int64, err error) {
+func lookUpBounded(c *call, o *incrExOptions, boundsCross bool) (v keyspace.Value, expiry int64, err error) {
 	switch {
 	case boundsCross:
 		return v, 0, replyError("ERR LBOUND can't be greater than UBOUND")
 	case o.keepExpiry && !o.expiry.timed:
 		return v, 0, replyError("ERR ENX flag requires an expiration")
 	}
-	if expiry, err = c.resolveExpiry(o.expiry); err != nil {
+	if expiry, err = resolveExpiry(c, o.expiry); err != nil {
 		return v, 0, err
 	}
-	v = c.tx.Get(c.key(1))
+	v = c.Tx.Get(c.Key(1))
 	if !o.expiry.timed && !o.expiry.flagged || o.keepExpiry && v.Expiry != keyspace.NoExpiry {
 		expiry = v.Expiry
 	}
@@ -105,22 +105,22 @@ func (c *call) lookUpBounded(o *incrExOptions, boundsCross bool) (v keyspace.Val
 // bounds leaves the key and its expiry alone, unless SATURATE is given.
 func incrEx(c *call) error {
 	options := incrExOptions{intDelta: 1}
-	if err := options.parse(c.args[2:]); err != nil {
+	if err := options.parse(c.Args[2:]); err != nil {
 		return err
 	}
-	c.out.Array(2)
+	c.Out.Array(2)
 	if options.byFloat {
-		return c.addBoundedFloat(&options)
+		return addBoundedFloat(c, &options)
 	}
-	return c.addBoundedInt(&options)
+	return addBoundedInt(c, &options)
 }
 
-func (c *call) addBoundedInt(o *incrExOptions) error {
+func addBoundedInt(c *call, o *incrExOptions) error {
 	lower, upper, err := parseBounds(o, math.MinInt64, math.MaxInt64, parseInt)
 	if err != nil {
 		return err
 	}
-	v, expiry, err := c.lookUpBounded(o, lower > upper)
+	v, expiry, err := lookUpBounded(c, o, lower > upper)
 	if err != nil {
 		return err
 	}
@@ -132,8 +132,8 @@ func (c *call) addBoundedInt(o *incrExOptions) error {
 	result := min(max(sum, lower), upper)
 	switch {
 	case !o.saturate && (!fits || result != sum):
-		c.out.Int(old)
-		return c.replyInt(0)
+		c.Out.Int(old)
+		return c.ReplyInt(0)
 	case !fits && o.intDelta > 0:
 		result = upper
 	case !fits:
@@ -143,18 +143,18 @@ func (c *call) addBoundedInt(o *incrExOptions) error {
 	if (applied < 0) != (result < old) {
 		return replyError("ERR applied increment would overflow")
 	}
-	c.storeInt(c.key(1), result, expiry)
-	c.out.Int(result)
-	return c.replyInt(applied)
+	storeInt(c, c.Key(1), result, expiry)
+	c.Out.Int(result)
+	return c.ReplyInt(applied)
 }
 
-func (c *call) addBoundedFloat(o *incrExOptions) error {
+func addBoundedFloat(c *call, o *incrExOptions) error {
 	limit := number.MaxLongDouble()
 	lower, upper, err := parseBounds(o, limit.Neg(), limit, parseLongDouble)
 	if err != nil {
 		return err
 	}
-	v, expiry, err := c.lookUpBounded(o, lower.Cmp(upper) > 0)
+	v, expiry, err := lookUpBounded(c, o, lower.Cmp(upper) > 0)
 	if err != nil {
 		return err
 	}
@@ -171,7 +171,7 @@ func (c *call) addBoundedFloat(o *incrExOptions) error {
 	tooLow := !tooHigh && (!finite || result.Cmp(lower) < 0)
 	switch {
 	case (tooHigh || tooLow) && !o.saturate:
-		c.replyDecimals(old.Append(nil), zero.Append(nil))
+		replyDecimals(c, old.Append(nil), zero.Append(nil))
 		return nil
 	case tooHigh:
 		result = upper
@@ -183,18 +183,18 @@ func (c *call) addBoundedFloat(o *incrExOptions) error {
 		return replyError("ERR applied increment would be Infinity")
 	}
 	text := result.Append(nil)
-	c.tx.SetString(c.key(1), text, expiry)
-	c.replyDecimals(text, applied.Append(nil))
+	c.Tx.SetString(c.Key(1), text, expiry)
+	replyDecimals(c, text, applied.Append(nil))
 	return nil
 }
 
 // replyDecimals writes RESP3 doubles that may have more digits than a float64 holds.
-func (c *call) replyDecimals(texts ...[]byte) {
+func replyDecimals(c *call, texts ...[]byte) {
 	for _, text := range texts {
-		if c.out.RESP3 {
-			c.out.Buf = append(append(append(c.out.Buf, ','), text...), "\r\n"...)
+		if c.Out.RESP3 {
+			c.Out.Buf = append(append(append(c.Out.Buf, ','), text...), "\r\n"...)
 		} else {
-			c.out.Bulk(text)
+			c.Out.Bulk(text)
 		}
 	}
 }

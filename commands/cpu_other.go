@@ -2,4 +2,4 @@
 
 package commands
 
-func cpuInfo(*report) {}
+func cpuInfo(*call, *report) {}

@@ -7,7 +7,7 @@ import (
 	"syscall"
 )
 
-func cpuInfo(r *report) {
+func cpuInfo(_ *call, r *report) {
 	var usage syscall.Rusage
 	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // fails only on bad arguments
 	r.add("used_cpu_sys", fmt.Sprintf("%d.%06d", usage.Stime.Sec, usage.Stime.Usec))

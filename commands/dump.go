@@ -11,58 +11,58 @@ import (
 
 func dumpCommands() []command {
 	return []command{
-		{name: "dump", arity: 2, flags: readOnly, acl: aclKeyspace, keys: firstKey("RO access"), run: dump,
-			syntax: "key", summary: "Gives a key's value in the form that RESTORE takes."},
-		{name: "restore", arity: -4, flags: write | denyOOM, acl: aclKeyspace | aclDangerous, keys: firstKey("OW update"),
-			run: restore, syntax: "key ttl serialized-value [REPLACE] [ABSTTL] [IDLETIME seconds] [FREQ frequency]",
-			summary: "Makes a key from what DUMP gave, here or in Redis or Valkey. IDLETIME and FREQ have no effect."},
+		{Name: "dump", Arity: 2, Flags: readOnly, ACL: aclKeyspace, Keys: firstKey("RO access"), Run: dump,
+			Syntax: "key", Summary: "Gives a key's value in the form that RESTORE takes."},
+		{Name: "restore", Arity: -4, Flags: write | denyOOM, ACL: aclKeyspace | aclDangerous, Keys: firstKey("OW update"),
+			Run: restore, Syntax: "key ttl serialized-value [REPLACE] [ABSTTL] [IDLETIME seconds] [FREQ frequency]",
+			Summary: "Makes a key from what DUMP gave, here or in Redis or Valkey. IDLETIME and FREQ have no effect."},
 	}
 }
 
 func dump(c *call) error {
-	if v := c.tx.Get(c.key(1)); v.Exists {
-		c.out.Bulk(rdb.AppendPayload(nil, &rdb.Key{Text: v.Text, Object: v.Object}))
+	if v := c.Tx.Get(c.Key(1)); v.Exists {
+		c.Out.Bulk(rdb.AppendPayload(nil, &rdb.Key{Text: v.Text, Object: v.Object}))
 	} else {
-		c.out.Null()
+		c.Out.Null()
 	}
 	return nil
 }
 
 func restore(c *call) error {
-	replace, unit, err := parseRestoreOptions(c.args[4:])
+	replace, unit, err := parseRestoreOptions(c.Args[4:])
 	if err != nil {
 		return err
 	}
-	key, payload := c.key(1), c.args[3]
-	if !replace && c.tx.Get(key).Exists {
+	key, payload := c.Key(1), c.Args[3]
+	if !replace && c.Tx.Get(key).Exists {
 		return replyError("BUSYKEY Target key name already exists.")
 	}
-	expiry, err := parseInt(c.args[2])
+	expiry, err := parseInt(c.Args[2])
 	if err != nil {
 		return err
 	}
 	if expiry < 0 {
 		return replyError("ERR Invalid TTL value, must be >= 0")
 	}
-	restored, err := rdb.DecodePayload(payload, maxStringLength, c.maxFilterSize())
+	restored, err := rdb.DecodePayload(payload, maxStringLength, maxFilterSize(c))
 	if err != nil {
 		return payloadError(err)
 	}
 	if expiry != keyspace.NoExpiry {
-		if expiry, err = c.expiryAt(expiry, unit); err != nil {
+		if expiry, err = expiryAt(c, expiry, unit); err != nil {
 			return err
 		}
 	}
 	switch {
-	case expiry != keyspace.NoExpiry && c.tx.HasPassed(expiry):
-		c.tx.Delete(key)
+	case expiry != keyspace.NoExpiry && c.Tx.HasPassed(expiry):
+		c.Tx.Delete(key)
 	case restored.Object == nil:
-		c.tx.SetString(key, restored.Text, expiry)
+		c.Tx.SetString(key, restored.Text, expiry)
 	default:
-		c.tx.SetObject(key, restored.Object, expiry)
-		c.tx.Emit([]byte("RESTORE"), c.args[1], strconv.AppendInt(nil, expiry, 10), payload, []byte("REPLACE"), []byte("ABSTTL"))
+		c.Tx.SetObject(key, restored.Object, expiry)
+		c.Tx.Emit([]byte("RESTORE"), c.Args[1], strconv.AppendInt(nil, expiry, 10), payload, []byte("REPLACE"), []byte("ABSTTL"))
 	}
-	return c.ok()
+	return c.OK()
 }
 
 func parseRestoreOptions(args [][]byte) (replace bool, unit timeUnit, err error) {

@@ -43,7 +43,7 @@ func TestReplayedRestoreOutlivesAnExpiryThatIsLifted(t *testing.T) {
 	c := newTestClient(t, e)
 	c.expect("RPUSH list a\nSET text v", ":1 +OK")
 	payloads := map[string]string{"list2": c.ask("DUMP", "list").Text, "text2": c.ask("DUMP", "text").Text}
-	tx, replay := e.keyspace.NewTx(), e.newReplayer()
+	tx, replay := e.inner().Keyspace().NewTx(), e.inner().NewReplayer()
 	tx.BeginExclusive()
 	tx.SetLoading(true)
 	for key, payload := range payloads {

@@ -1,5 +1,5 @@
-// Package commands is the command table, its handlers, and the sessions that
-// run requests through them.
+// Package commands is the command table and its handlers, a file for each family,
+// and the engine that runs them.
 //
 // An [Engine] is one server's data and settings. It knows no sockets: the
 // listener makes a [Session] for each [Conn], and hands it the bytes that arrive.
@@ -9,22 +9,16 @@
 package commands
 
 import (
-	"crypto/rand"
-	"encoding/hex"
+	"context"
+	"io"
 	"log/slog"
-	"net"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/cellserver/cellserver/internal/clock"
 	"github.com/cellserver/cellserver/internal/config"
-	"github.com/cellserver/cellserver/internal/limit"
+	"github.com/cellserver/cellserver/internal/engine"
 	"github.com/cellserver/cellserver/internal/overview"
-	"github.com/cellserver/cellserver/internal/replication"
 	"github.com/cellserver/cellserver/internal/vfs"
-	"github.com/cellserver/cellserver/keyspace"
-	"github.com/cellserver/cellserver/persistence"
 )
 
 // A Host is what the surrounding server gives an Engine.
@@ -36,84 +30,53 @@ type Host struct {
 }
 
 // An Engine is the state that all the sessions of one server share.
-type Engine struct {
-	host     Host
-	keyspace *keyspace.Keyspace
-	table    *table
-	sessions sessionList
-	hub      hub
-	tracking trackingTable
-	batches  sync.Pool
-	scripts  scripting
-	store    *persistence.Store
-	node     *replication.Node
-	// usersLock keeps a session from taking up a user whom ACL is changing.
-	usersLock sync.RWMutex
+type Engine engine.Engine
 
-	decisions  *limit.Totals
-	batchTimes overview.Histogram
-
-	phase                     atomic.Int32
-	carefulStops, forcedStops atomic.Int32 // calls of stop in progress
-	done                      chan struct{}
-	stopErr                   error // set before done is closed
-	setupErr                  error // keeps Start from loading
-
-	connections connectionStats
-
-	usage    usage
-	slow     slowLog
-	monitors monitorList
-
-	runID   string
-	started time.Time
-	stats   struct {
-		commands, errors, bytesIn, bytesOut, slowClients, blockedClients atomic.Int64
-	}
-}
+func (e *Engine) inner() *engine.Engine { return (*engine.Engine)(e) }
 
 // NewEngine returns an engine with no keys, which touches no file until Start.
-func NewEngine(host Host) *Engine {
-	e := &Engine{
-		host:     host,
-		keyspace: keyspace.New(int(host.Settings.Load().Databases), host.Clock),
-		table:    newTable(),
-		runID:    randomID(),
-		started:  time.Now(),
-		done:     make(chan struct{}),
-	}
-	e.keyspace.SetBounds(host.Settings.Load().Memory)
-	e.setupErr = e.table.rename(host.Settings.Load().Renames)
-	e.decisions = limit.NewTotals()
-	e.batches.New = func() any { return newBatch(e) }
-	e.scripts.runner.SetBusy = e.scriptBusy
-	e.store = persistence.New(persistence.Host{
-		Files: host.Files, Keyspace: e.keyspace, Settings: host.Settings, Clock: host.Clock, Log: host.Log, Replay: e.newReplayer(),
-	})
-	e.node = replication.New(replication.Host{
-		Files: host.Files, Keyspace: e.keyspace, Settings: host.Settings, Log: host.Log, Store: e.store,
-		Dial: new(net.Dialer).DialContext, NewApplier: e.newFollower, SetLoading: e.setReloading,
-	})
-	return e
+func NewEngine(host Host) *Engine { return (*Engine)(engine.New(engine.Host(host), newTable())) }
+
+// Start loads the data folder and then does the background work, until ctx ends
+// or the engine is stopped. Clients get LOADING until loaded is closed. wait
+// returns when all is over, with what went wrong in loading or in the last save.
+func (e *Engine) Start(ctx context.Context) (loaded <-chan struct{}, wait func() error) {
+	return e.inner().Start(ctx)
+}
+
+// Stop is SHUTDOWN without options. If the last save fails, so does Stop, and
+// the engine goes on.
+func (e *Engine) Stop() error { return e.inner().Stop(engine.StopOptions{}) }
+
+// Done is closed when the engine has stopped, and runs no more commands.
+func (e *Engine) Done() <-chan struct{} { return e.inner().Done() }
+
+// Check verifies the data folder and, if asked, repairs it. Use it in place of Start.
+func (e *Engine) Check(ctx context.Context, repair bool, report io.Writer) error {
+	return e.inner().Check(ctx, repair, report)
 }
 
 // AdvanceClock moves the clock and removes the keys that expire on the way.
 func (e *Engine) AdvanceClock(d time.Duration) error {
-	tx := e.keyspace.NewTx()
-	tx.BeginExclusive()
-	defer tx.Release()
-	return e.advanceClock(tx, d)
+	return e.inner().AdvanceClock(e.inner().Keyspace().NewTx(), d)
 }
 
-func (e *Engine) advanceClock(tx *keyspace.Tx, d time.Duration) error {
-	err := e.host.Clock.Advance(d)
-	tx.ReclaimAll()
-	return err
+// Overview describes the server for the HTTP port. It waits for other commands
+// only if withData.
+func (e *Engine) Overview(withData bool) overview.Snapshot { return e.inner().Overview(withData) }
+
+// NeedsPassword reports whether a new client must authenticate.
+func (e *Engine) NeedsPassword() bool { return e.inner().NeedsPassword() }
+
+// MayReadStatus reports whether the credentials are those of a user who may see
+// the server's status, which names keys: one who may run INFO and read every
+// key. An empty user is the default one.
+func (e *Engine) MayReadStatus(user, password string) bool {
+	return e.inner().MayReadStatus(user, password)
 }
 
-// randomID returns 40 hex digits, the form of Redis's run and replication ids.
-func randomID() string {
-	var id [20]byte
-	_, _ = rand.Read(id[:]) // never fails
-	return hex.EncodeToString(id[:])
-}
+// CountRejection records a connection that maxclients refused.
+func (e *Engine) CountRejection() { e.inner().CountRejection() }
+
+// CloseIdleClients enforces the timeout setting.
+func (e *Engine) CloseIdleClients() { e.inner().CloseIdleClients() }

@@ -1,16 +1,6 @@
 package commands
 
-import (
-	"fmt"
-	"strings"
-
-	"github.com/cellserver/cellserver/internal/util/words"
-)
-
-// A replyError is an error reply, starting with its code.
-type replyError string
-
-func (e replyError) Error() string { return string(e) }
+import "github.com/cellserver/cellserver/internal/engine"
 
 const (
 	errSyntax     replyError = "ERR syntax error"
@@ -22,26 +12,7 @@ const (
 	errNotFinite  replyError = "ERR increment would produce NaN or Infinity"
 )
 
-func errorf(format string, args ...any) error { return replyError(fmt.Sprintf(format, args...)) }
+func errorf(format string, args ...any) error { return engine.Errorf(format, args...) }
 
-func errArity(name string) error {
-	return errorf("ERR wrong number of arguments for '%s' command", name)
-}
-
-func (t *table) errUnknown(args [][]byte) error {
-	if parent := lookUp(t.callable, args[0]); parent != nil {
-		return errorf("ERR unknown subcommand '%s'. Try %s HELP.", words.Quote(args[1]), strings.ToUpper(parent.name))
-	}
-	message := "ERR unknown command '" + words.Quote(args[0]) + "'"
-	if len(args) == 1 {
-		return replyError(message)
-	}
-	var shown string
-	for _, arg := range args[1:] {
-		if len(shown) >= words.MaxQuoted {
-			break
-		}
-		shown += "'" + words.Quote(arg[:min(len(arg), words.MaxQuoted-len(shown))]) + "' "
-	}
-	return replyError(message + ", with args beginning with: " + shown)
-}
+// errArity is for a handler that has more to check than its row's arity.
+func errArity(c *call) error { return engine.ErrArity(c.Cmd.Name) }

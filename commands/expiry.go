@@ -9,12 +9,12 @@ import (
 
 func expiryCommands() []command {
 	setter := func(name, argument string, unit timeUnit, summary string) command {
-		return command{name: name, arity: -3, flags: write | fast, acl: aclKeyspace, keys: firstKey("RW update"),
-			run: unit.expire, syntax: "key " + argument + " [NX | XX | GT | LT]", summary: summary}
+		return command{Name: name, Arity: -3, Flags: write | fast, ACL: aclKeyspace, Keys: firstKey("RW update"),
+			Run: unit.expire, Syntax: "key " + argument + " [NX | XX | GT | LT]", Summary: summary}
 	}
 	getter := func(name string, unit timeUnit, summary string) command {
-		return command{name: name, arity: 2, flags: readOnly | fast, acl: aclKeyspace, keys: firstKey("RO access"),
-			run: unit.timeToLive, syntax: "key", summary: summary}
+		return command{Name: name, Arity: 2, Flags: readOnly | fast, ACL: aclKeyspace, Keys: firstKey("RO access"),
+			Run: unit.timeToLive, Syntax: "key", Summary: summary}
 	}
 	return []command{
 		setter("expire", "seconds", secondsFromNow, "Makes a key expire after some seconds."),
@@ -25,8 +25,8 @@ func expiryCommands() []command {
 		getter("pttl", millisFromNow, "Tells how many milliseconds a key has left."),
 		getter("expiretime", unixSeconds, "Tells when a key expires, in seconds."),
 		getter("pexpiretime", unixMillis, "Tells when a key expires, in milliseconds."),
-		{name: "persist", arity: 2, flags: write | fast, acl: aclKeyspace, keys: firstKey("RW update"), run: persist,
-			syntax: "key", summary: "Removes a key's expiry."},
+		{Name: "persist", Arity: 2, Flags: write | fast, ACL: aclKeyspace, Keys: firstKey("RW update"), Run: persist,
+			Syntax: "key", Summary: "Removes a key's expiry."},
 	}
 }
 
@@ -44,24 +44,24 @@ func (u timeUnit) inSeconds() bool { return u == secondsFromNow || u == unixSeco
 func (u timeUnit) fromNow() bool   { return u == secondsFromNow || u == millisFromNow }
 
 // expiryAt converts n to milliseconds since 1970, unless that overflows.
-func (c *call) expiryAt(n int64, u timeUnit) (int64, error) {
+func expiryAt(c *call, n int64, u timeUnit) (int64, error) {
 	if u.inSeconds() {
 		if n > math.MaxInt64/1000 || n < math.MinInt64/1000 {
-			return 0, c.errInvalidExpiry()
+			return 0, errInvalidExpiry(c)
 		}
 		n *= 1000
 	}
 	if u.fromNow() {
-		if n > math.MaxInt64-c.tx.NowMillis() {
-			return 0, c.errInvalidExpiry()
+		if n > math.MaxInt64-c.Tx.NowMillis() {
+			return 0, errInvalidExpiry(c)
 		}
-		n += c.tx.NowMillis()
+		n += c.Tx.NowMillis()
 	}
 	return n, nil
 }
 
-func (c *call) errInvalidExpiry() error {
-	return errorf("ERR invalid expire time in '%s' command", c.cmd.name)
+func errInvalidExpiry(c *call) error {
+	return errorf("ERR invalid expire time in '%s' command", c.Cmd.Name)
 }
 
 // An expiryCondition is the options of EXPIRE.
@@ -101,50 +101,50 @@ func (cond expiryCondition) allows(current, next int64) bool {
 }
 
 func (u timeUnit) expire(c *call) error {
-	cond, err := parseExpiryCondition(c.args[3:])
+	cond, err := parseExpiryCondition(c.Args[3:])
 	if err != nil {
 		return err
 	}
-	n, err := parseInt(c.args[2])
+	n, err := parseInt(c.Args[2])
 	if err != nil {
 		return err
 	}
-	expiry, err := c.expiryAt(n, u)
+	expiry, err := expiryAt(c, n, u)
 	if err != nil {
 		return err
 	}
-	key := c.key(1)
-	v := c.tx.Get(key)
+	key := c.Key(1)
+	v := c.Tx.Get(key)
 	applies := v.Exists && cond.allows(v.Expiry, expiry)
 	if applies {
-		c.tx.Expire(key, expiry)
+		c.Tx.Expire(key, expiry)
 	}
-	return c.replyFlag(applies)
+	return c.ReplyFlag(applies)
 }
 
 func (u timeUnit) timeToLive(c *call) error {
-	v := c.tx.Inspect(c.key(1))
+	v := c.Tx.Inspect(c.Key(1))
 	switch {
 	case !v.Exists:
-		return c.replyInt(-2)
+		return c.ReplyInt(-2)
 	case v.Expiry == keyspace.NoExpiry:
-		return c.replyInt(-1)
+		return c.ReplyInt(-1)
 	}
 	millis := v.Expiry
 	if u.fromNow() {
-		millis = max(millis-c.tx.NowMillis(), 0)
+		millis = max(millis-c.Tx.NowMillis(), 0)
 	}
 	if u.inSeconds() {
-		return c.replyInt(millis/1000 + millis%1000/500)
+		return c.ReplyInt(millis/1000 + millis%1000/500)
 	}
-	return c.replyInt(millis)
+	return c.ReplyInt(millis)
 }
 
 func persist(c *call) error {
-	key := c.key(1)
-	expires := c.tx.Get(key).Expiry != keyspace.NoExpiry
+	key := c.Key(1)
+	expires := c.Tx.Get(key).Expiry != keyspace.NoExpiry
 	if expires {
-		c.tx.Persist(key)
+		c.Tx.Persist(key)
 	}
-	return c.replyFlag(expires)
+	return c.ReplyFlag(expires)
 }

@@ -22,6 +22,18 @@ func newTestEngine(t testing.TB, flags ...string) *Engine {
 	return NewEngine(newTestHost(t, flags...))
 }
 
+// startTestEngine loads the engine's folder, and keeps its background work going until the test ends.
+func startTestEngine(t testing.TB, e *Engine) {
+	t.Helper()
+	loaded, wait := e.Start(t.Context())
+	t.Cleanup(func() { _ = wait() })
+	select {
+	case <-loaded:
+	case <-e.Done():
+		t.Fatal(wait())
+	}
+}
+
 func newTestHost(t testing.TB, flags ...string) Host {
 	t.Helper()
 	settings, err := config.FromFlags(append([]string{"--appendonly", "no"}, flags...))
@@ -40,6 +52,7 @@ func newTestHost(t testing.TB, flags ...string) Host {
 // A testClient is a session without a socket.
 type testClient struct {
 	*Session
+	engine  *Engine
 	t       testing.TB
 	replies []byte
 	aborted bool
@@ -47,7 +60,7 @@ type testClient struct {
 }
 
 func newTestClient(t testing.TB, e *Engine) *testClient {
-	c := &testClient{t: t, woken: make(chan struct{}, 1)}
+	c := &testClient{engine: e, t: t, woken: make(chan struct{}, 1)}
 	c.Session = e.NewSession(c)
 	t.Cleanup(c.Close)
 	return c
@@ -63,7 +76,7 @@ func (c *testClient) LocalAddr() net.Addr {
 	return &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: 6379}
 }
 func (c *testClient) RemoteAddr() net.Addr {
-	return &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: int(c.id)}
+	return &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: int(c.inner().ID())}
 }
 
 // newLoneClient is the only client of a new engine.
@@ -101,7 +114,7 @@ func (c *testClient) expect(lines, want string) {
 }
 
 func onEffects(e *Engine, sink func(keyspace.Effects)) {
-	tx := e.keyspace.NewTx()
+	tx := e.inner().Keyspace().NewTx()
 	tx.BeginExclusive()
 	defer tx.Release()
 	tx.SetSink(sink)

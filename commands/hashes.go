@@ -12,77 +12,77 @@ func hashCommands() []command {
 	set, counted := firstKey("RW update"), firstKey("RW access update")
 	read, measured := firstKey("RO access"), firstKey("RO")
 	return []command{
-		{name: "hset", arity: -4, flags: grows, acl: aclHash, keys: set, run: hashSet,
-			syntax: "key field value [field value ...]", summary: "Sets fields, and counts those that are new."},
-		{name: "hmset", arity: -4, flags: grows, acl: aclHash, keys: set, run: hashSetMany,
-			syntax: "key field value [field value ...]", summary: "The same as HSET, but answers OK."},
-		{name: "hsetnx", arity: 4, flags: grows, acl: aclHash, keys: firstKey("RW insert"), run: hashSetIfMissing,
-			syntax: "key field value", summary: "Sets a field if it is missing."},
-		{name: "hget", arity: 3, flags: looks, acl: aclHash, keys: read, run: hashGet,
-			syntax: "key field", summary: "Returns a field's value."},
-		{name: "hmget", arity: -3, flags: looks, acl: aclHash, keys: read, run: hashGetMany,
-			syntax: "key field [field ...]", summary: "Returns the values of several fields."},
-		{name: "hgetall", arity: 2, flags: readOnly, acl: aclHash, keys: read, run: hashGetAll,
-			syntax: "key", summary: "Returns every field with its value."},
-		{name: "hdel", arity: -3, flags: write | fast, acl: aclHash, keys: firstKey("RW delete"), run: editEach((*value.Hash).Delete),
-			syntax: "key field [field ...]", summary: "Deletes fields, and the key with its last one."},
-		{name: "hexists", arity: 3, flags: looks, acl: aclHash, keys: measured, run: hashExists,
-			syntax: "key field", summary: "Tells whether a field exists."},
-		{name: "hlen", arity: 2, flags: looks, acl: aclHash, keys: measured, run: collectionLen[value.Hash],
-			syntax: "key", summary: "Counts the fields."},
-		{name: "hstrlen", arity: 3, flags: looks, acl: aclHash, keys: measured, run: hashValueLen,
-			syntax: "key field", summary: "Returns the length of a field's value."},
-		{name: "hkeys", arity: 2, flags: readOnly, acl: aclHash, keys: read, run: hashFields,
-			syntax: "key", summary: "Lists the fields."},
-		{name: "hvals", arity: 2, flags: readOnly, acl: aclHash, keys: read, run: hashValues,
-			syntax: "key", summary: "Lists the values."},
-		{name: "hincrby", arity: 4, flags: grows, acl: aclHash, keys: counted, run: hashIncrBy,
-			syntax: "key field increment", summary: "Adds to the integer in a field."},
-		{name: "hincrbyfloat", arity: 4, flags: grows, acl: aclHash, keys: counted, run: hashIncrByFloat,
-			syntax: "key field increment", summary: "Adds to the floating-point number in a field."},
-		{name: "hscan", arity: -3, flags: readOnly, acl: aclHash, keys: read, run: hashScan,
-			syntax: "key cursor [MATCH pattern] [COUNT count] [NOVALUES]", summary: "Lists the fields and values, a few at a time."},
+		{Name: "hset", Arity: -4, Flags: grows, ACL: aclHash, Keys: set, Run: hashSet,
+			Syntax: "key field value [field value ...]", Summary: "Sets fields, and counts those that are new."},
+		{Name: "hmset", Arity: -4, Flags: grows, ACL: aclHash, Keys: set, Run: hashSetMany,
+			Syntax: "key field value [field value ...]", Summary: "The same as HSET, but answers OK."},
+		{Name: "hsetnx", Arity: 4, Flags: grows, ACL: aclHash, Keys: firstKey("RW insert"), Run: hashSetIfMissing,
+			Syntax: "key field value", Summary: "Sets a field if it is missing."},
+		{Name: "hget", Arity: 3, Flags: looks, ACL: aclHash, Keys: read, Run: hashGet,
+			Syntax: "key field", Summary: "Returns a field's value."},
+		{Name: "hmget", Arity: -3, Flags: looks, ACL: aclHash, Keys: read, Run: hashGetMany,
+			Syntax: "key field [field ...]", Summary: "Returns the values of several fields."},
+		{Name: "hgetall", Arity: 2, Flags: readOnly, ACL: aclHash, Keys: read, Run: hashGetAll,
+			Syntax: "key", Summary: "Returns every field with its value."},
+		{Name: "hdel", Arity: -3, Flags: write | fast, ACL: aclHash, Keys: firstKey("RW delete"), Run: editEach((*value.Hash).Delete),
+			Syntax: "key field [field ...]", Summary: "Deletes fields, and the key with its last one."},
+		{Name: "hexists", Arity: 3, Flags: looks, ACL: aclHash, Keys: measured, Run: hashExists,
+			Syntax: "key field", Summary: "Tells whether a field exists."},
+		{Name: "hlen", Arity: 2, Flags: looks, ACL: aclHash, Keys: measured, Run: collectionLen[value.Hash],
+			Syntax: "key", Summary: "Counts the fields."},
+		{Name: "hstrlen", Arity: 3, Flags: looks, ACL: aclHash, Keys: measured, Run: hashValueLen,
+			Syntax: "key field", Summary: "Returns the length of a field's value."},
+		{Name: "hkeys", Arity: 2, Flags: readOnly, ACL: aclHash, Keys: read, Run: hashFields,
+			Syntax: "key", Summary: "Lists the fields."},
+		{Name: "hvals", Arity: 2, Flags: readOnly, ACL: aclHash, Keys: read, Run: hashValues,
+			Syntax: "key", Summary: "Lists the values."},
+		{Name: "hincrby", Arity: 4, Flags: grows, ACL: aclHash, Keys: counted, Run: hashIncrBy,
+			Syntax: "key field increment", Summary: "Adds to the integer in a field."},
+		{Name: "hincrbyfloat", Arity: 4, Flags: grows, ACL: aclHash, Keys: counted, Run: hashIncrByFloat,
+			Syntax: "key field increment", Summary: "Adds to the floating-point number in a field."},
+		{Name: "hscan", Arity: -3, Flags: readOnly, ACL: aclHash, Keys: read, Run: hashScan,
+			Syntax: "key cursor [MATCH pattern] [COUNT count] [NOVALUES]", Summary: "Lists the fields and values, a few at a time."},
 	}
 }
 
 func hashSet(c *call) error {
-	added, err := c.setFields()
+	added, err := setFields(c)
 	if err != nil {
 		return err
 	}
-	return c.replyInt(added)
+	return c.ReplyInt(added)
 }
 
 func hashSetMany(c *call) error {
-	if _, err := c.setFields(); err != nil {
+	if _, err := setFields(c); err != nil {
 		return err
 	}
-	return c.ok()
+	return c.OK()
 }
 
 // setFields is a write even if every value stays the same, as in Redis and like SET.
-func (c *call) setFields() (added int64, err error) {
-	if len(c.args)%2 != 0 {
-		return 0, errArity(c.cmd.name)
+func setFields(c *call) (added int64, err error) {
+	if len(c.Args)%2 != 0 {
+		return 0, errArity(c)
 	}
 	err = editCollection(c, func(hash *value.Hash) (effect, error) {
-		for i := 2; i < len(c.args); i += 2 {
-			if hash.Set(c.args[i], c.args[i+1]) {
+		for i := 2; i < len(c.Args); i += 2 {
+			if hash.Set(c.Args[i], c.Args[i+1]) {
 				added++
 			}
 		}
-		return c.args, nil
+		return c.Args, nil
 	})
 	return added, err
 }
 
 func hashSetIfMissing(c *call) error {
 	return editCollection(c, func(hash *value.Hash) (effect, error) {
-		_, exists := hash.Get(c.args[2])
+		_, exists := hash.Get(c.Args[2])
 		if !exists {
-			hash.Set(c.args[2], c.args[3])
+			hash.Set(c.Args[2], c.Args[3])
 		}
-		return c.requestIf(!exists), c.replyFlag(!exists)
+		return requestIf(c, !exists), c.ReplyFlag(!exists)
 	})
 }
 
@@ -91,18 +91,18 @@ func hashGet(c *call) error {
 	if err != nil {
 		return err
 	}
-	for _, field := range c.args[2:] {
+	for _, field := range c.Args[2:] {
 		if text, exists := hash.Get(field); exists {
-			c.out.Bulk(text)
+			c.Out.Bulk(text)
 		} else {
-			c.out.Null()
+			c.Out.Null()
 		}
 	}
 	return nil
 }
 
 func hashGetMany(c *call) error {
-	c.out.Array(len(c.args) - 2)
+	c.Out.Array(len(c.Args) - 2)
 	return hashGet(c)
 }
 
@@ -111,8 +111,8 @@ func hashExists(c *call) error {
 	if err != nil {
 		return err
 	}
-	_, exists := hash.Get(c.args[2])
-	return c.replyFlag(exists)
+	_, exists := hash.Get(c.Args[2])
+	return c.ReplyFlag(exists)
 }
 
 func hashValueLen(c *call) error {
@@ -120,26 +120,26 @@ func hashValueLen(c *call) error {
 	if err != nil {
 		return err
 	}
-	text, _ := hash.Get(c.args[2])
-	return c.replyInt(int64(len(text)))
+	text, _ := hash.Get(c.Args[2])
+	return c.ReplyInt(int64(len(text)))
 }
 
 func hashGetAll(c *call) error {
-	return c.listHash(c.out.Map, func(field, text []byte) {
-		c.out.Bulk(field)
-		c.out.Bulk(text)
+	return listHash(c, c.Out.Map, func(field, text []byte) {
+		c.Out.Bulk(field)
+		c.Out.Bulk(text)
 	})
 }
 
 func hashFields(c *call) error {
-	return c.listHash(c.out.Array, func(field, _ []byte) { c.out.Bulk(field) })
+	return listHash(c, c.Out.Array, func(field, _ []byte) { c.Out.Bulk(field) })
 }
 
 func hashValues(c *call) error {
-	return c.listHash(c.out.Array, func(_, text []byte) { c.out.Bulk(text) })
+	return listHash(c, c.Out.Array, func(_, text []byte) { c.Out.Bulk(text) })
 }
 
-func (c *call) listHash(start func(fields int), each func(field, text []byte)) error {
+func listHash(c *call, start func(fields int), each func(field, text []byte)) error {
 	hash, err := readCollection[value.Hash](c)
 	if err != nil {
 		return err
@@ -160,12 +160,12 @@ func numberInField[N any](hash *value.Hash, field []byte, parse func([]byte) (N,
 }
 
 func hashIncrBy(c *call) error {
-	delta, err := parseInt(c.args[3])
+	delta, err := parseInt(c.Args[3])
 	if err != nil {
 		return err
 	}
 	return editCollection(c, func(hash *value.Hash) (effect, error) {
-		n, ok := numberInField(hash, c.args[2], number.ParseInt)
+		n, ok := numberInField(hash, c.Args[2], number.ParseInt)
 		if !ok {
 			return nil, replyError("ERR hash value is not an integer")
 		}
@@ -174,13 +174,13 @@ func hashIncrBy(c *call) error {
 			return nil, errOverflow
 		}
 		var digits [20]byte
-		hash.Set(c.args[2], strconv.AppendInt(digits[:0], sum, 10))
-		return c.args, c.replyInt(sum)
+		hash.Set(c.Args[2], strconv.AppendInt(digits[:0], sum, 10))
+		return c.Args, c.ReplyInt(sum)
 	})
 }
 
 func hashIncrByFloat(c *call) error {
-	delta, err := parseLongDouble(c.args[3])
+	delta, err := parseLongDouble(c.Args[3])
 	switch {
 	case err != nil:
 		return err
@@ -188,7 +188,7 @@ func hashIncrByFloat(c *call) error {
 		return replyError("ERR value is NaN or Infinity")
 	}
 	return editCollection(c, func(hash *value.Hash) (effect, error) {
-		x, ok := numberInField(hash, c.args[2], number.ParseLongDouble)
+		x, ok := numberInField(hash, c.Args[2], number.ParseLongDouble)
 		if !ok {
 			return nil, replyError("ERR hash value is not a float")
 		}
@@ -197,14 +197,14 @@ func hashIncrByFloat(c *call) error {
 			return nil, errNotFinite
 		}
 		text := sum.Append(nil)
-		hash.Set(c.args[2], text)
-		c.out.Bulk(text)
-		return c.effectOnKey("HSET", c.args[2], text), nil
+		hash.Set(c.Args[2], text)
+		c.Out.Bulk(text)
+		return effectOnKey(c, "HSET", c.Args[2], text), nil
 	})
 }
 
 func hashScan(c *call) error {
-	return scanCollection(c, func(hash *value.Hash, cursor uint64, options scanOptions, found *bulkList) uint64 {
+	return scanCollection(c, scansFields, func(hash *value.Hash, cursor uint64, options scanOptions, found *bulkList) uint64 {
 		return hash.Scan(cursor, options.count, func(field, text []byte) {
 			if !matches(options.pattern, field) {
 				return

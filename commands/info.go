@@ -2,6 +2,7 @@ package commands
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"runtime"
 	"slices"
@@ -9,18 +10,22 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cellserver/cellserver/internal/engine"
 	"github.com/cellserver/cellserver/internal/version"
 )
 
 func infoCommands() []command {
 	return []command{
-		{name: "info", arity: -1, flags: anyTime | allShards, acl: aclDangerous, run: info,
-			syntax: "[section [section ...]]", summary: "Reports on the server."},
+		{Name: "info", Arity: -1, Flags: anyTime | allShards, ACL: aclDangerous, Run: info,
+			Syntax: "[section [section ...]]", Summary: "Reports on the server."},
 	}
 }
 
 // A report is the text of INFO.
-type report struct{ strings.Builder }
+type report struct {
+	strings.Builder
+	stats engine.Stats
+}
 
 func (r *report) add(name string, value any) { fmt.Fprintf(r, "%s:%v\r\n", name, value) }
 
@@ -35,42 +40,39 @@ func (r *report) flag(name string, set bool) {
 func info(c *call) error {
 	sections := []struct {
 		title string
-		write func(*report)
+		write func(*call, *report)
 	}{
-		{"Server", c.serverInfo},
-		{"Clients", c.clientsInfo},
-		{"Memory", c.memoryInfo},
-		{"Persistence", c.persistenceInfo},
-		{"Stats", c.statsInfo},
-		{"Replication", c.replicationInfo},
+		{"Server", serverInfo},
+		{"Clients", clientsInfo},
+		{"Memory", memoryInfo},
+		{"Persistence", persistenceInfo},
+		{"Stats", statsInfo},
+		{"Replication", replicationInfo},
 		{"CPU", cpuInfo},
 		{"Modules", modulesInfo},
-		{"Commandstats", c.commandStatsInfo},
-		{"Errorstats", c.errorStatsInfo},
-		{"Cluster", func(r *report) { r.add("cluster_enabled", 0) }},
-		{"Keyspace", c.keyspaceInfo},
+		{"Commandstats", commandStatsInfo},
+		{"Errorstats", errorStatsInfo},
+		{"Cluster", func(_ *call, r *report) { r.add("cluster_enabled", 0) }},
+		{"Keyspace", keyspaceInfo},
 	}
-	asked := func(name string) bool {
-		return slices.ContainsFunc(c.args[1:], func(arg []byte) bool { return is(arg, name) })
-	}
-	c.meter.flush(c.engine)
-	usual, all := len(c.args) == 1 || asked("default"), asked("all") || asked("everything")
-	var r report
+	asked := func(name string) bool { return hasWord(c.Args[1:], name) }
+	usual, all := len(c.Args) == 1 || asked("default"), asked("all") || asked("everything")
+	r := report{stats: c.Stats()}
 	for _, section := range sections {
 		if all || usual && section.title != "Commandstats" || asked(strings.ToLower(section.title)) {
 			if r.Len() > 0 {
 				r.WriteString("\r\n")
 			}
 			r.WriteString("# " + section.title + "\r\n")
-			section.write(&r)
+			section.write(c, &r)
 		}
 	}
-	c.out.Verbatim(r.String())
+	c.Out.Verbatim(r.String())
 	return nil
 }
 
-func (c *call) serverInfo(r *report) {
-	uptime := int64(time.Since(c.engine.started).Seconds())
+func serverInfo(c *call, r *report) {
+	uptime := int64(c.Engine.Uptime().Seconds())
 	r.add("redis_version", version.Redis)
 	r.add("cellserver_version", version.Cellserver)
 	r.add("redis_mode", "standalone")
@@ -78,21 +80,19 @@ func (c *call) serverInfo(r *report) {
 	r.add("arch_bits", strconv.IntSize)
 	r.add("go_version", runtime.Version())
 	r.add("process_id", os.Getpid())
-	r.add("run_id", c.engine.runID)
-	r.add("tcp_port", c.settings().Port)
-	r.add("server_time_usec", c.tx.Now()/int64(time.Microsecond))
+	r.add("run_id", c.Engine.RunID())
+	r.add("tcp_port", c.Settings().Port)
+	r.add("server_time_usec", c.Tx.Now()/int64(time.Microsecond))
 	r.add("uptime_in_seconds", uptime)
 	r.add("uptime_in_days", uptime/(24*60*60))
-	r.add("config_file", c.settings().File)
+	r.add("config_file", c.Settings().File)
 }
 
-func (c *call) clientsInfo(r *report) {
-	connected, _ := c.engine.sessions.counts()
-	r.add("connected_clients", connected)
-	r.add("maxclients", c.settings().MaxClients)
-	r.add("blocked_clients", c.engine.stats.blockedClients.Load())
-	trackers, _, _ := c.engine.tracking.counts()
-	r.add("tracking_clients", trackers)
+func clientsInfo(c *call, r *report) {
+	r.add("connected_clients", r.stats.Clients)
+	r.add("maxclients", c.Settings().MaxClients)
+	r.add("blocked_clients", r.stats.BlockedClients)
+	r.add("tracking_clients", r.stats.TrackingClients)
 }
 
 func humanBytes(n int64) string {
@@ -106,46 +106,58 @@ func humanBytes(n int64) string {
 	return fmt.Sprintf("%.2f%c", size, units[0])
 }
 
-func (c *call) statsInfo(r *report) {
-	stats := &c.engine.stats
-	_, connections := c.engine.sessions.counts()
-	_, expired := c.tx.Totals()
-	r.add("total_connections_received", connections-c.engine.usage.connectionsBefore.Load())
-	r.add("total_commands_processed", stats.commands.Load())
-	r.add("total_net_input_bytes", stats.bytesIn.Load())
-	r.add("total_net_output_bytes", stats.bytesOut.Load())
-	r.add("evicted_keys", c.engine.keyspace.Evicted()-c.engine.usage.evictedBefore.Load())
-	r.add("rejected_connections", c.engine.connections.rejected.Load())
-	r.add("client_query_buffer_limit_disconnections", c.engine.connections.oversized.Load())
-	r.add("expired_keys", expired-c.engine.usage.expiredBefore.Load())
-	r.add("instantaneous_ops_per_sec", c.engine.usage.perSecond.Load())
-	r.add("keyspace_hits", c.engine.usage.hits.Load())
-	r.add("keyspace_misses", c.engine.usage.misses.Load())
-	channelCount, patternCount := c.engine.hub.counts()
-	r.add("pubsub_channels", channelCount)
-	r.add("pubsub_patterns", patternCount)
-	_, trackedKeys, trackedPrefixes := c.engine.tracking.counts()
-	r.add("tracking_total_keys", trackedKeys)
-	r.add("tracking_total_prefixes", trackedPrefixes)
-	syncs := c.engine.node.Status().SyncCounts
+func statsInfo(c *call, r *report) {
+	stats := &r.stats
+	r.add("total_connections_received", stats.Connections)
+	r.add("total_commands_processed", stats.Commands)
+	r.add("total_net_input_bytes", stats.BytesIn)
+	r.add("total_net_output_bytes", stats.BytesOut)
+	r.add("evicted_keys", stats.Evicted)
+	r.add("rejected_connections", stats.RejectedClients)
+	r.add("client_query_buffer_limit_disconnections", stats.OversizedClients)
+	r.add("expired_keys", stats.Expired)
+	r.add("instantaneous_ops_per_sec", stats.PerSecond)
+	r.add("keyspace_hits", stats.Hits)
+	r.add("keyspace_misses", stats.Misses)
+	r.add("pubsub_channels", c.Engine.Hub().Count(engine.Channels))
+	r.add("pubsub_patterns", c.Engine.Hub().Count(engine.Patterns))
+	r.add("tracking_total_keys", stats.TrackedKeys)
+	r.add("tracking_total_prefixes", stats.TrackedPrefixes)
+	syncs := c.Engine.Node().Status().SyncCounts
 	r.add("sync_full", syncs.Full)
 	r.add("sync_partial_ok", syncs.Partial)
 	r.add("sync_partial_err", syncs.PartialRefused)
-	r.add("client_output_buffer_limit_disconnections", stats.slowClients.Load()+syncs.TooSlow)
-	r.add("total_error_replies", stats.errors.Load())
+	r.add("client_output_buffer_limit_disconnections", stats.SlowClients+syncs.TooSlow)
+	r.add("total_error_replies", stats.Errors)
 }
 
-func modulesInfo(r *report) {
+func commandStatsInfo(c *call, r *report) {
+	for _, cmd := range c.Engine.Table().All() {
+		if s := cmd.Stats(); s.Calls+s.Rejected > 0 {
+			micros := s.Time.Microseconds()
+			r.add("cmdstat_"+cmd.Name, fmt.Sprintf("calls=%d,usec=%d,usec_per_call=%.2f,rejected_calls=%d,failed_calls=%d",
+				s.Calls, micros, float64(micros)/float64(max(s.Calls, 1)), s.Rejected, s.Failed))
+		}
+	}
+}
+
+func errorStatsInfo(_ *call, r *report) {
+	for _, code := range slices.Sorted(maps.Keys(r.stats.ErrorsByCode)) {
+		r.add("errorstat_"+code, fmt.Sprint("count=", r.stats.ErrorsByCode[code]))
+	}
+}
+
+func modulesInfo(_ *call, r *report) {
 	for _, m := range builtInModules() {
 		r.add("module", fmt.Sprintf("name=%s,ver=%d,api=1,filters=0,usedby=[],using=[],options=[]", m.name, m.version))
 	}
 }
 
-func (c *call) keyspaceInfo(r *report) {
-	c.inEveryDB(func() {
-		if stats := c.tx.Stats(); stats.Keys > 0 {
-			r.add("db"+strconv.Itoa(c.tx.DB),
-				fmt.Sprintf("keys=%d,expires=%d,avg_ttl=%d,subexpiry=0", stats.Keys, stats.Expiring, c.tx.AverageTTL()))
+func keyspaceInfo(c *call, r *report) {
+	inEveryDB(c, func() {
+		if stats := c.Tx.Stats(); stats.Keys > 0 {
+			r.add("db"+strconv.Itoa(c.Tx.DB),
+				fmt.Sprintf("keys=%d,expires=%d,avg_ttl=%d,subexpiry=0", stats.Keys, stats.Expiring, c.Tx.AverageTTL()))
 		}
 	})
 }

@@ -9,162 +9,162 @@ import (
 func keyCommands() []command {
 	removed, looked := []keySpec{keysFrom(1, 1, "RM delete")}, []keySpec{keysFrom(1, 1, "RO")}
 	return []command{
-		{name: "del", arity: -2, flags: write, acl: aclKeyspace, keys: removed, run: del,
-			syntax: "key [key ...]", summary: "Deletes keys."},
-		{name: "unlink", arity: -2, flags: write | fast, acl: aclKeyspace, keys: removed, run: del,
-			syntax: "key [key ...]", summary: "The same as DEL."},
-		{name: "exists", arity: -2, flags: readOnly | fast, acl: aclKeyspace, keys: looked, run: exists,
-			syntax: "key [key ...]", summary: "Counts the keys that exist."},
-		{name: "touch", arity: -2, flags: readOnly | fast, acl: aclKeyspace, keys: looked, run: touch,
-			syntax: "key [key ...]", summary: "Counts the keys that exist, and marks them as just used."},
-		{name: "type", arity: 2, flags: readOnly | fast, acl: aclKeyspace, keys: firstKey("RO"), run: typeOf,
-			syntax: "key", summary: "Names the type of a key."},
-		{name: "rename", arity: 3, flags: write, acl: aclKeyspace, run: rename,
-			keys:   []keySpec{keyAt(1, "RW access delete"), keyAt(2, "OW update")},
-			syntax: "key newkey", summary: "Renames a key, replacing any other of that name."},
-		{name: "renamenx", arity: 3, flags: write | fast, acl: aclKeyspace, run: renameIfFree,
-			keys:   []keySpec{keyAt(1, "RW access delete"), keyAt(2, "OW insert")},
-			syntax: "key newkey", summary: "Renames a key if the new name is free."},
-		{name: "copy", arity: -3, flags: write | denyOOM, acl: aclKeyspace, run: copyKey,
-			keys:   []keySpec{keyAt(1, "RO access"), keyAt(2, "OW update")},
-			syntax: "source destination [DB destination-db] [REPLACE]", summary: "Copies a key, with its expiry."},
-		{name: "move", arity: 3, flags: write | fast, acl: aclKeyspace, keys: firstKey("RW access update"), run: move,
-			syntax: "key db", summary: "Moves a key to another database."},
-		{name: "dbsize", arity: 1, flags: readOnly | fast | allShards, acl: aclKeyspace, run: dbSize,
-			summary: "Counts the keys of the database."},
-		{name: "flushdb", arity: -1, flags: write | allShards, acl: aclKeyspace | aclDangerous, run: flushDB,
-			syntax: "[ASYNC | SYNC]", summary: "Empties the database. Either way, the memory is freed in the background."},
-		{name: "flushall", arity: -1, flags: write | allShards, acl: aclKeyspace | aclDangerous, run: flushAll,
-			syntax: "[ASYNC | SYNC]", summary: "Empties every database."},
+		{Name: "del", Arity: -2, Flags: write, ACL: aclKeyspace, Keys: removed, Run: del,
+			Syntax: "key [key ...]", Summary: "Deletes keys."},
+		{Name: "unlink", Arity: -2, Flags: write | fast, ACL: aclKeyspace, Keys: removed, Run: del,
+			Syntax: "key [key ...]", Summary: "The same as DEL."},
+		{Name: "exists", Arity: -2, Flags: readOnly | fast, ACL: aclKeyspace, Keys: looked, Run: exists,
+			Syntax: "key [key ...]", Summary: "Counts the keys that exist."},
+		{Name: "touch", Arity: -2, Flags: readOnly | fast, ACL: aclKeyspace, Keys: looked, Run: touch,
+			Syntax: "key [key ...]", Summary: "Counts the keys that exist, and marks them as just used."},
+		{Name: "type", Arity: 2, Flags: readOnly | fast, ACL: aclKeyspace, Keys: firstKey("RO"), Run: typeOf,
+			Syntax: "key", Summary: "Names the type of a key."},
+		{Name: "rename", Arity: 3, Flags: write, ACL: aclKeyspace, Run: rename,
+			Keys:   []keySpec{keyAt(1, "RW access delete"), keyAt(2, "OW update")},
+			Syntax: "key newkey", Summary: "Renames a key, replacing any other of that name."},
+		{Name: "renamenx", Arity: 3, Flags: write | fast, ACL: aclKeyspace, Run: renameIfFree,
+			Keys:   []keySpec{keyAt(1, "RW access delete"), keyAt(2, "OW insert")},
+			Syntax: "key newkey", Summary: "Renames a key if the new name is free."},
+		{Name: "copy", Arity: -3, Flags: write | denyOOM, ACL: aclKeyspace, Run: copyKey,
+			Keys:   []keySpec{keyAt(1, "RO access"), keyAt(2, "OW update")},
+			Syntax: "source destination [DB destination-db] [REPLACE]", Summary: "Copies a key, with its expiry."},
+		{Name: "move", Arity: 3, Flags: write | fast, ACL: aclKeyspace, Keys: firstKey("RW access update"), Run: move,
+			Syntax: "key db", Summary: "Moves a key to another database."},
+		{Name: "dbsize", Arity: 1, Flags: readOnly | fast | allShards, ACL: aclKeyspace, Run: dbSize,
+			Summary: "Counts the keys of the database."},
+		{Name: "flushdb", Arity: -1, Flags: write | allShards, ACL: aclKeyspace | aclDangerous, Run: flushDB,
+			Syntax: "[ASYNC | SYNC]", Summary: "Empties the database. Either way, the memory is freed in the background."},
+		{Name: "flushall", Arity: -1, Flags: write | allShards, ACL: aclKeyspace | aclDangerous, Run: flushAll,
+			Syntax: "[ASYNC | SYNC]", Summary: "Empties every database."},
 	}
 }
 
 const errSameKey replyError = "ERR source and destination objects are the same"
 
-func del(c *call) error { return c.countKeys(c.tx.Delete) }
+func del(c *call) error { return countKeys(c, c.Tx.Delete) }
 
 func exists(c *call) error {
-	return c.countKeys(func(key keyspace.Key) bool { return c.tx.Inspect(key).Exists })
+	return countKeys(c, func(key keyspace.Key) bool { return c.Tx.Inspect(key).Exists })
 }
 
 func touch(c *call) error {
-	return c.countKeys(func(key keyspace.Key) bool { return c.tx.Get(key).Exists })
+	return countKeys(c, func(key keyspace.Key) bool { return c.Tx.Get(key).Exists })
 }
 
-func (c *call) countKeys(counts func(keyspace.Key) bool) error {
+func countKeys(c *call, counts func(keyspace.Key) bool) error {
 	var n int64
-	for i := 1; i < len(c.args); i++ {
-		if counts(c.key(i)) {
+	for i := 1; i < len(c.Args); i++ {
+		if counts(c.Key(i)) {
 			n++
 		}
 	}
-	return c.replyInt(n)
+	return c.ReplyInt(n)
 }
 
 func typeOf(c *call) error {
-	c.out.Status(c.tx.Inspect(c.key(1)).Type())
+	c.Out.Status(c.Tx.Inspect(c.Key(1)).Type())
 	return nil
 }
 
 func rename(c *call) error {
-	from := c.key(1)
-	if !c.tx.Get(from).Exists {
+	from := c.Key(1)
+	if !c.Tx.Get(from).Exists {
 		return errNoSuchKey
 	}
-	if !bytes.Equal(c.args[1], c.args[2]) {
-		c.tx.Move(from, c.key(2), c.tx.DB)
-		c.emitRequest()
+	if !bytes.Equal(c.Args[1], c.Args[2]) {
+		c.Tx.Move(from, c.Key(2), c.Tx.DB)
+		c.EmitRequest()
 	}
-	return c.ok()
+	return c.OK()
 }
 
 func renameIfFree(c *call) error {
-	if !c.tx.Get(c.key(1)).Exists {
+	if !c.Tx.Get(c.Key(1)).Exists {
 		return errNoSuchKey
 	}
-	return c.transfer(c.tx.Move, c.key(2), c.tx.DB, false)
+	return transfer(c, c.Tx.Move, c.Key(2), c.Tx.DB, false)
 }
 
 func move(c *call) error {
-	db, err := c.parseDB(c.args[2])
+	db, err := parseDB(c, c.Args[2])
 	if err != nil {
 		return err
 	}
-	if db == c.tx.DB {
+	if db == c.Tx.DB {
 		return errSameKey
 	}
-	return c.transfer(c.tx.Move, c.key(1), db, false)
+	return transfer(c, c.Tx.Move, c.Key(1), db, false)
 }
 
 func copyKey(c *call) (err error) {
-	db, replace := c.tx.DB, false
-	for i := 3; i < len(c.args); i++ {
+	db, replace := c.Tx.DB, false
+	for i := 3; i < len(c.Args); i++ {
 		switch {
-		case is(c.args[i], "replace"):
+		case is(c.Args[i], "replace"):
 			replace = true
-		case is(c.args[i], "db") && i+1 < len(c.args):
+		case is(c.Args[i], "db") && i+1 < len(c.Args):
 			i++
-			if db, err = c.parseDB(c.args[i]); err != nil {
+			if db, err = parseDB(c, c.Args[i]); err != nil {
 				return err
 			}
 		default:
 			return errSyntax
 		}
 	}
-	if db == c.tx.DB && bytes.Equal(c.args[1], c.args[2]) {
+	if db == c.Tx.DB && bytes.Equal(c.Args[1], c.Args[2]) {
 		return errSameKey
 	}
-	return c.transfer(c.tx.Copy, c.key(2), db, replace)
+	return transfer(c, c.Tx.Copy, c.Key(2), db, replace)
 }
 
 // transfer moves or copies the first key, and answers whether it could.
-func (c *call) transfer(do func(from, to keyspace.Key, db int), to keyspace.Key, db int, replace bool) error {
-	from := c.key(1)
-	if !c.tx.Get(from).Exists {
-		return c.replyFlag(false)
+func transfer(c *call, do func(from, to keyspace.Key, db int), to keyspace.Key, db int, replace bool) error {
+	from := c.Key(1)
+	if !c.Tx.Get(from).Exists {
+		return c.ReplyFlag(false)
 	}
 	var taken bool
-	c.inDB(db, func() { taken = c.tx.Get(to).Exists })
+	inDB(c, db, func() { taken = c.Tx.Get(to).Exists })
 	if taken && !replace {
-		return c.replyFlag(false)
+		return c.ReplyFlag(false)
 	}
 	do(from, to, db)
-	c.emitRequest()
-	return c.replyFlag(true)
+	c.EmitRequest()
+	return c.ReplyFlag(true)
 }
 
-func (c *call) inDB(db int, do func()) {
-	selected := c.tx.DB
-	c.tx.DB = db
+func inDB(c *call, db int, do func()) {
+	selected := c.Tx.DB
+	c.Tx.DB = db
 	do()
-	c.tx.DB = selected
+	c.Tx.DB = selected
 }
 
-func (c *call) inEveryDB(do func()) {
-	for db := range int(c.settings().Databases) {
-		c.inDB(db, do)
+func inEveryDB(c *call, do func()) {
+	for db := range int(c.Settings().Databases) {
+		inDB(c, db, do)
 	}
 }
 
-func dbSize(c *call) error { return c.replyInt(int64(c.tx.Stats().Keys)) }
+func dbSize(c *call) error { return c.ReplyInt(int64(c.Tx.Stats().Keys)) }
 
-func flushDB(c *call) error { return c.flush(c.tx.Flush) }
+func flushDB(c *call) error { return flush(c, c.Tx.Flush) }
 
 func flushAll(c *call) error {
-	return c.flush(func() {
-		c.inEveryDB(c.tx.Flush)
+	return flush(c, func() {
+		inEveryDB(c, c.Tx.Flush)
 		// Without a log, a crash would bring the keys back.
-		settings := c.settings()
-		c.engine.store.Schedule(!settings.AppendOnly && len(settings.SaveRules) > 0, false)
+		settings := c.Settings()
+		c.Engine.Store().Schedule(!settings.AppendOnly && len(settings.SaveRules) > 0, false)
 	})
 }
 
-func (c *call) flush(empty func()) error {
-	if len(c.args) > 2 || len(c.args) == 2 && !is(c.args[1], "sync") && !is(c.args[1], "async") {
+func flush(c *call, empty func()) error {
+	if len(c.Args) > 2 || len(c.Args) == 2 && !is(c.Args[1], "sync") && !is(c.Args[1], "async") {
 		return errSyntax
 	}
 	empty()
-	c.engine.tracking.flushed()
-	c.emitRequest()
-	return c.ok()
+	c.Engine.InvalidateCaches()
+	c.EmitRequest()
+	return c.OK()
 }

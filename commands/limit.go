@@ -3,39 +3,47 @@ package commands
 import (
 	"errors"
 
+	"github.com/cellserver/cellserver/internal/engine"
 	"github.com/cellserver/cellserver/internal/limit"
 )
 
 func limitCommands() []command {
 	return []command{
-		{name: "cl.limit", arity: -6, flags: write | module | brief, run: checkLimits,
-			keys:    []keySpec{{first: 1, step: 1, counted: true, use: "RW access update"}},
-			syntax:  "numkeys key [key ...] <" + limit.RuleSyntax() + " ...> [MAXWAIT ms] [PEEK]",
-			summary: "Checks one rule for each key, and charges all of them or none."},
+		{Name: "cl.limit", Arity: -6, Flags: write | module | brief, FlagsFor: peekOnlyReads, Run: checkLimits,
+			Keys:    []keySpec{{First: 1, Step: 1, Counted: true, Use: "RW access update"}},
+			Syntax:  "numkeys key [key ...] <" + limit.RuleSyntax() + " ...> [MAXWAIT ms] [PEEK]",
+			Summary: "Checks one rule for each key, and charges all of them or none."},
 	}
+}
+
+func peekOnlyReads(row engine.Flags, args [][]byte) engine.Flags {
+	if limit.Peeks(args[1:]) {
+		return row.AsRead()
+	}
+	return row
 }
 
 func checkLimits(c *call) error {
 	const firstKey = 2
-	request := &c.limits
-	if err := request.Parse(c.args[1:]); err != nil {
+	request := &c.Limits
+	if err := request.Parse(c.Args[1:]); err != nil {
 		return limitError(err)
 	}
 	for i := range request.Checks {
-		request.Checks[i].Key = c.key(firstKey + i)
+		request.Checks[i].Key = c.Key(firstKey + i)
 	}
-	v, err := c.decider.Decide(c.tx, request, c.full)
+	v, err := c.Decider.Decide(c.Tx, request, c.MemoryFull)
 	if err != nil {
 		return limitError(err)
 	}
-	c.out.Array(7)
-	c.out.Int(oneIf(v.Limited))
-	c.out.Int(v.Limit)
-	c.out.Int(v.Remaining)
-	c.out.Int(limit.WholeMillis(v.RetryAfter))
-	c.out.Int(limit.WholeMillis(v.ResetAfter))
-	c.out.Int(limit.WholeMillis(v.Wait))
-	c.out.Int(int64(v.Binding))
+	c.Out.Array(7)
+	c.Out.Int(oneIf(v.Limited))
+	c.Out.Int(v.Limit)
+	c.Out.Int(v.Remaining)
+	c.Out.Int(limit.WholeMillis(v.RetryAfter))
+	c.Out.Int(limit.WholeMillis(v.ResetAfter))
+	c.Out.Int(limit.WholeMillis(v.Wait))
+	c.Out.Int(int64(v.Binding))
 	return nil
 }
 
@@ -44,7 +52,7 @@ func limitError(err error) error {
 	case wrongType:
 		return errorf("%s: %v", errWrongType, err)
 	case errors.Is(err, limit.ErrMemoryFull):
-		return errOOM
+		return engine.ErrOOM
 	}
 	return errorf("ERR %v", err)
 }

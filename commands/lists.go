@@ -3,12 +3,13 @@ package commands
 import (
 	"math"
 
+	"github.com/cellserver/cellserver/internal/engine"
 	"github.com/cellserver/cellserver/internal/value"
 )
 
 func listCommands() []command {
-	row := func(name string, arity int, f flags, use string, run func(*call) error, syntax, summary string) command {
-		return command{name: name, arity: arity, flags: f, acl: aclList, keys: firstKey(use), run: run, syntax: syntax, summary: summary}
+	row := func(name string, arity int, f engine.Flags, use string, run func(*call) error, syntax, summary string) command {
+		return command{Name: name, Arity: arity, Flags: f, ACL: aclList, Keys: firstKey(use), Run: run, Syntax: syntax, Summary: summary}
 	}
 	return []command{
 		row("lpush", -3, write|denyOOM|fast, "RW insert", pushWith((*value.List).PushFront),
@@ -56,24 +57,24 @@ func parseListIndex(arg []byte, list *value.List) (index int, inRange bool, err 
 func pushWith(push func(*value.List, []byte)) func(*call) error {
 	return func(c *call) error {
 		return editCollection(c, func(list *value.List) (effect, error) {
-			for _, element := range c.args[2:] {
+			for _, element := range c.Args[2:] {
 				push(list, element)
 			}
-			return c.args, c.replyInt(int64(list.Len()))
+			return c.Args, c.ReplyInt(int64(list.Len()))
 		})
 	}
 }
 
-func lPop(c *call) error { return c.popList(false) }
-func rPop(c *call) error { return c.popList(true) }
+func lPop(c *call) error { return popList(c, false) }
+func rPop(c *call) error { return popList(c, true) }
 
-func (c *call) popList(fromBack bool) (err error) {
-	count, hasCount := int64(1), len(c.args) == 3
-	if len(c.args) > 3 {
-		return errArity(c.cmd.name)
+func popList(c *call, fromBack bool) (err error) {
+	count, hasCount := int64(1), len(c.Args) == 3
+	if len(c.Args) > 3 {
+		return errArity(c)
 	}
 	if hasCount {
-		if count, err = parseCount(c.args[2]); err != nil {
+		if count, err = parseCount(c.Args[2]); err != nil {
 			return err
 		}
 	}
@@ -81,24 +82,24 @@ func (c *call) popList(fromBack bool) (err error) {
 		n := int(min(count, int64(list.Len())))
 		switch {
 		case list.Len() == 0 && hasCount:
-			c.out.NullArray()
+			c.Out.NullArray()
 		case list.Len() == 0:
-			c.out.Null()
+			c.Out.Null()
 		case hasCount:
-			c.out.Array(n)
+			c.Out.Array(n)
 		}
 		if fromBack {
 			for range n {
-				c.out.Bulk(list.At(list.Len() - 1))
+				c.Out.Bulk(list.At(list.Len() - 1))
 				list.Trim(0, 1)
 			}
 		} else {
 			for element := range list.Range(0, n) {
-				c.out.Bulk(element)
+				c.Out.Bulk(element)
 			}
 			list.Trim(n, 0)
 		}
-		return c.requestIf(n > 0), nil
+		return requestIf(c, n > 0), nil
 	})
 }
 
@@ -108,21 +109,21 @@ func lIndex(c *call) error {
 		return err
 	}
 	if list.Len() == 0 {
-		c.out.Null() // whatever the index is
+		c.Out.Null() // whatever the index is
 		return nil
 	}
-	index, inRange, err := parseListIndex(c.args[2], list)
+	index, inRange, err := parseListIndex(c.Args[2], list)
 	if inRange {
-		c.out.Bulk(list.At(index))
+		c.Out.Bulk(list.At(index))
 	} else {
-		c.out.Null()
+		c.Out.Null()
 	}
 	return err
 }
 
 func lSet(c *call) error {
 	return editCollection(c, func(list *value.List) (effect, error) {
-		index, inRange, err := parseListIndex(c.args[2], list)
+		index, inRange, err := parseListIndex(c.Args[2], list)
 		switch {
 		case list.Len() == 0:
 			return nil, errNoSuchKey
@@ -131,13 +132,13 @@ func lSet(c *call) error {
 		case !inRange:
 			return nil, replyError("ERR index out of range")
 		}
-		list.Set(index, c.args[3])
-		return c.args, c.ok()
+		list.Set(index, c.Args[3])
+		return c.Args, c.OK()
 	})
 }
 
 func lRange(c *call) error {
-	r, err := parseIndexRange(c.args[2], c.args[3])
+	r, err := parseIndexRange(c.Args[2], c.Args[3])
 	if err != nil {
 		return err
 	}
@@ -146,15 +147,15 @@ func lRange(c *call) error {
 		return err
 	}
 	start, end := r.within(list.Len())
-	c.out.Array(end - start)
+	c.Out.Array(end - start)
 	for element := range list.Range(start, end) {
-		c.out.Bulk(element)
+		c.Out.Bulk(element)
 	}
 	return nil
 }
 
 func lTrim(c *call) error {
-	r, err := parseIndexRange(c.args[2], c.args[3])
+	r, err := parseIndexRange(c.Args[2], c.Args[3])
 	if err != nil {
 		return err
 	}
@@ -162,12 +163,12 @@ func lTrim(c *call) error {
 		length := list.Len()
 		start, end := r.within(length)
 		list.Trim(start, length-end)
-		return c.requestIf(list.Len() < length), c.ok()
+		return requestIf(c, list.Len() < length), c.OK()
 	})
 }
 
 func lRem(c *call) error {
-	count, err := parseInt(c.args[2])
+	count, err := parseInt(c.Args[2])
 	switch {
 	case err != nil:
 		return err
@@ -179,7 +180,7 @@ func lRem(c *call) error {
 		if count != 0 {
 			limit = int(min(max(count, -count), int64(limit)))
 		}
-		removed := list.Remove(c.args[3], limit, count < 0)
-		return c.requestIf(removed > 0), c.replyInt(int64(removed))
+		removed := list.Remove(c.Args[3], limit, count < 0)
+		return requestIf(c, removed > 0), c.ReplyInt(int64(removed))
 	})
 }

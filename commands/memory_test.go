@@ -5,10 +5,12 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/cellserver/cellserver/internal/engine"
 )
 
 func TestWhenFullOnlyExistingLimitersGoOn(t *testing.T) {
-	const oom = "-" + string(errOOM)
+	const oom = "-" + string(engine.ErrOOM)
 	c := newLoneClient(t)
 	c.do("CL.THROTTLE old 1 1 60\nCL.LIMIT 1 window FIXED 2 1000\nCONFIG SET maxmemory 1")
 	c.expect("CL.THROTTLE old 1 1 60\nCL.THROTTLE old 1 1 60", "*5 :0 :2 :0 :-1 :120 *5 :1 :2 :0 :60 :120")
@@ -52,7 +54,7 @@ func TestEachPolicyKeepsWhatItShould(t *testing.T) {
 			}
 			client.expect(fmt.Sprintf("SELECT %d\nSET flood%d v EX 100000\nSELECT 0", i%3, i), "+OK +OK +OK")
 		}
-		ks := client.engine.keyspace
+		ks := client.engine.inner().Keyspace()
 		if left := strings.Count(eachKept("EXISTS kept%d"), ":1"); c.set != "" && left != kept || ks.Used() > 51<<10 || ks.Evicted() < flood/2 {
 			t.Errorf("%s: %d of %d kept, %d bytes used, %d evicted", policy, left, kept, ks.Used(), ks.Evicted())
 		}
@@ -66,7 +68,7 @@ func TestAVolatilePolicyFindsTheLastKeysThatExpire(t *testing.T) {
 	}
 	c.do("SET rare v EX 100\nCONFIG SET maxmemory 1")
 	effects := captureEffects(c.engine)
-	c.expect("SET k v\nDBSIZE", "-"+string(errOOM)+" :20000")
+	c.expect("SET k v\nDBSIZE", "-"+string(engine.ErrOOM)+" :20000")
 	if effects() != "[DEL rare]" {
 		t.Error("the eviction is not in the log")
 	}
@@ -85,8 +87,8 @@ func TestObjectAndMemoryUsage(t *testing.T) {
 	c.expect("CONFIG SET maxmemory-policy allkeys-lfu lfu-log-factor 0\nSET f 1\nGET f\nOBJECT FREQ f", "+OK +OK $1 1 :6")
 	_ = c.engine.AdvanceClock(2 * time.Minute)
 	c.expect("OBJECT FREQ f\nFLUSHALL", ":4 +OK")
-	if c.engine.keyspace.Used() != 0 {
-		t.Errorf("%d bytes are used by no keys", c.engine.keyspace.Used())
+	if c.engine.inner().Keyspace().Used() != 0 {
+		t.Errorf("%d bytes are used by no keys", c.engine.inner().Keyspace().Used())
 	}
 }
 

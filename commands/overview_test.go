@@ -30,25 +30,14 @@ func TestOverviewListsTheLargestLiveFilters(t *testing.T) {
 	for i := 1; i <= 150; i++ {
 		c.do(fmt.Sprintf("BF.RESERVE f%d 0.01 %[1]d00", i))
 	}
-	if err := c.engine.host.Clock.Advance(time.Second); err != nil {
+	if err := c.engine.inner().Host().Clock.Advance(time.Second); err != nil {
 		t.Fatal(err)
 	}
 	data := c.engine.Overview(true).Data
 	if f := data.Filters; len(f) != 100 || f[0].Key != "f150" || f[0].DB != 3 || f[99].Key != "f51" || !data.MoreFilters {
 		t.Errorf("got %+v", data)
 	}
-	if _, more := largestFilters(newTestEngine(t).keyspace.NewTx()); more {
+	if newTestEngine(t).Overview(true).Data.MoreFilters {
 		t.Error("an empty server may have more filters")
-	}
-}
-
-func TestOverviewIsUnreadyWhileLoading(t *testing.T) {
-	e := newTestEngine(t)
-	if s := e.Overview(false); s.Unready != "" {
-		t.Errorf("got %+v", s)
-	}
-	e.phase.Store(loadingData)
-	if s := e.Overview(true); s.Unready != "loading the data" || !s.Loading || s.Data != nil {
-		t.Errorf("got %+v", s)
 	}
 }

@@ -34,8 +34,8 @@ func TestCommandReferenceFollowsTheTable(t *testing.T) {
 	for _, f := range families() {
 		page += "\n## " + f.title + "\n\n| Command | What it does |\n|---|---|\n"
 		for _, cmd := range f.rows {
-			if cmd.run != nil && !strings.HasSuffix(cmd.name, "|help") {
-				page += fmt.Sprintf("| `%s` | %s |\n", strings.ReplaceAll(cmd.usage(), "|", `\|`), tableCell(cmd.summary))
+			if cmd.Run != nil && !strings.HasSuffix(cmd.Name, "|help") {
+				page += fmt.Sprintf("| `%s` | %s |\n", strings.ReplaceAll(usage(&cmd), "|", `\|`), tableCell(cmd.Summary))
 			}
 		}
 	}
@@ -46,7 +46,7 @@ func TestReferenceOfNamesForAccessRulesFollowsTheTable(t *testing.T) {
 	var names strings.Builder
 	for _, f := range families() {
 		for _, cmd := range f.rows {
-			names.WriteString(cmd.name + "\n")
+			names.WriteString(cmd.Name + "\n")
 		}
 	}
 	checkPage(t, "../internal/acl/served.txt", names.String())
@@ -96,9 +96,9 @@ func TestSyntaxBecomesTheArgumentsOfCommandDocs(t *testing.T) {
 
 func TestEveryRowIsComplete(t *testing.T) {
 	e := newTestEngine(t)
-	for _, cmd := range e.table.all {
-		if cmd.summary == "" || cmd.arity == 0 || cmd.run == nil && (cmd.subcommands == nil || cmd.accepts(1)) {
-			t.Errorf("%s lacks a summary, an arity or a handler", cmd.name)
+	for _, cmd := range e.inner().Table().All() {
+		if cmd.Summary == "" || cmd.Arity == 0 || cmd.Run == nil && (len(cmd.Subcommands()) == 0 || cmd.Accepts(1)) {
+			t.Errorf("%s lacks a summary, an arity or a handler", cmd.Name)
 		}
 	}
 	if docs := newTestClient(t, e).do("COMMAND DOCS"); !strings.Contains(docs, "max_burst") {

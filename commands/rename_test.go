@@ -8,9 +8,7 @@ import (
 func TestRenamedCommands(t *testing.T) {
 	long := strings.Repeat("Ab", 20)
 	c := newLoneClient(t, "--rename-command", "SET", long, "--rename-command", "config", "", "--rename-command", "SLAVEOF", "")
-	if c.engine.setupErr != nil {
-		t.Fatal(c.engine.setupErr)
-	}
+	startTestEngine(t, c.engine)
 	c.expect(strings.ToUpper(long)+" k v\nGET k", "+OK $1 v")
 	c.expect(`EVAL "return redis.call('`+long+`', 'k', 'w')" 0`, "+OK")
 	// As in Redis, the list leaves out what was removed, and does not give a new name away.

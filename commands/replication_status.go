@@ -10,39 +10,39 @@ import (
 )
 
 func role(c *call) error {
-	status := c.engine.node.Status()
+	status := c.Engine.Node().Status()
 	if link := status.Link; link != nil {
 		if !link.Up {
 			status.Offset = -1
 		}
-		c.out.Array(5)
-		c.out.BulkString("slave")
-		c.out.BulkString(link.Primary.Host)
-		c.out.Int(link.Primary.Port)
-		c.out.BulkString(link.State)
-		return c.replyInt(status.Offset)
+		c.Out.Array(5)
+		c.Out.BulkString("slave")
+		c.Out.BulkString(link.Primary.Host)
+		c.Out.Int(link.Primary.Port)
+		c.Out.BulkString(link.State)
+		return c.ReplyInt(status.Offset)
 	}
 	online := slices.DeleteFunc(status.Replicas, func(r replication.FeedStatus) bool { return !r.Online })
-	c.out.Array(3)
-	c.out.BulkString("master")
-	c.out.Int(status.Offset)
-	c.out.Array(len(online))
+	c.Out.Array(3)
+	c.Out.BulkString("master")
+	c.Out.Int(status.Offset)
+	c.Out.Array(len(online))
 	for _, replica := range online {
-		c.out.Array(3)
-		c.out.BulkString(replica.IP)
-		c.out.BulkInt(replica.Port)
-		c.out.BulkInt(replica.Offset)
+		c.Out.Array(3)
+		c.Out.BulkString(replica.IP)
+		c.Out.BulkInt(replica.Port)
+		c.Out.BulkInt(replica.Offset)
 	}
 	return nil
 }
 
-func (c *call) replicationInfo(r *report) {
-	status, settings := c.engine.node.Status(), c.settings()
+func replicationInfo(c *call, r *report) {
+	status, settings := c.Engine.Node().Status(), c.Settings()
 	if status.Link == nil {
 		r.add("role", "master")
 	} else {
 		r.add("role", "slave")
-		c.linkInfo(r, status.Link, status.Offset)
+		linkInfo(c, r, status.Link, status.Offset)
 	}
 	r.add("connected_slaves", len(status.Replicas))
 	if settings.MinReplicas > 0 && settings.MaxReplicaLag > 0 {
@@ -71,8 +71,8 @@ func (c *call) replicationInfo(r *report) {
 	r.add("repl_backlog_histlen", held)
 }
 
-func (c *call) linkInfo(r *report, link *replication.LinkStatus, offset int64) {
-	state, priority := "down", c.settings().ReplicaPriority
+func linkInfo(c *call, r *report, link *replication.LinkStatus, offset int64) {
+	state, priority := "down", c.Settings().ReplicaPriority
 	if link.Up {
 		state = "up"
 	} else if link.Stopped {
@@ -94,5 +94,5 @@ func (c *call) linkInfo(r *report, link *replication.LinkStatus, offset int64) {
 	}
 	r.add("slave_priority", priority)
 	r.add("slave_read_only", 1)
-	r.flag("replica_announced", c.settings().ReplicaAnnounced)
+	r.flag("replica_announced", c.Settings().ReplicaAnnounced)
 }

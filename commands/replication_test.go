@@ -5,11 +5,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cellserver/cellserver/internal/engine"
 	"github.com/cellserver/cellserver/internal/replication"
 	"github.com/cellserver/cellserver/keyspace"
 )
 
-const readOnlyReply = "-" + string(errReadOnly)
+const readOnlyReply = "-" + string(engine.ErrReadOnly)
 
 // A test engine does no background work, so a replica never connects.
 func TestAReplicaOnlyReads(t *testing.T) {
@@ -32,13 +33,13 @@ func TestATransactionDoesNotWriteOnAReplica(t *testing.T) {
 	c, other := newTestClient(t, e), newTestClient(t, e)
 	c.expect("MULTI\nSET k 1", "+OK +QUEUED")
 	other.do("REPLICAOF 127.0.0.1 1")
-	c.expect("EXEC", "-EXECABORT Transaction discarded because of: "+string(errReadOnly))
+	c.expect("EXEC", "-EXECABORT Transaction discarded because of: "+string(engine.ErrReadOnly))
 	c.do("REPLICAOF NO ONE\nMULTI\nSET before 1\nREPLICAOF 127.0.0.1 1\nSET after 1")
 	c.expect("EXEC\nKEYS *", "*3 +OK +OK "+readOnlyReply+" *1 $6 before")
 }
 
 func TestAStaleReplica(t *testing.T) {
-	const down = "-" + string(errPrimaryDown)
+	const down = "-" + string(engine.ErrPrimaryDown)
 	c := newLoneClient(t, "--replicaof", "127.0.0.1 1", "--slave-serve-stale-data", "no")
 	c.expect("GET k\nPING\nEVAL 'return 1' 0", down+" "+down+" "+down)
 	c.expect(`EVAL "#!lua flags=no-writes,allow-stale\nreturn {1, redis.pcall('GET', 'k')}" 0`,
@@ -47,7 +48,7 @@ func TestAStaleReplica(t *testing.T) {
 }
 
 func TestTooFewReplicas(t *testing.T) {
-	const refusal = "-" + string(errNoReplicas)
+	const refusal = "-" + string(engine.ErrNoReplicas)
 	c := newLoneClient(t, "--min-replicas-to-write", "1")
 	c.expect("CL.THROTTLE u 1 1 1\nGET k\nEVAL \"return redis.pcall('SET', 'k', 1)\" 0", refusal+" $-1 "+refusal)
 	c.expect("CONFIG SET min-slaves-max-lag 0\nSET k 1", "+OK +OK")
@@ -82,7 +83,7 @@ func TestAFollowerAppliesATransactionAsOneUnit(t *testing.T) {
 	e := newTestEngine(t)
 	effects := captureEffects(e)
 	socket, _ := net.Pipe()
-	follower, tx := e.newFollower(socket), e.keyspace.NewTx()
+	follower, tx := e.inner().NewFollower(socket), e.inner().Keyspace().NewTx()
 	defer follower.Close()
 	apply := func(units ...string) error {
 		var parsed []replication.Unit

@@ -8,34 +8,17 @@ import (
 	"github.com/cellserver/cellserver/internal/util/number"
 	"github.com/cellserver/cellserver/internal/util/words"
 	"github.com/cellserver/cellserver/keyspace"
-	"github.com/cellserver/cellserver/resp"
 )
 
 func scanCommands() []command {
 	return []command{
-		{name: "keys", arity: 2, flags: readOnly | allShards, acl: aclKeyspace | aclDangerous, run: keys,
-			syntax: "pattern", summary: "Lists the keys that match. Everything else waits meanwhile."},
-		{name: "scan", arity: -2, flags: readOnly | allShards, acl: aclKeyspace, run: scan,
-			syntax: "cursor [MATCH pattern] [COUNT count] [TYPE type]", summary: "Lists the keys, a few at a time."},
-		{name: "randomkey", arity: 1, flags: readOnly | allShards, acl: aclKeyspace, run: randomKey,
-			summary: "Picks a key."},
+		{Name: "keys", Arity: 2, Flags: readOnly | allShards, ACL: aclKeyspace | aclDangerous, Run: keys,
+			Syntax: "pattern", Summary: "Lists the keys that match. Everything else waits meanwhile."},
+		{Name: "scan", Arity: -2, Flags: readOnly | allShards, ACL: aclKeyspace, Run: scan,
+			Syntax: "cursor [MATCH pattern] [COUNT count] [TYPE type]", Summary: "Lists the keys, a few at a time."},
+		{Name: "randomkey", Arity: 1, Flags: readOnly | allShards, ACL: aclKeyspace, Run: randomKey,
+			Summary: "Picks a key."},
 	}
-}
-
-// A bulkList collects the elements of an array whose length is not yet known.
-type bulkList struct {
-	elements resp.Writer
-	count    int
-}
-
-func (l *bulkList) add(text []byte) {
-	l.elements.Bulk(text)
-	l.count++
-}
-
-func (l *bulkList) writeTo(out *resp.Writer) {
-	out.Array(l.count)
-	out.Buf = append(out.Buf, l.elements.Buf...)
 }
 
 // matches is glob.Match, except that a lone * also takes the empty name.
@@ -43,12 +26,12 @@ func matches(pattern, name []byte) bool { return string(pattern) == "*" || glob.
 
 func keys(c *call) error {
 	var found bulkList
-	c.tx.Keys(func(name []byte) {
-		if matches(c.args[1], name) {
+	c.Tx.Keys(func(name []byte) {
+		if matches(c.Args[1], name) {
 			found.add(name)
 		}
 	})
-	found.writeTo(&c.out)
+	found.writeTo(&c.Out)
 	return nil
 }
 
@@ -76,13 +59,22 @@ func parseCursor(arg []byte) (uint64, error) {
 	return cursor, nil
 }
 
+// A scanned is what a command of the SCAN family goes through, which decides its options.
+type scanned int
+
+const (
+	scansKeys scanned = iota
+	scansFields
+	scansMembers
+)
+
 // parseScanOptions reads what follows the cursor of any command of the SCAN family.
-func (c *call) parseScanOptions(args [][]byte) (options scanOptions, err error) {
+func parseScanOptions(what scanned, args [][]byte) (options scanOptions, err error) {
 	options = scanOptions{pattern: []byte("*"), count: 10}
 	for ; len(args) > 0; args = args[1:] {
 		switch word := args[0]; {
 		case is(word, "novalues"):
-			if c.cmd.name != "hscan" {
+			if what != scansFields {
 				return options, replyError("ERR NOVALUES option can only be used in HSCAN")
 			}
 			options.noValues = true
@@ -98,7 +90,7 @@ func (c *call) parseScanOptions(args [][]byte) (options scanOptions, err error) 
 			}
 		case is(word, "match"):
 			options.pattern = args[1]
-		case is(word, "type") && c.cmd.name == "scan":
+		case is(word, "type") && what == scansKeys:
 			options.typeName = args[1]
 		default:
 			return options, errSyntax
@@ -108,37 +100,37 @@ func (c *call) parseScanOptions(args [][]byte) (options scanOptions, err error) 
 	return options, nil
 }
 
-func (c *call) replyScan(cursor uint64, found *bulkList) error {
-	c.out.Array(2)
-	c.out.BulkString(strconv.FormatUint(cursor, 10))
-	found.writeTo(&c.out)
+func replyScan(c *call, cursor uint64, found *bulkList) error {
+	c.Out.Array(2)
+	c.Out.BulkString(strconv.FormatUint(cursor, 10))
+	found.writeTo(&c.Out)
 	return nil
 }
 
 func scan(c *call) error {
-	cursor, err := parseCursor(c.args[1])
+	cursor, err := parseCursor(c.Args[1])
 	if err != nil {
 		return err
 	}
-	options, err := c.parseScanOptions(c.args[2:])
+	options, err := parseScanOptions(scansKeys, c.Args[2:])
 	if err != nil {
 		return err
 	}
 	var found bulkList
 	typeName := string(options.typeName)
-	cursor = c.tx.Scan(cursor, options.count, func(name []byte, v keyspace.Value) {
+	cursor = c.Tx.Scan(cursor, options.count, func(name []byte, v keyspace.Value) {
 		if matches(options.pattern, name) && (options.typeName == nil || strings.EqualFold(typeName, v.Type())) {
 			found.add(name)
 		}
 	})
-	return c.replyScan(cursor, &found)
+	return replyScan(c, cursor, &found)
 }
 
 func randomKey(c *call) error {
-	if name, ok := c.tx.RandomKey(); ok {
-		c.out.Bulk(name)
+	if name, ok := c.Tx.RandomKey(); ok {
+		c.Out.Bulk(name)
 	} else {
-		c.out.Null()
+		c.Out.Null()
 	}
 	return nil
 }

@@ -61,7 +61,7 @@ func (l scriptLog) Write(line []byte) (int, error) {
 
 func TestOnlyStoppingEndsAScriptThatWrote(t *testing.T) {
 	e, log := newTestEngine(t), make(scriptLog, 2)
-	e.host.Log = slog.New(slog.NewTextHandler(log, nil))
+	e.inner().Host().Log = slog.New(slog.NewTextHandler(log, nil))
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	loaded, _ := e.Start(ctx)

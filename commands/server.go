@@ -7,32 +7,32 @@ import (
 
 func serverCommands() []command {
 	rows := []command{
-		{name: "time", arity: 1, flags: anyTime | fast, run: serverTime,
-			summary: "Returns the time, in seconds and microseconds."},
-		{name: "module", arity: -2, summary: "Tells which modules the server stands in for."},
-		{name: "module|list", arity: 2, flags: admin | noScript, run: moduleList,
-			summary: "Lists redis-cell and RedisBloom, whose commands are built in."},
+		{Name: "time", Arity: 1, Flags: anyTime | fast, Run: serverTime,
+			Summary: "Returns the time, in seconds and microseconds."},
+		{Name: "module", Arity: -2, Summary: "Tells which modules the server stands in for."},
+		{Name: "module|list", Arity: 2, Flags: admin | noScript, Run: moduleList,
+			Summary: "Lists redis-cell and RedisBloom, whose commands are built in."},
 		helpCommand("module", 0),
-		{name: "cl.clock", arity: -2, summary: "Controls the clock, on a server started with --test-clock yes."},
-		{name: "cl.clock|freeze", arity: 2, flags: admin | noScript | exclusive, run: clockFreeze,
-			summary: "Stops the clock."},
-		{name: "cl.clock|advance", arity: 3, flags: admin | noScript | exclusive, run: clockAdvance,
-			syntax: "milliseconds", summary: "Moves the clock forwards, and removes the keys that expire on the way."},
+		{Name: "cl.clock", Arity: -2, Summary: "Controls the clock, on a server started with --test-clock yes."},
+		{Name: "cl.clock|freeze", Arity: 2, Flags: admin | noScript | exclusive, Run: clockFreeze,
+			Summary: "Stops the clock."},
+		{Name: "cl.clock|advance", Arity: 3, Flags: admin | noScript | exclusive, Run: clockAdvance,
+			Syntax: "milliseconds", Summary: "Moves the clock forwards, and removes the keys that expire on the way."},
 		helpCommand("cl.clock", 0),
-		{name: "cluster", arity: -2, summary: "Tells cluster-aware clients that this is a single server."},
+		{Name: "cluster", Arity: -2, Summary: "Tells cluster-aware clients that this is a single server."},
 	}
 	for _, word := range []string{"info", "myid", "nodes", "shards", "slots"} {
-		rows = append(rows, command{name: "cluster|" + word, arity: 2, flags: anyTime, run: noCluster,
-			summary: "Answers the error by which clients recognise a single server."})
+		rows = append(rows, command{Name: "cluster|" + word, Arity: 2, Flags: anyTime, Run: noCluster,
+			Summary: "Answers the error by which clients recognise a single server."})
 	}
 	return rows
 }
 
 func serverTime(c *call) error {
-	now := time.Unix(0, c.tx.Now())
-	c.out.Array(2)
-	c.out.BulkInt(now.Unix())
-	c.out.BulkInt(int64(now.Nanosecond() / 1000))
+	now := time.Unix(0, c.Tx.Now())
+	c.Out.Array(2)
+	c.Out.BulkInt(now.Unix())
+	c.Out.BulkInt(int64(now.Nanosecond() / 1000))
 	return nil
 }
 
@@ -46,14 +46,14 @@ func builtInModules() []moduleInfo { return []moduleInfo{{"redis-cell", 1}, {"bf
 
 func moduleList(c *call) error {
 	modules := builtInModules()
-	c.out.Array(len(modules))
+	c.Out.Array(len(modules))
 	for _, m := range modules {
-		c.out.Map(4)
-		c.textField("name", m.name)
-		c.intField("ver", m.version)
-		c.textField("path", "")
-		c.out.BulkString("args")
-		c.out.Array(0)
+		c.Out.Map(4)
+		textField(c, "name", m.name)
+		intField(c, "ver", m.version)
+		textField(c, "path", "")
+		c.Out.BulkString("args")
+		c.Out.Array(0)
 	}
 	return nil
 }
@@ -61,27 +61,27 @@ func moduleList(c *call) error {
 const errNoTestClock replyError = "ERR CL.CLOCK needs a server started with --test-clock yes"
 
 func clockFreeze(c *call) error {
-	if !c.settings().TestClock {
+	if !c.Settings().TestClock {
 		return errNoTestClock
 	}
-	c.engine.host.Clock.Freeze()
-	c.tx.ReclaimAll()
-	return c.ok()
+	c.Engine.Host().Clock.Freeze()
+	c.Tx.ReclaimAll()
+	return c.OK()
 }
 
 func clockAdvance(c *call) error {
-	if !c.settings().TestClock {
+	if !c.Settings().TestClock {
 		return errNoTestClock
 	}
-	millis, err := parseInt(c.args[2])
+	millis, err := parseInt(c.Args[2])
 	if err != nil {
 		return err
 	}
 	millis = max(-1, min(millis, math.MaxInt64/int64(time.Millisecond)))
-	if err := c.engine.advanceClock(c.tx, time.Duration(millis)*time.Millisecond); err != nil {
+	if err := c.Engine.AdvanceClock(c.Tx, time.Duration(millis)*time.Millisecond); err != nil {
 		return errorf("ERR %v", err)
 	}
-	return c.ok()
+	return c.OK()
 }
 
 func noCluster(*call) error { return replyError("ERR This instance has cluster support disabled") }

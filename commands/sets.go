@@ -5,22 +5,22 @@ import "github.com/cellserver/cellserver/internal/value"
 func setCommands() []command {
 	read, measured := firstKey("RO access"), firstKey("RO")
 	return []command{
-		{name: "sadd", arity: -3, flags: write | denyOOM | fast, acl: aclSet, keys: firstKey("RW insert"), run: editEach((*value.Set).Add),
-			syntax: "key member [member ...]", summary: "Adds members, and counts those that are new."},
-		{name: "srem", arity: -3, flags: write | fast, acl: aclSet, keys: firstKey("RW delete"), run: editEach((*value.Set).Delete),
-			syntax: "key member [member ...]", summary: "Removes members, and the key with its last one."},
-		{name: "scard", arity: 2, flags: readOnly | fast, acl: aclSet, keys: measured, run: collectionLen[value.Set],
-			syntax: "key", summary: "Counts the members."},
-		{name: "sismember", arity: 3, flags: readOnly | fast, acl: aclSet, keys: measured, run: setHas,
-			syntax: "key member", summary: "Tells whether a member is in the set."},
-		{name: "smismember", arity: -3, flags: readOnly | fast, acl: aclSet, keys: read, run: setHasMany,
-			syntax: "key member [member ...]", summary: "Tells for each member whether it is in the set."},
-		{name: "smembers", arity: 2, flags: readOnly, acl: aclSet, keys: read, run: setMembers,
-			syntax: "key", summary: "Lists the members."},
-		{name: "spop", arity: -2, flags: write | fast, acl: aclSet, keys: firstKey("RW access delete"), run: setPop,
-			syntax: "key [count]", summary: "Removes members chosen at random, and returns them."},
-		{name: "sscan", arity: -3, flags: readOnly, acl: aclSet, keys: read, run: setScan,
-			syntax: "key cursor [MATCH pattern] [COUNT count]", summary: "Lists the members, a few at a time."},
+		{Name: "sadd", Arity: -3, Flags: write | denyOOM | fast, ACL: aclSet, Keys: firstKey("RW insert"), Run: editEach((*value.Set).Add),
+			Syntax: "key member [member ...]", Summary: "Adds members, and counts those that are new."},
+		{Name: "srem", Arity: -3, Flags: write | fast, ACL: aclSet, Keys: firstKey("RW delete"), Run: editEach((*value.Set).Delete),
+			Syntax: "key member [member ...]", Summary: "Removes members, and the key with its last one."},
+		{Name: "scard", Arity: 2, Flags: readOnly | fast, ACL: aclSet, Keys: measured, Run: collectionLen[value.Set],
+			Syntax: "key", Summary: "Counts the members."},
+		{Name: "sismember", Arity: 3, Flags: readOnly | fast, ACL: aclSet, Keys: measured, Run: setHas,
+			Syntax: "key member", Summary: "Tells whether a member is in the set."},
+		{Name: "smismember", Arity: -3, Flags: readOnly | fast, ACL: aclSet, Keys: read, Run: setHasMany,
+			Syntax: "key member [member ...]", Summary: "Tells for each member whether it is in the set."},
+		{Name: "smembers", Arity: 2, Flags: readOnly, ACL: aclSet, Keys: read, Run: setMembers,
+			Syntax: "key", Summary: "Lists the members."},
+		{Name: "spop", Arity: -2, Flags: write | fast, ACL: aclSet, Keys: firstKey("RW access delete"), Run: setPop,
+			Syntax: "key [count]", Summary: "Removes members chosen at random, and returns them."},
+		{Name: "sscan", Arity: -3, Flags: readOnly, ACL: aclSet, Keys: read, Run: setScan,
+			Syntax: "key cursor [MATCH pattern] [COUNT count]", Summary: "Lists the members, a few at a time."},
 	}
 }
 
@@ -29,14 +29,14 @@ func setHas(c *call) error {
 	if err != nil {
 		return err
 	}
-	for _, member := range c.args[2:] {
-		_ = c.replyFlag(set.Has(member))
+	for _, member := range c.Args[2:] {
+		_ = c.ReplyFlag(set.Has(member))
 	}
 	return nil
 }
 
 func setHasMany(c *call) error {
-	c.out.Array(len(c.args) - 2)
+	c.Out.Array(len(c.Args) - 2)
 	return setHas(c)
 }
 
@@ -45,44 +45,44 @@ func setMembers(c *call) error {
 	if err != nil {
 		return err
 	}
-	c.out.Set(set.Len())
+	c.Out.Set(set.Len())
 	for member := range set.All() {
-		c.out.Bulk(member)
+		c.Out.Bulk(member)
 	}
 	return nil
 }
 
 func setPop(c *call) (err error) {
-	count, hasCount := int64(1), len(c.args) > 2
-	if len(c.args) > 3 {
+	count, hasCount := int64(1), len(c.Args) > 2
+	if len(c.Args) > 3 {
 		return errSyntax
 	}
 	if hasCount {
-		if count, err = parseCount(c.args[2]); err != nil {
+		if count, err = parseCount(c.Args[2]); err != nil {
 			return err
 		}
-		c.tx.ForgetTime() // a large count is slow, though the command is flagged as fast
+		c.Tx.ForgetTime() // a large count is slow, though the command is flagged as fast
 	}
 	return editCollection(c, func(set *value.Set) (effect, error) {
 		popped := make([][]byte, min(count, int64(set.Len())))
 		if hasCount {
-			c.out.Set(len(popped))
+			c.Out.Set(len(popped))
 		} else if len(popped) == 0 {
-			c.out.Null()
+			c.Out.Null()
 		}
 		if len(popped) == 0 {
 			return nil, nil
 		}
 		for i := range popped {
 			popped[i] = set.Pop()
-			c.out.Bulk(popped[i])
+			c.Out.Bulk(popped[i])
 		}
-		return c.effectOnKey("SREM", popped...), nil
+		return effectOnKey(c, "SREM", popped...), nil
 	})
 }
 
 func setScan(c *call) error {
-	return scanCollection(c, func(set *value.Set, cursor uint64, options scanOptions, found *bulkList) uint64 {
+	return scanCollection(c, scansMembers, func(set *value.Set, cursor uint64, options scanOptions, found *bulkList) uint64 {
 		return set.Scan(cursor, options.count, func(member []byte) {
 			if matches(options.pattern, member) {
 				found.add(member)

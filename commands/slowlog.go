@@ -1,160 +1,86 @@
 package commands
 
 import (
-	"fmt"
 	"maps"
 	"slices"
-	"sync"
-	"time"
 )
 
 func watchingCommands() []command {
 	return []command{
-		{name: "monitor", arity: 1, flags: admin | noScript | anyTime, run: monitor,
-			summary: "Shows every command from now on."},
-		{name: "slowlog", arity: -2, summary: "Looks at slow commands."},
-		{name: "slowlog|get", arity: -2, flags: admin | anyTime, run: slowLogGet,
-			syntax: "[count]", summary: "Returns slow commands, newest first."},
-		{name: "slowlog|len", arity: 2, flags: admin | anyTime, run: slowLogLen, summary: "Counts the slow commands kept."},
-		{name: "slowlog|reset", arity: 2, flags: admin | anyTime, run: slowLogReset, summary: "Forgets the slow commands."},
+		{Name: "monitor", Arity: 1, Flags: admin | noScript | anyTime, Run: monitor,
+			Summary: "Shows every command from now on."},
+		{Name: "slowlog", Arity: -2, Summary: "Looks at slow commands."},
+		{Name: "slowlog|get", Arity: -2, Flags: admin | anyTime, Run: slowLogGet,
+			Syntax: "[count]", Summary: "Returns slow commands, newest first."},
+		{Name: "slowlog|len", Arity: 2, Flags: admin | anyTime, Run: slowLogLen, Summary: "Counts the slow commands kept."},
+		{Name: "slowlog|reset", Arity: 2, Flags: admin | anyTime, Run: slowLogReset, Summary: "Forgets the slow commands."},
 		helpCommand("slowlog", 0),
-		{name: "latency", arity: -2, summary: "Looks at delays."},
-		{name: "latency|latest", arity: 2, flags: admin | noScript | anyTime, run: latencyLatest,
-			summary: "Returns the last and the longest delay of each kind."},
-		{name: "latency|reset", arity: -2, flags: admin | noScript | anyTime, run: latencyReset,
-			syntax: "[event [event ...]]", summary: "Forgets delays."},
+		{Name: "latency", Arity: -2, Summary: "Looks at delays."},
+		{Name: "latency|latest", Arity: 2, Flags: admin | noScript | anyTime, Run: latencyLatest,
+			Summary: "Returns the last and the longest delay of each kind."},
+		{Name: "latency|reset", Arity: -2, Flags: admin | noScript | anyTime, Run: latencyReset,
+			Syntax: "[event [event ...]]", Summary: "Forgets delays."},
 		helpCommand("latency", 0),
 	}
 }
 
-type slowLog struct {
-	sync.Mutex
-	entries []slowEntry // oldest first
-	nextID  int64
-	spikes  map[string]spike
-}
-
-type slowEntry struct {
-	id, second, micros int64
-	args               []string
-	address, name      string
-}
-
-type spike struct{ second, lastMillis, longestMillis int64 }
-
-func (c *call) noteDuration(cmd *command, args [][]byte, took time.Duration) {
-	settings, log := c.settings(), &c.engine.slow
-	slow := settings.SlowerThan >= 0 && took.Microseconds() >= settings.SlowerThan && cmd.flags&skipSlowlog == 0
-	spiked := settings.LatencyThreshold > 0 && took.Milliseconds() >= settings.LatencyThreshold
-	if !slow && !spiked {
-		return
+func monitor(c *call) error {
+	if c.Nested() {
+		return replyError("ERR MONITOR isn't allowed for DENY BLOCKING client")
 	}
-	second := c.engine.host.Clock.Now() / int64(time.Second)
-	log.Lock()
-	defer log.Unlock()
-	if spiked {
-		event := "command"
-		if cmd.flags&fast != 0 {
-			event = "fast-command"
-		}
-		if log.spikes == nil {
-			log.spikes = map[string]spike{}
-		}
-		log.spikes[event] = spike{second, took.Milliseconds(), max(took.Milliseconds(), log.spikes[event].longestMillis)}
+	already := c.Session.Monitor()
+	if already {
+		return nil // Redis does not answer a second time
 	}
-	if slow {
-		log.entries = append(log.entries, slowEntry{log.nextID, second, took.Microseconds(),
-			abridged(redacted(cmd, args)), c.session.conn.RemoteAddr().String(), c.session.name})
-		log.nextID++
-		log.entries = log.entries[max(int64(len(log.entries))-settings.SlowLogLength, 0):]
-	}
-}
-
-func abridged(args [][]byte) (texts []string) {
-	const mostArgs, mostBytes = 32, 128
-	for i, arg := range args {
-		switch {
-		case i == mostArgs-1 && len(args) > mostArgs:
-			return append(texts, fmt.Sprintf("... (%d more arguments)", len(args)-i))
-		case len(arg) > mostBytes:
-			texts = append(texts, fmt.Sprintf("%s... (%d more bytes)", arg[:mostBytes], len(arg)-mostBytes))
-		default:
-			texts = append(texts, string(arg))
-		}
-	}
-	return texts
+	return c.OK()
 }
 
 func slowLogGet(c *call) error {
 	count := int64(10)
-	if len(c.args) > 3 {
-		return errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Try SLOWLOG HELP.", c.args[1])
+	if len(c.Args) > 3 {
+		return errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Try SLOWLOG HELP.", c.Args[1])
 	}
-	if len(c.args) == 3 {
+	if len(c.Args) == 3 {
 		var err error
-		if count, err = parseInt(c.args[2]); err != nil || count < -1 {
+		if count, err = parseInt(c.Args[2]); err != nil || count < -1 {
 			return replyError("ERR count should be greater than or equal to -1")
 		}
 	}
-	log := &c.engine.slow
-	log.Lock()
-	defer log.Unlock()
-	entries := log.entries
-	if count >= 0 {
-		entries = entries[max(int64(len(entries))-count, 0):]
-	}
-	c.out.Array(len(entries))
+	entries := c.Engine.SlowLog().Entries(count)
+	c.Out.Array(len(entries))
 	for _, entry := range slices.Backward(entries) {
-		c.out.Array(6)
-		c.out.Int(entry.id)
-		c.out.Int(entry.second)
-		c.out.Int(entry.micros)
-		_ = c.replyStrings(entry.args) // never fails
-		c.out.BulkString(entry.address)
-		c.out.BulkString(entry.name)
+		c.Out.Array(6)
+		c.Out.Int(entry.ID)
+		c.Out.Int(entry.Second)
+		c.Out.Int(entry.Micros)
+		_ = c.ReplyStrings(entry.Args) // never fails
+		c.Out.BulkString(entry.Address)
+		c.Out.BulkString(entry.Name)
 	}
 	return nil
 }
 
-func slowLogLen(c *call) error {
-	c.engine.slow.Lock()
-	defer c.engine.slow.Unlock()
-	return c.replyInt(int64(len(c.engine.slow.entries)))
-}
+func slowLogLen(c *call) error { return c.ReplyInt(int64(len(c.Engine.SlowLog().Entries(-1)))) }
 
 func slowLogReset(c *call) error {
-	c.engine.slow.Lock()
-	defer c.engine.slow.Unlock()
-	c.engine.slow.entries = nil
-	return c.ok()
+	c.Engine.SlowLog().Reset()
+	return c.OK()
 }
 
 func latencyLatest(c *call) error {
-	log := &c.engine.slow
-	log.Lock()
-	defer log.Unlock()
-	c.out.Array(len(log.spikes))
-	for _, event := range slices.Sorted(maps.Keys(log.spikes)) {
-		s := log.spikes[event]
-		c.out.Array(4)
-		c.out.BulkString(event)
-		c.out.Int(s.second)
-		c.out.Int(s.lastMillis)
-		c.out.Int(s.longestMillis)
+	spikes := c.Engine.SlowLog().Spikes()
+	c.Out.Array(len(spikes))
+	for _, event := range slices.Sorted(maps.Keys(spikes)) {
+		s := spikes[event]
+		c.Out.Array(4)
+		c.Out.BulkString(event)
+		c.Out.Int(s.Second)
+		c.Out.Int(s.LastMillis)
+		c.Out.Int(s.LongestMillis)
 	}
 	return nil
 }
 
 func latencyReset(c *call) error {
-	log := &c.engine.slow
-	log.Lock()
-	defer log.Unlock()
-	before := len(log.spikes)
-	if len(c.args) == 2 {
-		clear(log.spikes)
-	}
-	for _, event := range c.args[2:] {
-		delete(log.spikes, string(event))
-	}
-	return c.replyInt(int64(before - len(log.spikes)))
+	return c.ReplyInt(int64(c.Engine.SlowLog().ResetSpikes(c.Args[2:])))
 }

@@ -10,10 +10,10 @@ import (
 
 func TestASlowCommandReachesSlowlogAndLatency(t *testing.T) {
 	c := newLoneClient(t, "--latency-monitor-threshold", "100")
-	c.engine.table.add(&command{name: "slow", arity: -2, run: func(c *call) error {
-		millis, _ := parseInt(c.args[1])
-		_ = c.engine.host.Clock.Advance(time.Duration(millis) * time.Millisecond)
-		return c.ok()
+	c.engine.inner().Table().Add(&command{Name: "slow", Arity: -2, Run: func(c *call) error {
+		millis, _ := parseInt(c.Args[1])
+		_ = c.Engine.Host().Clock.Advance(time.Duration(millis) * time.Millisecond)
+		return c.OK()
 	}}, "server")
 	c.do("SLOW 9\nSLOW 300\nSLOW 200 " + strings.Repeat("x", 130) + strings.Repeat(" y", 40))
 	c.expect("SLOWLOG LEN", ":2")
@@ -23,7 +23,7 @@ func TestASlowCommandReachesSlowlogAndLatency(t *testing.T) {
 		t.Errorf("%d µs for %q", entry[2].Int, args)
 	}
 	c.expect("LATENCY LATEST\nLATENCY RESET\nLATENCY LATEST",
-		fmt.Sprintf("*1 *4 $7 command :%d :200 :300 :1 *0", c.engine.host.Clock.Now()/1e9))
+		fmt.Sprintf("*1 *4 $7 command :%d :200 :300 :1 *0", c.engine.inner().Host().Clock.Now()/1e9))
 }
 
 func TestMonitorFollowsTransactionsAndScripts(t *testing.T) {

@@ -4,13 +4,14 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/cellserver/cellserver/internal/engine"
 	"github.com/cellserver/cellserver/internal/util/number"
 	"github.com/cellserver/cellserver/internal/value"
 )
 
 func sortedSetCommands() []command {
-	row := func(name string, arity int, f flags, use string, run func(*call) error, syntax, summary string) command {
-		return command{name: name, arity: arity, flags: f, acl: aclSortedSet, keys: firstKey(use), run: run, syntax: syntax, summary: summary}
+	row := func(name string, arity int, f engine.Flags, use string, run func(*call) error, syntax, summary string) command {
+		return command{Name: name, Arity: arity, Flags: f, ACL: aclSortedSet, Keys: firstKey(use), Run: run, Syntax: syntax, Summary: summary}
 	}
 	const limit = " [LIMIT offset count]"
 	return []command{
@@ -90,11 +91,11 @@ func (o *zAddOptions) allows(exists bool, old, score float64) bool {
 	return !refused
 }
 
-func zAdd(c *call) error    { return c.addScores(zAddOptions{}) }
-func zIncrBy(c *call) error { return c.addScores(zAddOptions{incr: true}) }
+func zAdd(c *call) error    { return addScores(c, zAddOptions{}) }
+func zIncrBy(c *call) error { return addScores(c, zAddOptions{incr: true}) }
 
-func (c *call) addScores(options zAddOptions) error {
-	pairs, err := options.parse(c.args[2:])
+func addScores(c *call, options zAddOptions) error {
+	pairs, err := options.parse(c.Args[2:])
 	if err != nil {
 		return err
 	}
@@ -108,7 +109,7 @@ func (c *call) addScores(options zAddOptions) error {
 	}
 	return editCollection(c, func(z *value.SortedSet) (effect, error) {
 		if options.incr {
-			return c.incrementScore(z, options, pairs[1], scores[0])
+			return incrementScore(c, z, options, pairs[1], scores[0])
 		}
 		before, changed := z.Len(), 0
 		for i, score := range scores {
@@ -119,20 +120,20 @@ func (c *call) addScores(options zAddOptions) error {
 			}
 		}
 		if options.countChanged {
-			return c.requestIf(changed > 0), c.replyInt(int64(changed))
+			return requestIf(c, changed > 0), c.ReplyInt(int64(changed))
 		}
-		return c.requestIf(changed > 0), c.replyInt(int64(z.Len() - before))
+		return requestIf(c, changed > 0), c.ReplyInt(int64(z.Len() - before))
 	})
 }
 
-func (c *call) incrementScore(z *value.SortedSet, options zAddOptions, member []byte, score float64) (effect, error) {
+func incrementScore(c *call, z *value.SortedSet, options zAddOptions, member []byte, score float64) (effect, error) {
 	old, exists := z.Score(member)
 	if exists {
 		score += old
 	}
 	switch {
 	case !options.allows(exists, old, score):
-		c.out.Null()
+		c.Out.Null()
 		return nil, nil
 	case math.IsNaN(score):
 		return nil, replyError("ERR resulting score is not a number (NaN)")
@@ -141,8 +142,8 @@ func (c *call) incrementScore(z *value.SortedSet, options zAddOptions, member []
 	if changed {
 		z.Set(member, score)
 	}
-	c.out.Double(score)
-	return c.requestIf(changed), nil
+	c.Out.Double(score)
+	return requestIf(c, changed), nil
 }
 
 func zScore(c *call) error {
@@ -150,78 +151,78 @@ func zScore(c *call) error {
 	if err != nil {
 		return err
 	}
-	for _, member := range c.args[2:] {
+	for _, member := range c.Args[2:] {
 		if score, found := z.Score(member); found {
-			c.out.Double(score)
+			c.Out.Double(score)
 		} else {
-			c.out.Null()
+			c.Out.Null()
 		}
 	}
 	return nil
 }
 
 func zMScore(c *call) error {
-	c.out.Array(len(c.args) - 2)
+	c.Out.Array(len(c.Args) - 2)
 	return zScore(c)
 }
 
-func zRank(c *call) error    { return c.replyRank(false) }
-func zRevRank(c *call) error { return c.replyRank(true) }
+func zRank(c *call) error    { return replyRank(c, false) }
+func zRevRank(c *call) error { return replyRank(c, true) }
 
-func (c *call) replyRank(reverse bool) error {
-	withScore := len(c.args) == 4
+func replyRank(c *call, reverse bool) error {
+	withScore := len(c.Args) == 4
 	switch {
-	case len(c.args) > 4:
-		return errArity(c.cmd.name)
-	case withScore && !is(c.args[3], "withscore"):
+	case len(c.Args) > 4:
+		return errArity(c)
+	case withScore && !is(c.Args[3], "withscore"):
 		return errSyntax
 	}
 	z, err := readCollection[value.SortedSet](c)
 	if err != nil {
 		return err
 	}
-	rank, score, found := z.Rank(c.args[2])
+	rank, score, found := z.Rank(c.Args[2])
 	if reverse {
 		rank = z.Len() - 1 - rank
 	}
 	switch {
 	case found && withScore:
-		c.out.Array(2)
-		c.out.Int(int64(rank))
-		c.out.Double(score)
+		c.Out.Array(2)
+		c.Out.Int(int64(rank))
+		c.Out.Double(score)
 	case found:
-		c.out.Int(int64(rank))
+		c.Out.Int(int64(rank))
 	case withScore:
-		c.out.NullArray()
+		c.Out.NullArray()
 	default:
-		c.out.Null()
+		c.Out.Null()
 	}
 	return nil
 }
 
-func zPopMin(c *call) error { return c.popSorted(false) }
-func zPopMax(c *call) error { return c.popSorted(true) }
+func zPopMin(c *call) error { return popSorted(c, false) }
+func zPopMax(c *call) error { return popSorted(c, true) }
 
-func (c *call) popSorted(highest bool) (err error) {
-	count, hasCount := int64(1), len(c.args) == 3
-	if len(c.args) > 3 {
+func popSorted(c *call, highest bool) (err error) {
+	count, hasCount := int64(1), len(c.Args) == 3
+	if len(c.Args) > 3 {
 		return errSyntax
 	}
 	if hasCount {
-		if count, err = parseCount(c.args[2]); err != nil {
+		if count, err = parseCount(c.Args[2]); err != nil {
 			return err
 		}
 	}
 	return editCollection(c, func(z *value.SortedSet) (effect, error) {
 		ranks := rankSpan{0, z.Len()}.limit(0, count, highest)
-		c.replyScored(z, ranks, highest, hasCount && c.out.RESP3)
+		replyScored(c, z, ranks, highest, hasCount && c.Out.RESP3)
 		z.RemoveRange(ranks.start, ranks.end)
-		return c.requestIf(ranks.len() > 0), nil
+		return requestIf(c, ranks.len() > 0), nil
 	})
 }
 
 func zScan(c *call) error {
-	return scanCollection(c, func(z *value.SortedSet, cursor uint64, options scanOptions, found *bulkList) uint64 {
+	return scanCollection(c, scansMembers, func(z *value.SortedSet, cursor uint64, options scanOptions, found *bulkList) uint64 {
 		var digits [32]byte
 		return z.Scan(cursor, options.count, func(member []byte, score float64) {
 			if !matches(options.pattern, member) {

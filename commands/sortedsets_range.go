@@ -108,7 +108,7 @@ func (r *memberRange) ranksIn(z *value.SortedSet) rankSpan {
 }
 
 // readRange finds a range in the first key's sorted set.
-func (c *call) readRange(by rangeKind, low, high []byte) (*value.SortedSet, rankSpan, error) {
+func readRange(c *call, by rangeKind, low, high []byte) (*value.SortedSet, rankSpan, error) {
 	r, err := parseMemberRange(by, low, high)
 	if err != nil {
 		return nil, rankSpan{}, err
@@ -118,23 +118,23 @@ func (c *call) readRange(by rangeKind, low, high []byte) (*value.SortedSet, rank
 }
 
 func zCount(c *call) error {
-	_, ranks, err := c.readRange(byScore, c.args[2], c.args[3])
+	_, ranks, err := readRange(c, byScore, c.Args[2], c.Args[3])
 	if err != nil {
 		return err
 	}
-	return c.replyInt(int64(ranks.len()))
+	return c.ReplyInt(int64(ranks.len()))
 }
 
 func removeRangeWith(by rangeKind) func(*call) error {
 	return func(c *call) error {
-		r, err := parseMemberRange(by, c.args[2], c.args[3])
+		r, err := parseMemberRange(by, c.Args[2], c.Args[3])
 		if err != nil {
 			return err
 		}
 		return editCollection(c, func(z *value.SortedSet) (effect, error) {
 			ranks := r.ranksIn(z)
 			z.RemoveRange(ranks.start, ranks.end)
-			return c.requestIf(ranks.len() > 0), c.replyInt(int64(ranks.len()))
+			return requestIf(c, ranks.len() > 0), c.ReplyInt(int64(ranks.len()))
 		})
 	}
 }
@@ -181,18 +181,18 @@ func (q *rangeQuery) parse(args [][]byte) (err error) {
 }
 
 func rangeWith(fixed rangeQuery) func(*call) error {
-	return func(c *call) error { return c.replyRange(fixed) }
+	return func(c *call) error { return replyRange(c, fixed) }
 }
 
-func (c *call) replyRange(q rangeQuery) error {
-	if err := q.parse(c.args[4:]); err != nil {
+func replyRange(c *call, q rangeQuery) error {
+	if err := q.parse(c.Args[4:]); err != nil {
 		return err
 	}
-	low, high := c.args[2], c.args[3]
+	low, high := c.Args[2], c.Args[3]
 	if q.reverse && q.by != byRank {
 		low, high = high, low
 	}
-	z, ranks, err := c.readRange(q.by, low, high)
+	z, ranks, err := readRange(c, q.by, low, high)
 	switch {
 	case err != nil:
 		return err
@@ -202,28 +202,28 @@ func (c *call) replyRange(q rangeQuery) error {
 		ranks = rankSpan{z.Len() - ranks.end, z.Len() - ranks.start}
 	}
 	if q.withScores {
-		c.replyScored(z, ranks, q.reverse, c.out.RESP3)
+		replyScored(c, z, ranks, q.reverse, c.Out.RESP3)
 		return nil
 	}
-	c.out.Array(ranks.len())
+	c.Out.Array(ranks.len())
 	for member := range z.Range(ranks.start, ranks.end, q.reverse) {
-		c.out.Bulk(member)
+		c.Out.Bulk(member)
 	}
 	return nil
 }
 
 // replyScored writes members with their scores, in one flat array or as pairs.
-func (c *call) replyScored(z *value.SortedSet, ranks rankSpan, reverse, paired bool) {
+func replyScored(c *call, z *value.SortedSet, ranks rankSpan, reverse, paired bool) {
 	if paired {
-		c.out.Array(ranks.len())
+		c.Out.Array(ranks.len())
 	} else {
-		c.out.Array(2 * ranks.len())
+		c.Out.Array(2 * ranks.len())
 	}
 	for member, score := range z.Range(ranks.start, ranks.end, reverse) {
 		if paired {
-			c.out.Array(2)
+			c.Out.Array(2)
 		}
-		c.out.Bulk(member)
-		c.out.Double(score)
+		c.Out.Bulk(member)
+		c.Out.Double(score)
 	}
 }

@@ -92,9 +92,7 @@ func BenchmarkPipeline(b *testing.B) {
 	} {
 		b.Run(load.name, func(b *testing.B) {
 			c, pipelines := newLoneClient(b, "--save", ""), shuffledPipelines(load.request)
-			loaded, wait := c.engine.Start(b.Context())
-			b.Cleanup(func() { _ = wait() })
-			<-loaded
+			startTestEngine(b, c.engine)
 			if load.setup != "" {
 				newTestClient(b, c.engine).Serve(asArray(load.setup))
 			}

@@ -20,7 +20,7 @@ func TestWatchingCounts(t *testing.T) {
 func TestResetStatForgetsEvictionsAndThePeak(t *testing.T) {
 	c := newLoneClient(t, "--maxmemory-policy", "allkeys-random")
 	c.do("SET a b\nINFO")
-	peak := fmt.Sprintf("used_memory_peak:%d\r", c.engine.keyspace.Used())
+	peak := fmt.Sprintf("used_memory_peak:%d\r", c.engine.inner().Keyspace().Used())
 	c.do("CONFIG SET maxmemory 1\nDEL none")
 	testkit.ExpectParts(t, c.do("INFO"), "evicted_keys:1\r", "used_memory:0\r", peak)
 	c.do("CONFIG RESETSTAT")
@@ -47,9 +47,9 @@ func TestWatchingShowsNoPasswords(t *testing.T) {
 
 func TestWatchingLeavesOutReplays(t *testing.T) {
 	c := newLoneClient(t)
-	tx := c.engine.keyspace.NewTx()
+	tx := c.engine.inner().Keyspace().NewTx()
 	tx.BeginExclusive()
-	err := c.engine.newReplayer()(tx, [][]byte{[]byte("EVAL"), []byte("redis.call('info')"), []byte("0")})
+	err := c.engine.inner().NewReplayer()(tx, [][]byte{[]byte("EVAL"), []byte("redis.call('info')"), []byte("0")})
 	tx.Release()
 	if stats := c.do("INFO commandstats"); err != nil || strings.Contains(stats, "cmdstat_") {
 		t.Errorf("%v, %q", err, stats)

@@ -14,39 +14,39 @@ const (
 
 func stringCommands() []command {
 	return slices.Concat(stringWriteCommands(), counterCommands(), []command{
-		{name: "get", arity: 2, flags: readOnly | fast, acl: aclString, keys: firstKey("RO access"), run: get,
-			syntax: "key", summary: "Returns a string."},
-		{name: "getdel", arity: 2, flags: write | fast, acl: aclString, keys: firstKey("RW access delete"), run: getDel,
-			syntax: "key", summary: "Returns a string and deletes it."},
-		{name: "getex", arity: -2, flags: write | fast, acl: aclString, keys: firstKey("RW access update"), run: getEx,
-			syntax: "key [" + expirySyntax + " | PERSIST]", summary: "Returns a string and changes its expiry."},
-		{name: "mget", arity: -2, flags: readOnly | fast, acl: aclString, keys: []keySpec{keysFrom(1, 1, "RO access")}, run: mget,
-			syntax: "key [key ...]", summary: "Returns several strings."},
-		{name: "strlen", arity: 2, flags: readOnly | fast, acl: aclString, keys: firstKey("RO"), run: strLen,
-			syntax: "key", summary: "Tells a string's length in bytes."},
-		{name: "getrange", arity: 4, flags: readOnly, acl: aclString, keys: firstKey("RO access"), run: getRange,
-			syntax: "key start end", summary: "Returns part of a string."},
-		{name: "substr", arity: 4, flags: readOnly, acl: aclString, keys: firstKey("RO access"), run: getRange,
-			syntax: "key start end", summary: "Is an older name for GETRANGE."},
-		{name: "append", arity: 3, flags: write | denyOOM | fast, acl: aclString, keys: firstKey("RW insert"), run: appendString,
-			syntax: "key value", summary: "Adds to the end of a string."},
-		{name: "setrange", arity: 4, flags: write | denyOOM, acl: aclString, keys: firstKey("RW update"), run: setRange,
-			syntax: "key offset value", summary: "Overwrites part of a string, padding it with zeros if need be."},
+		{Name: "get", Arity: 2, Flags: readOnly | fast, ACL: aclString, Keys: firstKey("RO access"), Run: get,
+			Syntax: "key", Summary: "Returns a string."},
+		{Name: "getdel", Arity: 2, Flags: write | fast, ACL: aclString, Keys: firstKey("RW access delete"), Run: getDel,
+			Syntax: "key", Summary: "Returns a string and deletes it."},
+		{Name: "getex", Arity: -2, Flags: write | fast, ACL: aclString, Keys: firstKey("RW access update"), Run: getEx,
+			Syntax: "key [" + expirySyntax + " | PERSIST]", Summary: "Returns a string and changes its expiry."},
+		{Name: "mget", Arity: -2, Flags: readOnly | fast, ACL: aclString, Keys: []keySpec{keysFrom(1, 1, "RO access")}, Run: mget,
+			Syntax: "key [key ...]", Summary: "Returns several strings."},
+		{Name: "strlen", Arity: 2, Flags: readOnly | fast, ACL: aclString, Keys: firstKey("RO"), Run: strLen,
+			Syntax: "key", Summary: "Tells a string's length in bytes."},
+		{Name: "getrange", Arity: 4, Flags: readOnly, ACL: aclString, Keys: firstKey("RO access"), Run: getRange,
+			Syntax: "key start end", Summary: "Returns part of a string."},
+		{Name: "substr", Arity: 4, Flags: readOnly, ACL: aclString, Keys: firstKey("RO access"), Run: getRange,
+			Syntax: "key start end", Summary: "Is an older name for GETRANGE."},
+		{Name: "append", Arity: 3, Flags: write | denyOOM | fast, ACL: aclString, Keys: firstKey("RW insert"), Run: appendString,
+			Syntax: "key value", Summary: "Adds to the end of a string."},
+		{Name: "setrange", Arity: 4, Flags: write | denyOOM, ACL: aclString, Keys: firstKey("RW update"), Run: setRange,
+			Syntax: "key offset value", Summary: "Overwrites part of a string, padding it with zeros if need be."},
 	}, compareCommands())
 }
 
 // replyString answers with a string, or with null if v is anything else.
-func (c *call) replyString(v keyspace.Value) {
+func replyString(c *call, v keyspace.Value) {
 	if v.Exists && v.Object == nil {
-		c.out.Bulk(v.Text)
+		c.Out.Bulk(v.Text)
 	} else {
-		c.out.Null()
+		c.Out.Null()
 	}
 }
 
 func get(c *call) error {
-	v, err := c.getString(c.key(1))
-	c.replyString(v)
+	v, err := getString(c, c.Key(1))
+	replyString(c, v)
 	return err
 }
 
@@ -54,48 +54,48 @@ func getDel(c *call) error {
 	if err := get(c); err != nil {
 		return err
 	}
-	c.tx.Delete(c.key(1))
+	c.Tx.Delete(c.Key(1))
 	return nil
 }
 
 func getEx(c *call) error {
 	var option expiryOption
-	for args := c.args[2:]; len(args) > 0; {
+	for args := c.Args[2:]; len(args) > 0; {
 		used := option.parse(args, "persist")
 		if used == 0 {
 			return errSyntax
 		}
 		args = args[used:]
 	}
-	key := c.key(1)
-	v, err := c.getString(key)
-	c.replyString(v)
+	key := c.Key(1)
+	v, err := getString(c, key)
+	replyString(c, v)
 	if !v.Exists {
 		return err
 	}
-	expiry, err := c.resolveExpiry(option)
+	expiry, err := resolveExpiry(c, option)
 	switch {
 	case err != nil:
 		return err
 	case option.timed:
-		c.tx.Expire(key, expiry)
+		c.Tx.Expire(key, expiry)
 	case option.flagged && v.Expiry != keyspace.NoExpiry:
-		c.tx.Persist(key)
+		c.Tx.Persist(key)
 	}
 	return nil
 }
 
 func mget(c *call) error {
-	c.out.Array(len(c.args) - 1)
-	for i := 1; i < len(c.args); i++ {
-		c.replyString(c.tx.Get(c.key(i)))
+	c.Out.Array(len(c.Args) - 1)
+	for i := 1; i < len(c.Args); i++ {
+		replyString(c, c.Tx.Get(c.Key(i)))
 	}
 	return nil
 }
 
 func strLen(c *call) error {
-	v, err := c.getString(c.key(1))
-	c.out.Int(int64(len(v.Text)))
+	v, err := getString(c, c.Key(1))
+	c.Out.Int(int64(len(v.Text)))
 	return err
 }
 
@@ -125,50 +125,50 @@ func (r stringRange) clamp(length int64) (first, last int64) {
 func (r stringRange) backwards() bool { return r.start < 0 && r.start > r.end }
 
 func getRange(c *call) error {
-	r, err := parseStringRange(c.args[2], c.args[3])
+	r, err := parseStringRange(c.Args[2], c.Args[3])
 	if err != nil {
 		return err
 	}
-	v, err := c.getString(c.key(1))
+	v, err := getString(c, c.Key(1))
 	if first, last := r.clamp(int64(len(v.Text))); first <= last && !r.backwards() {
-		c.out.Bulk(v.Text[first : last+1])
+		c.Out.Bulk(v.Text[first : last+1])
 	} else {
-		c.out.Bulk(nil)
+		c.Out.Bulk(nil)
 	}
 	return err
 }
 
 func appendString(c *call) error {
-	v, err := c.getString(c.key(1))
+	v, err := getString(c, c.Key(1))
 	if err != nil {
 		return err
 	}
-	return c.overwrite(int64(len(v.Text)), c.args[2])
+	return overwrite(c, int64(len(v.Text)), c.Args[2])
 }
 
 func setRange(c *call) error {
-	offset, err := parseInt(c.args[2])
+	offset, err := parseInt(c.Args[2])
 	switch {
 	case err != nil:
 		return err
 	case offset < 0:
 		return replyError("ERR offset is out of range")
-	case len(c.args[3]) == 0:
+	case len(c.Args[3]) == 0:
 		return strLen(c)
 	}
-	if _, err := c.getString(c.key(1)); err != nil {
+	if _, err := getString(c, c.Key(1)); err != nil {
 		return err
 	}
-	return c.overwrite(offset, c.args[3])
+	return overwrite(c, offset, c.Args[3])
 }
 
 // overwrite puts part into the first key's string, and answers with the new length.
-func (c *call) overwrite(offset int64, part []byte) error {
+func overwrite(c *call, offset int64, part []byte) error {
 	if offset > int64(maxStringLength-len(part)) {
 		return errStringTooLong
 	}
-	text := c.tx.EditString(c.key(1), int(offset)+len(part))
+	text := c.Tx.EditString(c.Key(1), int(offset)+len(part))
 	copy(text[offset:], part)
-	c.emitRequest()
-	return c.replyInt(int64(len(text)))
+	c.EmitRequest()
+	return c.ReplyInt(int64(len(text)))
 }

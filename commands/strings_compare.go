@@ -11,10 +11,10 @@ import (
 
 func compareCommands() []command {
 	return []command{
-		{name: "digest", arity: 2, flags: readOnly | fast, acl: aclString, keys: firstKey("RO access"), run: digest,
-			syntax: "key", summary: "Returns a string's XXH3 hash, for IFDEQ and IFDNE."},
-		{name: "delex", arity: -2, flags: write | fast, acl: aclString, keys: firstKey("RW delete variable_flags"), run: delEx,
-			syntax: "key [" + comparisonSyntax + "]", summary: "Deletes a key if its string passes a comparison."},
+		{Name: "digest", Arity: 2, Flags: readOnly | fast, ACL: aclString, Keys: firstKey("RO access"), Run: digest,
+			Syntax: "key", Summary: "Returns a string's XXH3 hash, for IFDEQ and IFDNE."},
+		{Name: "delex", Arity: -2, Flags: write | fast, ACL: aclString, Keys: firstKey("RW delete variable_flags"), Run: delEx,
+			Syntax: "key [" + comparisonSyntax + "]", Summary: "Deletes a key if its string passes a comparison."},
 	}
 }
 
@@ -71,35 +71,35 @@ const digestLength = 16
 func digestOf(text []byte) string { return fmt.Sprintf("%0*x", digestLength, xxh3.Hash(text)) }
 
 func digest(c *call) error {
-	v, err := c.getString(c.key(1))
+	v, err := getString(c, c.Key(1))
 	if v.Exists {
-		c.out.BulkString(digestOf(v.Text))
+		c.Out.BulkString(digestOf(v.Text))
 	} else {
-		c.out.Null()
+		c.Out.Null()
 	}
 	return err
 }
 
 func delEx(c *call) error {
-	key := c.key(1)
-	if len(c.args) == 2 {
-		return c.replyFlag(c.tx.Delete(key))
+	key := c.Key(1)
+	if len(c.Args) == 2 {
+		return c.ReplyFlag(c.Tx.Delete(key))
 	}
-	if len(c.args) != 4 {
-		return errArity(c.cmd.name)
+	if len(c.Args) != 4 {
+		return errArity(c)
 	}
-	v, kind := c.tx.Get(key), parseComparisonKind(c.args[2])
+	v, kind := c.Tx.Get(key), parseComparisonKind(c.Args[2])
 	switch {
 	case !v.Exists:
-		return c.replyFlag(false)
+		return c.ReplyFlag(false)
 	case v.Object != nil:
 		return replyError("ERR Key should be of string type if conditions are specified")
 	case kind == noComparison:
 		return replyError("ERR Invalid condition. Use IFEQ, IFNE, IFDEQ, or IFDNE")
 	}
-	holds, err := comparison{kind, c.args[3]}.holds(v)
+	holds, err := comparison{kind, c.Args[3]}.holds(v)
 	if err != nil {
 		return err
 	}
-	return c.replyFlag(holds && c.tx.Delete(key))
+	return c.ReplyFlag(holds && c.Tx.Delete(key))
 }

@@ -1,25 +1,29 @@
 package commands
 
-import "github.com/cellserver/cellserver/keyspace"
+import (
+	"github.com/cellserver/cellserver/internal/acl"
+	"github.com/cellserver/cellserver/keyspace"
+)
 
 func stringWriteCommands() []command {
 	const stores = write | denyOOM
 	return []command{
-		{name: "set", arity: -3, flags: stores | brief, acl: aclString, keys: firstKey("RW access update variable_flags"), run: set,
-			syntax:  "key value [NX | XX | " + comparisonSyntax + "] [GET] [" + expirySyntax + " | KEEPTTL]",
-			summary: "Stores a string, whatever the key held."},
-		{name: "setnx", arity: 3, flags: stores | fast, acl: aclString, keys: firstKey("OW insert"), run: msetIfFree,
-			syntax: "key value", summary: "Stores a string if the key does not exist."},
-		{name: "setex", arity: 4, flags: stores, acl: aclString, keys: firstKey("OW update"), run: secondsFromNow.setExpiring,
-			syntax: "key seconds value", summary: "Stores a string for some seconds."},
-		{name: "psetex", arity: 4, flags: stores, acl: aclString, keys: firstKey("OW update"), run: millisFromNow.setExpiring,
-			syntax: "key milliseconds value", summary: "Stores a string for some milliseconds."},
-		{name: "getset", arity: 3, flags: stores | fast, acl: aclString, keys: firstKey("RW access update"), run: getSet,
-			syntax: "key value", summary: "Stores a string and returns the one before it."},
-		{name: "mset", arity: -3, flags: stores, acl: aclString, keys: []keySpec{keysFrom(1, 2, "OW update")}, run: mset,
-			syntax: "key value [key value ...]", summary: "Stores several strings at once."},
-		{name: "msetnx", arity: -3, flags: stores, acl: aclString, keys: []keySpec{keysFrom(1, 2, "OW insert")}, run: msetIfFree,
-			syntax: "key value [key value ...]", summary: "Stores several strings if none of the keys exists."},
+		{Name: "set", Arity: -3, Flags: stores | brief, ACL: aclString, Run: set,
+			Keys:    []keySpec{{First: 1, Step: 1, Use: "RW access update variable_flags", AccessFor: setAccess}},
+			Syntax:  "key value [NX | XX | " + comparisonSyntax + "] [GET] [" + expirySyntax + " | KEEPTTL]",
+			Summary: "Stores a string, whatever the key held."},
+		{Name: "setnx", Arity: 3, Flags: stores | fast, ACL: aclString, Keys: firstKey("OW insert"), Run: msetIfFree,
+			Syntax: "key value", Summary: "Stores a string if the key does not exist."},
+		{Name: "setex", Arity: 4, Flags: stores, ACL: aclString, Keys: firstKey("OW update"), Run: secondsFromNow.setExpiring,
+			Syntax: "key seconds value", Summary: "Stores a string for some seconds."},
+		{Name: "psetex", Arity: 4, Flags: stores, ACL: aclString, Keys: firstKey("OW update"), Run: millisFromNow.setExpiring,
+			Syntax: "key milliseconds value", Summary: "Stores a string for some milliseconds."},
+		{Name: "getset", Arity: 3, Flags: stores | fast, ACL: aclString, Keys: firstKey("RW access update"), Run: getSet,
+			Syntax: "key value", Summary: "Stores a string and returns the one before it."},
+		{Name: "mset", Arity: -3, Flags: stores, ACL: aclString, Keys: []keySpec{keysFrom(1, 2, "OW update")}, Run: mset,
+			Syntax: "key value [key value ...]", Summary: "Stores several strings at once."},
+		{Name: "msetnx", Arity: -3, Flags: stores, ACL: aclString, Keys: []keySpec{keysFrom(1, 2, "OW insert")}, Run: msetIfFree,
+			Syntax: "key value [key value ...]", Summary: "Stores several strings if none of the keys exists."},
 	}
 }
 
@@ -59,7 +63,7 @@ func (o *expiryOption) parse(args [][]byte, flag string) (used int) {
 }
 
 // resolveExpiry returns the option's time, which must be positive, or NoExpiry if it has none.
-func (c *call) resolveExpiry(o expiryOption) (int64, error) {
+func resolveExpiry(c *call, o expiryOption) (int64, error) {
 	if !o.timed {
 		return keyspace.NoExpiry, nil
 	}
@@ -68,9 +72,9 @@ func (c *call) resolveExpiry(o expiryOption) (int64, error) {
 	case err != nil:
 		return 0, err
 	case n <= 0:
-		return 0, c.errInvalidExpiry()
+		return 0, errInvalidExpiry(c)
 	}
-	return c.expiryAt(n, o.unit)
+	return expiryAt(c, n, o.unit)
 }
 
 type setOptions struct {
@@ -129,81 +133,88 @@ func (o *setOptions) allow(old keyspace.Value) (bool, error) {
 	return o.comparison.holds(old)
 }
 
+func setAccess(args [][]byte) acl.Access {
+	if hasWord(args[3:], "get") {
+		return acl.Read | acl.Write
+	}
+	return acl.Write
+}
+
 func set(c *call) error {
 	var options setOptions
-	if err := options.parse(c.args[3:]); err != nil {
+	if err := options.parse(c.Args[3:]); err != nil {
 		return err
 	}
-	expiry, err := c.resolveExpiry(options.expiry)
+	expiry, err := resolveExpiry(c, options.expiry)
 	if err != nil {
 		return err
 	}
-	key, allowed := c.key(1), true
+	key, allowed := c.Key(1), true
 	var old keyspace.Value
 	if options.needsOldValue() {
-		old = c.tx.Get(key)
+		old = c.Tx.Get(key)
 		if allowed, err = options.allow(old); err != nil {
 			return err
 		}
 	}
 	switch {
 	case options.returnOld:
-		c.replyString(old)
+		replyString(c, old)
 	case allowed:
-		c.out.Status("OK")
+		c.Out.Status("OK")
 	default:
-		c.out.Null()
+		c.Out.Null()
 	}
 	if options.expiry.flagged {
 		expiry = old.Expiry
 	}
 	if allowed {
-		c.tx.SetString(key, c.args[2], expiry)
+		c.Tx.SetString(key, c.Args[2], expiry)
 	}
 	return nil
 }
 
 func (u timeUnit) setExpiring(c *call) error {
-	expiry, err := c.resolveExpiry(expiryOption{timed: true, unit: u, amount: c.args[2]})
+	expiry, err := resolveExpiry(c, expiryOption{timed: true, unit: u, amount: c.Args[2]})
 	if err != nil {
 		return err
 	}
-	c.tx.SetString(c.key(1), c.args[3], expiry)
-	return c.ok()
+	c.Tx.SetString(c.Key(1), c.Args[3], expiry)
+	return c.OK()
 }
 
 func getSet(c *call) error {
 	if err := get(c); err != nil {
 		return err
 	}
-	c.storePairs()
+	storePairs(c)
 	return nil
 }
 
 func mset(c *call) error {
-	if len(c.args)%2 == 0 {
-		return errArity(c.cmd.name)
+	if len(c.Args)%2 == 0 {
+		return errArity(c)
 	}
-	c.storePairs()
-	return c.ok()
+	storePairs(c)
+	return c.OK()
 }
 
 func msetIfFree(c *call) error {
-	if len(c.args)%2 == 0 {
-		return errArity(c.cmd.name)
+	if len(c.Args)%2 == 0 {
+		return errArity(c)
 	}
-	for i := 1; i < len(c.args); i += 2 {
-		if c.tx.Get(c.key(i)).Exists {
-			return c.replyFlag(false)
+	for i := 1; i < len(c.Args); i += 2 {
+		if c.Tx.Get(c.Key(i)).Exists {
+			return c.ReplyFlag(false)
 		}
 	}
-	c.storePairs()
-	return c.replyFlag(true)
+	storePairs(c)
+	return c.ReplyFlag(true)
 }
 
 // storePairs takes the arguments as keys and their new strings.
-func (c *call) storePairs() {
-	for i := 1; i < len(c.args); i += 2 {
-		c.tx.SetString(c.key(i), c.args[i+1], keyspace.NoExpiry)
+func storePairs(c *call) {
+	for i := 1; i < len(c.Args); i += 2 {
+		c.Tx.SetString(c.Key(i), c.Args[i+1], keyspace.NoExpiry)
 	}
 }

@@ -1,10 +1,12 @@
 package commands
 
 import (
+	"errors"
+	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/cellserver/cellserver/internal/util/words"
+	"github.com/cellserver/cellserver/bloom"
+	"github.com/cellserver/cellserver/internal/engine"
 )
 
 // families lists the rows of the command table, by the group that COMMAND DOCS
@@ -34,89 +36,32 @@ type family struct {
 	rows         []command
 }
 
-// A command is a row of the table. Dispatch, locking, COMMAND and the reference
-// all derive from it.
-type command struct {
-	name string // in lower case; "client|id" for a subcommand
-	// arity counts the name too. -n means at least n.
-	arity int
-	flags flags
-	// acl leaves out the categories that follow from the flags.
-	acl  categories
-	keys []keySpec
-	// syntax lists the arguments: WORD stands for itself, [x] is optional,
-	// <x | y> is a choice, and x [x ...] repeats.
-	syntax  string
-	summary string
-	// run writes one reply, or returns an error, which replaces anything written.
-	run func(*call) error
-
-	group       string
-	stats       *commandStats
-	needs       needs
-	subcommands map[string]*command
-}
-
-func (cmd *command) accepts(argCount int) bool {
-	return argCount == cmd.arity || cmd.arity < 0 && argCount >= -cmd.arity
-}
-
-type table struct {
-	byName map[string]*command // without subcommands
-	all    []*command          // with them, in the order of the families
-	// callable is byName after rename-command.
-	callable map[string]*command
-}
-
-func newTable() *table {
-	t := &table{byName: map[string]*command{}}
-	t.callable = t.byName
+func newTable() *engine.Table {
+	t := engine.NewTable()
 	for _, f := range families() {
 		for i := range f.rows {
-			t.add(&f.rows[i], f.group)
+			t.Add(&f.rows[i], f.group)
 		}
 	}
+	t.Translate, t.Diagnose, t.Status = asServed, diagnoseReplay, t.Row("info")
 	return t
 }
 
-func (t *table) add(cmd *command, group string) {
-	cmd.group, cmd.stats = group, new(commandStats)
-	cmd.acl |= cmd.flags.impliedCategories()
-	cmd.needs = needsOf(cmd)
-	t.all = append(t.all, cmd)
-	parentName, word, isSubcommand := strings.Cut(cmd.name, "|")
-	if !isSubcommand {
-		t.byName[cmd.name] = cmd
-		return
+// asServed turns HSETEX key KEEPTTL FIELDS 1 field value, which is how Redis 8
+// passes on HINCRBYFLOAT, into HSET. No field here has an expiry to keep.
+func asServed(args [][]byte) [][]byte {
+	if len(args) == 7 && is(args[0], "hsetex") && is(args[2], "keepttl") && is(args[3], "fields") {
+		return [][]byte{[]byte("HSET"), args[1], args[5], args[6]}
 	}
-	parent := t.byName[parentName]
-	if parent.subcommands == nil {
-		parent.subcommands = map[string]*command{}
-	}
-	parent.subcommands[word] = cmd
+	return args
 }
 
-// find returns the row that args name, or nil.
-func (t *table) find(args [][]byte) *command { return findAmong(t.callable, args) }
-
-func findAmong(commands map[string]*command, args [][]byte) *command {
-	cmd := lookUp(commands, args[0])
-	if cmd != nil && cmd.subcommands != nil && len(args) > 1 {
-		return lookUp(cmd.subcommands, args[1])
+func diagnoseReplay(cmd *command, failure error) error {
+	switch {
+	case errors.Is(failure, errFilterTooLarge):
+		return bloom.ErrTooLarge
+	case cmd.Name == "select":
+		return fmt.Errorf("%w (raise --databases)", failure)
 	}
-	return cmd
-}
-
-func lookUp(commands map[string]*command, name []byte) *command {
-	var lower [32]byte
-	if len(name) > len(lower) {
-		if len(name) > maxCommandName {
-			return nil
-		}
-		return commands[lowerASCII(string(name))] // only a renamed command is this long
-	}
-	for i, b := range name {
-		lower[i] = words.Lower(b)
-	}
-	return commands[string(lower[:len(name)])]
+	return nil
 }

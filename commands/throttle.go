@@ -5,15 +5,16 @@ import (
 	"time"
 
 	"github.com/cellserver/cellserver/gcra"
+	"github.com/cellserver/cellserver/internal/engine"
 	"github.com/cellserver/cellserver/internal/limit"
 	"github.com/cellserver/cellserver/internal/util/words"
 )
 
 func throttleCommands() []command {
 	return []command{
-		{name: "cl.throttle", arity: -1, flags: write | module | brief, keys: firstKey("RW access update"), run: throttle,
-			syntax:  "key max_burst count period [quantity]",
-			summary: "Decides whether a request may pass: count per period seconds, and max_burst + 1 at once."},
+		{Name: "cl.throttle", Arity: -1, Flags: write | module | brief, Keys: firstKey("RW access update"), Run: throttle,
+			Syntax:  "key max_burst count period [quantity]",
+			Summary: "Decides whether a request may pass: count per period seconds, and max_burst + 1 at once."},
 	}
 }
 
@@ -27,28 +28,28 @@ const (
 )
 
 func throttle(c *call) error {
-	if len(c.args) != 5 && len(c.args) != 6 {
+	if len(c.Args) != 5 && len(c.Args) != 6 {
 		return errThrottleUsage
 	}
 	numbers := [4]int64{3: 1}
-	for i, arg := range c.args[2:] {
+	for i, arg := range c.Args[2:] {
 		var ok bool
 		if numbers[i], ok = limit.ParseCellInt(arg); !ok {
 			return replyError(cellError + "Couldn't parse as integer: " + words.Quote(arg))
 		}
 	}
 	var r limit.Throttle
-	r.Name, r.Key, r.Quantity = c.args[1], c.key(1), numbers[3]
+	r.Name, r.Key, r.Quantity = c.Args[1], c.Key(1), numbers[3]
 	r.Rule = gcra.Rule{MaxBurst: numbers[0], Count: numbers[1], PeriodSeconds: numbers[2]}
-	if err := c.decider.Throttle(c.tx, &r, c.full); err != nil {
+	if err := c.Decider.Throttle(c.Tx, &r, c.MemoryFull); err != nil {
 		return throttleError(err)
 	}
-	c.out.Array(5)
-	c.out.Int(oneIf(r.Decision.Limited))
-	c.out.Int(r.Decision.Limit)
-	c.out.Int(r.Decision.Remaining)
-	c.out.Int(wholeSeconds(r.Decision.RetryAfter))
-	c.out.Int(wholeSeconds(r.Decision.ResetAfter))
+	c.Out.Array(5)
+	c.Out.Int(oneIf(r.Decision.Limited))
+	c.Out.Int(r.Decision.Limit)
+	c.Out.Int(r.Decision.Remaining)
+	c.Out.Int(wholeSeconds(r.Decision.RetryAfter))
+	c.Out.Int(wholeSeconds(r.Decision.ResetAfter))
 	return nil
 }
 
@@ -57,7 +58,7 @@ func throttleError(err error) error {
 	case wrongType:
 		return errWrongType
 	case errors.Is(err, limit.ErrMemoryFull):
-		return errOOM
+		return engine.ErrOOM
 	case errors.Is(err, limit.ErrNotThrottle):
 		return errNotLimiter
 	case errors.Is(err, gcra.ErrZeroRate):

@@ -20,7 +20,7 @@ func TestTopCountsEveryWayOfBeingRefused(t *testing.T) {
 	c.do("CL.LIMIT 1 a FIXED 1 60000 PEEK\nCL.LIMIT 1 other FIXED 1 60000 PEEK\nCL.THROTTLE a x 1 1")
 	c.expect("CL.TOP", "*2 *3 $1 a :4 :0 *3 $1 a :2 :2")
 	c.expect("CL.TOP 1", "*1 *3 $1 a :4 :0")
-	if d := c.engine.decisions; d.Allowed.Load() != 2 || d.Refused.Load() != 6 {
+	if d := c.engine.inner().Totals(); d.Allowed.Load() != 2 || d.Refused.Load() != 6 {
 		t.Errorf("%d allowed, %d refused", d.Allowed.Load(), d.Refused.Load())
 	}
 	c.expect("CL.TOP 0\nCL.TOP x", "-ERR n must be a positive integer -ERR n must be a positive integer")
@@ -51,9 +51,9 @@ func TestTopCutsLongNamesButTellsThemApart(t *testing.T) {
 
 func TestTopIgnoresAReplay(t *testing.T) {
 	c := newLoneClient(t)
-	tx := c.engine.keyspace.NewTx()
+	tx := c.engine.inner().Keyspace().NewTx()
 	tx.Exclusively(func() {
-		if err := c.engine.newReplayer()(tx, bytes.Fields([]byte("CL.THROTTLE a 0 1 600 2"))); err != nil {
+		if err := c.engine.inner().NewReplayer()(tx, bytes.Fields([]byte("CL.THROTTLE a 0 1 600 2"))); err != nil {
 			t.Error(err)
 		}
 	})

@@ -3,105 +3,68 @@ package commands
 import (
 	"slices"
 	"strings"
-	"sync/atomic"
 
+	"github.com/cellserver/cellserver/internal/engine"
 	"github.com/cellserver/cellserver/internal/util/words"
 )
 
 func trackingCommands() []command {
-	const own = noScript | anyTime
+	const own = noScript | anyTime | keepsCaching
 	return []command{
-		{name: "client|tracking", arity: -3, flags: own, acl: aclConnection, run: clientTracking,
-			syntax:  "<ON | OFF> [REDIRECT client-id] [PREFIX prefix [PREFIX prefix ...]] [BCAST] [OPTIN] [OPTOUT] [NOLOOP]",
-			summary: "Asks to be told when keys that the client may have cached change."},
-		{name: "client|caching", arity: 3, flags: own, acl: aclConnection, run: clientCaching,
-			syntax: "<YES | NO>", summary: "Says whether the keys of the next command are tracked."},
-		{name: "client|getredir", arity: 2, flags: own, acl: aclConnection, run: clientGetRedirect,
-			summary: "Returns the id of the client that gets the invalidations."},
-		{name: "client|trackinginfo", arity: 2, flags: own, acl: aclConnection, run: clientTrackingInfo,
-			summary: "Describes the connection's tracking."},
-	}
-}
-
-// trackingOptions are those of CLIENT TRACKING ON. They are replaced, not changed.
-type trackingOptions struct {
-	broadcast, optIn, optOut, noLoop bool
-
-	redirect       int64
-	redirectBroken atomic.Bool
-	prefixes       []string // sorted
-}
-
-// trackRead remembers the keys of a command that has just read them.
-func (c *call) trackRead() {
-	s := c.session
-	options := s.tracking
-	// What a read-only script reads is remembered command by command.
-	if c.cmd.flags&(readOnly|noScript) != readOnly || options.broadcast ||
-		options.optIn && !s.cachingSaid || options.optOut && s.cachingSaid {
-		return
-	}
-	c.cmd.keyIndexes(c.args, func(i int) { c.engine.tracking.remember(s, c.args[i], c.settings().MaxTrackedKeys) })
-}
-
-// endCaching ends the reach of CLIENT CACHING, which is one command or transaction.
-func (s *Session) endCaching() {
-	if s.multi == nil && (s.lastCommand == nil || !strings.HasPrefix(s.lastCommand.name, "client|")) {
-		s.cachingSaid = false
+		{Name: "client|tracking", Arity: -3, Flags: own, ACL: aclConnection, Run: clientTracking,
+			Syntax:  "<ON | OFF> [REDIRECT client-id] [PREFIX prefix [PREFIX prefix ...]] [BCAST] [OPTIN] [OPTOUT] [NOLOOP]",
+			Summary: "Asks to be told when keys that the client may have cached change."},
+		{Name: "client|caching", Arity: 3, Flags: own, ACL: aclConnection, Run: clientCaching,
+			Syntax: "<YES | NO>", Summary: "Says whether the keys of the next command are tracked."},
+		{Name: "client|getredir", Arity: 2, Flags: own, ACL: aclConnection, Run: clientGetRedirect,
+			Summary: "Returns the id of the client that gets the invalidations."},
+		{Name: "client|trackinginfo", Arity: 2, Flags: own, ACL: aclConnection, Run: clientTrackingInfo,
+			Summary: "Describes the connection's tracking."},
 	}
 }
 
 func clientTracking(c *call) error {
-	options, err := c.parseTrackingOptions(c.args[3:])
-	switch s := c.session; {
+	options, err := parseTrackingOptions(c, c.Args[3:])
+	switch s := c.Session; {
 	case err != nil:
 		return err
-	case is(c.args[2], "off"):
-		s.stopTracking()
-	case is(c.args[2], "on"):
-		if err := options.combineWith(s.tracking); err != nil {
+	case is(c.Args[2], "off"):
+		s.StopTracking()
+	case is(c.Args[2], "on"):
+		if err := combineTracking(options, s.Tracking()); err != nil {
 			return err
 		}
-		s.holdPushes()
-		if receiver := c.engine.sessions.find(options.redirect); receiver != nil {
-			receiver.mail.inUse.Store(true)
-		}
-		c.engine.tracking.start(s, options)
+		s.StartTracking(options)
 	default:
 		return errSyntax
 	}
-	return c.ok()
+	return c.OK()
 }
 
-func (s *Session) stopTracking() {
-	s.engine.tracking.stop(s)
-	s.cachingSaid = false
-}
-
-func (c *call) parseTrackingOptions(args [][]byte) (options *trackingOptions, err error) {
-	options = new(trackingOptions)
+func parseTrackingOptions(c *call, args [][]byte) (options *engine.TrackingOptions, err error) {
+	options = new(engine.TrackingOptions)
 	for ; len(args) > 0; args = args[1:] {
 		switch word := args[0]; {
 		case is(word, "bcast"):
-			options.broadcast = true
+			options.Broadcast = true
 		case is(word, "optin"):
-			options.optIn = true
+			options.OptIn = true
 		case is(word, "optout"):
-			options.optOut = true
+			options.OptOut = true
 		case is(word, "noloop"):
-			options.noLoop = true
+			options.NoLoop = true
 		case is(word, "prefix") && len(args) > 1:
 			args = args[1:]
-			options.prefixes = append(options.prefixes, string(args[0]))
+			options.Prefixes = append(options.Prefixes, string(args[0]))
 		case is(word, "redirect") && len(args) > 1:
 			args = args[1:]
-			if options.redirect != 0 {
+			if options.Redirect != 0 {
 				return nil, replyError("ERR A client can only redirect to a single other client")
 			}
-			if options.redirect, err = parseInt(args[0]); err != nil {
+			if options.Redirect, err = parseInt(args[0]); err != nil {
 				return nil, err
 			}
-			if c.engine.sessions.find(options.redirect) == nil {
+			if c.Engine.Session(options.Redirect) == nil {
 				return nil, replyError("ERR The client ID you want redirect to does not exist")
 			}
 		default:
@@ -111,39 +74,39 @@ func (c *call) parseTrackingOptions(args [][]byte) (options *trackingOptions, er
 	return options, nil
 }
 
-// combineWith checks the options against those in force, which may be nil, and
+// combineTracking checks the options against those in force, which may be nil, and
 // adds their prefixes.
-func (o *trackingOptions) combineWith(old *trackingOptions) error {
+func combineTracking(o, old *engine.TrackingOptions) error {
 	const switching = " before disabling tracking for this client, and then re-enabling it with a different mode."
 	if old == nil {
-		old = &trackingOptions{broadcast: o.broadcast}
+		old = &engine.TrackingOptions{Broadcast: o.Broadcast}
 	}
 	switch {
-	case !o.broadcast && len(o.prefixes) > 0:
+	case !o.Broadcast && len(o.Prefixes) > 0:
 		return replyError("ERR PREFIX option requires BCAST mode to be enabled")
-	case o.broadcast != old.broadcast:
+	case o.Broadcast != old.Broadcast:
 		return replyError("ERR You can't switch BCAST mode on/off" + switching)
-	case o.broadcast && (o.optIn || o.optOut):
+	case o.Broadcast && (o.OptIn || o.OptOut):
 		return replyError("ERR OPTIN and OPTOUT are not compatible with BCAST")
-	case o.optIn && o.optOut:
+	case o.OptIn && o.OptOut:
 		return replyError("ERR You can't specify both OPTIN mode and OPTOUT mode")
-	case o.optIn && old.optOut || o.optOut && old.optIn:
+	case o.OptIn && old.OptOut || o.OptOut && old.OptIn:
 		return replyError("ERR You can't switch OPTIN/OPTOUT mode" + switching)
-	case len(o.prefixes)+len(old.prefixes) > maxPrefixes:
+	case len(o.Prefixes)+len(old.Prefixes) > maxPrefixes:
 		return errorf("ERR A client can track at most %d prefixes", maxPrefixes)
 	}
-	for i, prefix := range o.prefixes {
-		if err := checkOverlap(prefix, old.prefixes, "an existing"); err != nil {
+	for i, prefix := range o.Prefixes {
+		if err := checkOverlap(prefix, old.Prefixes, "an existing"); err != nil {
 			return err
 		}
-		if err := checkOverlap(prefix, o.prefixes[i+1:], "another provided"); err != nil {
+		if err := checkOverlap(prefix, o.Prefixes[i+1:], "another provided"); err != nil {
 			return err
 		}
 	}
-	if o.broadcast && len(o.prefixes) == 0 {
-		o.prefixes = []string{""}
+	if o.Broadcast && len(o.Prefixes) == 0 {
+		o.Prefixes = []string{""}
 	}
-	o.prefixes = slices.Compact(slices.Sorted(slices.Values(append(o.prefixes, old.prefixes...))))
+	o.Prefixes = slices.Compact(slices.Sorted(slices.Values(append(o.Prefixes, old.Prefixes...))))
 	return nil
 }
 
@@ -161,51 +124,51 @@ func checkOverlap(prefix string, others []string, which string) error {
 }
 
 func clientCaching(c *call) error {
-	switch options, answer := c.session.tracking, c.args[2]; {
+	switch options, answer := c.Session.Tracking(), c.Args[2]; {
 	case options == nil:
 		return replyError("ERR CLIENT CACHING can be called only when the client is in tracking mode " +
 			"with OPTIN or OPTOUT mode enabled")
-	case is(answer, "yes") && !options.optIn:
+	case is(answer, "yes") && !options.OptIn:
 		return replyError("ERR CLIENT CACHING YES is only valid when tracking is enabled in OPTIN mode.")
-	case is(answer, "no") && !options.optOut:
+	case is(answer, "no") && !options.OptOut:
 		return replyError("ERR CLIENT CACHING NO is only valid when tracking is enabled in OPTOUT mode.")
 	case !is(answer, "yes") && !is(answer, "no"):
 		return errSyntax
 	}
-	c.session.cachingSaid = true
-	return c.ok()
+	c.Session.SayCaching()
+	return c.OK()
 }
 
 // redirection is the receiver's id, 0 for the client itself, or -1 if o is nil.
-func (o *trackingOptions) redirection() int64 {
+func redirection(o *engine.TrackingOptions) int64 {
 	if o == nil {
 		return -1
 	}
-	return o.redirect
+	return o.Redirect
 }
 
-func clientGetRedirect(c *call) error { return c.replyInt(c.session.tracking.redirection()) }
+func clientGetRedirect(c *call) error { return c.ReplyInt(redirection(c.Session.Tracking())) }
 
 func clientTrackingInfo(c *call) error {
-	options, said := c.session.tracking, c.session.cachingSaid
+	options, said := c.Session.Tracking(), c.Session.CachingSaid()
 	words, prefixes := []string{"off"}, []string(nil)
 	if options != nil {
 		words, prefixes = wordsIf(
-			wordIf{"on", true}, wordIf{"bcast", options.broadcast},
-			wordIf{"optin", options.optIn}, wordIf{"caching-yes", options.optIn && said},
-			wordIf{"optout", options.optOut}, wordIf{"caching-no", options.optOut && said},
-			wordIf{"noloop", options.noLoop}, wordIf{"broken_redirect", options.redirectBroken.Load()},
-		), options.prefixes
+			wordIf{"on", true}, wordIf{"bcast", options.Broadcast},
+			wordIf{"optin", options.OptIn}, wordIf{"caching-yes", options.OptIn && said},
+			wordIf{"optout", options.OptOut}, wordIf{"caching-no", options.OptOut && said},
+			wordIf{"noloop", options.NoLoop}, wordIf{"broken_redirect", options.RedirectBroken.Load()},
+		), options.Prefixes
 	}
-	c.out.Map(3)
-	c.out.BulkString("flags")
-	c.out.Set(len(words))
+	c.Out.Map(3)
+	c.Out.BulkString("flags")
+	c.Out.Set(len(words))
 	for _, word := range words {
-		c.out.BulkString(word)
+		c.Out.BulkString(word)
 	}
-	c.intField("redirect", options.redirection())
-	c.out.BulkString("prefixes")
-	return c.replyStrings(prefixes)
+	intField(c, "redirect", redirection(options))
+	c.Out.BulkString("prefixes")
+	return c.ReplyStrings(prefixes)
 }
 
 type wordIf struct {

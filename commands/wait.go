@@ -5,100 +5,61 @@ import (
 	"math"
 	"time"
 
-	"github.com/cellserver/cellserver/internal/replication"
 	"github.com/cellserver/cellserver/internal/util/number"
 )
 
 func waitCommands() []command {
 	return []command{
-		{name: "wait", arity: 3, flags: blocking | endsBatch, acl: aclConnection, run: wait,
-			syntax:  "numreplicas timeout",
-			summary: "Waits until that many replicas have every write so far, or for that many milliseconds, and counts those that have."},
+		{Name: "wait", Arity: 3, Flags: blocking | endsBatch, ACL: aclConnection, Run: wait,
+			Syntax:  "numreplicas timeout",
+			Summary: "Waits until that many replicas have every write so far, or for that many milliseconds, and counts those that have."},
 	}
 }
 
-// A waiting is a WAIT in progress. Meanwhile the connection is read, so that
-// its end is noticed, and nothing that arrives is served.
-type waiting struct {
-	cancel context.CancelFunc
-	done   chan struct{} // closed when the rest is set
-	count  int64
-	err    error
-}
-
 func wait(c *call) error {
-	node := c.engine.node
+	node := c.Engine.Node()
 	if node.Following() {
 		return replyError("ERR WAIT cannot be used with replica instances. Please also note that since Redis 4.0 " +
 			"if a replica is configured to be writable (which is not the default) writes to replicas are just local and are not propagated.")
 	}
-	wanted, err := parseInt(c.args[1])
+	wanted, err := parseInt(c.Args[1])
 	if err != nil {
 		return err
 	}
-	timeout, err := c.parseTimeout(c.args[2])
+	timeout, err := parseTimeout(c, c.Args[2])
 	if err != nil {
 		return err
 	}
 	mark := node.LastWrite()
-	if count := node.Confirmations(mark); count >= wanted || c.inExec || c.inScript() {
-		return c.replyInt(count)
+	if count := node.Confirmations(mark); count >= wanted || c.Nested() {
+		return c.ReplyInt(count)
 	}
-	c.session.startWaiting(mark, wanted, timeout)
-	c.saveSession()
+	c.Wait(timeout, func(ctx context.Context) func(*call) error {
+		count, err := node.Wait(ctx, mark, wanted)
+		if err != nil {
+			return unblockedByRole
+		}
+		return func(c *call) error { return c.ReplyInt(count) }
+	})
 	return nil
 }
 
-func (c *call) parseTimeout(arg []byte) (time.Duration, error) {
+func unblockedByRole(c *call) error {
+	c.Session.HangUp()
+	return replyError("UNBLOCKED force unblock from blocking operation, instance state changed (master -> replica?)")
+}
+
+func parseTimeout(c *call, arg []byte) (time.Duration, error) {
 	const forever = math.MaxInt64 / int64(time.Millisecond)
 	switch millis, ok := number.ParseInt(arg); {
 	case !ok:
 		return 0, replyError("ERR timeout is not an integer or out of range")
 	case millis < 0:
 		return 0, replyError("ERR timeout is negative")
-	case millis > math.MaxInt64-c.tx.NowMillis():
+	case millis > math.MaxInt64-c.Tx.NowMillis():
 		return 0, replyError("ERR timeout is out of range")
 	case millis > 0 && millis < forever:
 		return time.Duration(millis) * time.Millisecond, nil
 	}
 	return math.MaxInt64, nil
-}
-
-func (s *Session) startWaiting(mark replication.Mark, wanted int64, timeout time.Duration) {
-	ctx, cancel := context.WithTimeout(context.Background(), timeout)
-	w := &waiting{cancel: cancel, done: make(chan struct{})}
-	s.waiting = w
-	s.engine.stats.blockedClients.Add(1)
-	go func() {
-		w.count, w.err = s.engine.node.Wait(ctx, mark, wanted)
-		close(w.done)
-		s.conn.Wake()
-	}()
-}
-
-// finishWait writes the reply to WAIT, if there is one yet.
-func (c *call) finishWait() bool {
-	w := c.session.waiting
-	select {
-	case <-w.done:
-	default:
-		return false
-	}
-	c.session.stopWaiting()
-	if w.err == nil {
-		c.out.Int(w.count)
-		return true
-	}
-	c.fail(replyError("UNBLOCKED force unblock from blocking operation, instance state changed (master -> replica?)"))
-	c.session.closing = true
-	return false
-}
-
-func (s *Session) stopWaiting() {
-	if w := s.waiting; w != nil {
-		w.cancel()
-		<-w.done
-		s.waiting = nil
-		s.engine.stats.blockedClients.Add(-1)
-	}
 }

@@ -83,6 +83,7 @@ func (tx *Tx) Emit(command ...[]byte) {
 	if !tx.ks.emitting {
 		return
 	}
+	tx.settle(command)
 	tx.effects.start(tx.DB)
 	writeCommand(&tx.effects.Writer, command)
 }

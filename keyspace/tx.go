@@ -35,6 +35,7 @@ type Tx struct {
 	now     int64
 	horizon int64 // expiry times before this millisecond have passed
 	effects effectBuffer
+	debts   []debt
 	logged  int
 	// These are read with the clock.
 	tick     uint32
@@ -106,6 +107,7 @@ func (tx *Tx) enter(mode gateMode, patient bool) bool {
 // Commit hands the effects on as one unit and unlocks. Nothing is ever rolled
 // back: validate first, then write.
 func (tx *Tx) Commit() {
+	tx.Restate()
 	if tx.effects.Count > 0 || tx.effects.Messages != nil {
 		tx.handOverEffects()
 	}

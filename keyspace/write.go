@@ -13,6 +13,7 @@ const NoExpiry = 0
 
 // The methods in this file change keys. Those that set a key's whole state emit
 // their own effect. The others say that the caller emits one, with [Tx.Emit].
+// If it does not, the whole key is passed on: see [Tx.Restate].
 
 // SetString makes key a string, whatever it was. The text is copied. An expiry
 // that has passed deletes the key.
@@ -93,6 +94,7 @@ func (tx *Tx) HasPassed(expiry int64) bool {
 
 // SetObject makes key an object, whatever it was. The caller emits the effect.
 func (tx *Tx) SetObject(key Key, object value.Object, expiry int64) {
+	tx.owe(debt{db: tx.DB, key: key})
 	tx.put(key, &table.Entry{Object: object, Expiry: expiry})
 }
 
@@ -101,9 +103,11 @@ func (tx *Tx) SetObject(key Key, object value.Object, expiry int64) {
 func (tx *Tx) Edit(key Key, change func() (changed bool)) bool {
 	t, rec := tx.find(key)
 	t.Preserve(rec)
-	if !change() {
+	changed := change()
+	if !changed {
 		return false
 	}
+	tx.owe(debt{db: tx.DB, key: key})
 	t.Remeasure(rec)
 	tx.noteWrite(rec, false)
 	tx.noteChange(tx.shard(key.shard()), key.name)
@@ -114,6 +118,7 @@ func (tx *Tx) Edit(key Key, change func() (changed bool)) bool {
 // the Tx is next used. The string is first created, or padded with zeros, to be
 // at least length bytes long. The caller emits the effect.
 func (tx *Tx) EditString(key Key, length int) []byte {
+	tx.owe(debt{db: tx.DB, key: key})
 	tx.ensureTable(key.shard())
 	t, rec := tx.find(key)
 	var v Value
@@ -136,6 +141,7 @@ func (tx *Tx) EditString(key Key, length int) []byte {
 // Move takes the value and expiry from a key that exists, and gives them to
 // another key in database db. The caller emits the effect.
 func (tx *Tx) Move(from, to Key, db int) {
+	tx.owe(debt{db: tx.DB, key: from})
 	t, rec := tx.find(from)
 	v := tx.value(t, rec)
 	v.Text = ownedText(v.Text)
@@ -155,6 +161,7 @@ func (tx *Tx) Copy(from, to Key, db int) {
 }
 
 func (tx *Tx) adoptIn(db int, key Key, v Value) {
+	tx.owe(debt{db: db, key: key})
 	current := tx.DB
 	tx.DB = db
 	tx.adopt(key, v)
@@ -205,6 +212,7 @@ func (tx *Tx) ensureTable(index uint8) *table.Table {
 
 // Flush empties the database in use. It needs AllShards. The caller emits the effect.
 func (tx *Tx) Flush() {
+	tx.owe(debt{db: tx.DB, wholeDB: true})
 	for i := range uint8(shardCount) {
 		s := tx.shard(i)
 		if t := tx.table(i); t != nil {

@@ -13,8 +13,10 @@ import (
 const defaultCells = 10
 
 // Parse reads the arguments of CL.LIMIT, from numkeys on, and keeps parts of them.
-// It sets Peek even if an error follows that word.
 func (r *Request) Parse(args [][]byte) error {
+	if len(r.Checks) > 1 {
+		clear(r.Checks[1:]) // this request may be shorter, and Reset would then miss them
+	}
 	r.Checks, r.Peek = r.Checks[:0], false
 	p := parser{words: args}
 	keyCount := int(p.integer("numkeys", 1, maxChecks))
@@ -34,6 +36,18 @@ func (r *Request) Parse(args [][]byte) error {
 	}
 	p.requestOptions(r)
 	return p.err
+}
+
+// Peeks tells, without the work of Parse, whether it would set Peek. It may err
+// only about arguments that Parse refuses.
+func Peeks(args [][]byte) bool {
+	for i := len(args) - 1; i > 0; i-- {
+		if words.Is(args[i], "peek") {
+			keyCount, ok := number.ParseInt(args[0])
+			return ok && int64(i) > keyCount // or else it is a key
+		}
+	}
+	return false
 }
 
 // A parser reads words. After its first error it reads nothing more.

@@ -32,6 +32,12 @@ type Check struct {
 	createsKey bool
 }
 
+// Reset empties the request for reuse, and lets go of the names.
+func (r *Request) Reset() {
+	clear(r.Checks)
+	r.Checks, r.Peek = r.Checks[:0], false
+}
+
 // Validate checks a request that did not come from Parse.
 func (r *Request) Validate() error {
 	if len(r.Checks) == 0 || len(r.Checks) > maxChecks {

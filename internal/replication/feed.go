@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/cellserver/cellserver/internal/util/number"
+	"github.com/cellserver/cellserver/internal/util/words"
 	"github.com/cellserver/cellserver/keyspace"
 )
 
@@ -132,6 +134,16 @@ func (f *Feed) Heard(offset int64) {
 		n.countGoodFeeds()
 		n.tellWaiters()
 	}
+}
+
+// Acknowledged returns the offset that a replica's request confirms, or -1 if it is of another kind.
+func Acknowledged(args [][]byte) int64 {
+	if len(args) >= 3 && words.Is(args[0], "replconf") && words.Is(args[1], "ack") {
+		if offset, ok := number.ParseInt(args[2]); ok {
+			return offset
+		}
+	}
+	return -1
 }
 
 // drop needs the node's lock.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/cellserver/cellserver/internal/util/words"
 	"github.com/cellserver/cellserver/resp"
 )
 
@@ -33,7 +34,7 @@ type unitReader struct {
 	// once it is whole. searched is how much of pending that has covered.
 	searched int
 
-	words    [][]byte
+	args     [][]byte
 	commands [][][]byte
 	units    []Unit
 }
@@ -63,10 +64,10 @@ func (r *unitReader) next() (run unitRun, err error) {
 			return run, err
 		}
 	}
-	r.words, r.commands, r.units = r.words[:0], r.commands[:0], r.units[:0]
+	r.args, r.commands, r.units = r.args[:0], r.commands[:0], r.units[:0]
 	at, end, opened := 0, 0, -1 // opened is where the open transaction's commands start
 	for len(r.commands) < commandsPerRun || opened >= 0 {
-		words, size, err := r.parse(at)
+		args, size, err := r.parse(at)
 		if err != nil {
 			return run, err
 		}
@@ -76,15 +77,15 @@ func (r *unitReader) next() (run unitRun, err error) {
 		}
 		at += size
 		switch {
-		case len(words) == 0 || is(words[0], "PING"):
-		case is(words[0], "REPLCONF"):
+		case len(args) == 0 || words.Is(args[0], "ping"):
+		case words.Is(args[0], "replconf"):
 			run.asksForAck = true
-		case is(words[0], "MULTI") && opened < 0:
+		case words.Is(args[0], "multi") && opened < 0:
 			opened = len(r.commands)
-		case is(words[0], "EXEC") && opened >= 0:
+		case words.Is(args[0], "exec") && opened >= 0:
 			r.units, opened = append(r.units, r.commands[opened:]), -1
 		default:
-			r.commands = append(r.commands, words)
+			r.commands = append(r.commands, args)
 			if opened < 0 {
 				r.units = append(r.units, r.commands[len(r.commands)-1:])
 			}
@@ -99,27 +100,23 @@ func (r *unitReader) next() (run unitRun, err error) {
 
 func (r *unitReader) findExec() (found bool, err error) {
 	for {
-		r.words = r.words[:0]
-		words, size, err := r.parse(r.searched)
+		r.args = r.args[:0]
+		args, size, err := r.parse(r.searched)
 		if size == 0 {
 			return false, err
 		}
 		r.searched += size
-		if len(words) > 0 && is(words[0], "EXEC") {
+		if len(args) > 0 && words.Is(args[0], "exec") {
 			r.searched = 0
 			return true, nil
 		}
 	}
 }
 
-func (r *unitReader) parse(at int) (words [][]byte, size int, err error) {
-	start := len(r.words)
-	if r.words, size, err = r.parser.Parse(r.words, r.pending[at:]); err != nil {
+func (r *unitReader) parse(at int) (args [][]byte, size int, err error) {
+	start := len(r.args)
+	if r.args, size, err = r.parser.Parse(r.args, r.pending[at:]); err != nil {
 		return nil, 0, fmt.Errorf("the primary's stream is not a list of commands: %w", err)
 	}
-	return slices.Clip(r.words[start:]), size, nil
-}
-
-func is(word []byte, name string) bool {
-	return len(word) == len(name) && bytes.EqualFold(word, []byte(name))
+	return slices.Clip(r.args[start:]), size, nil
 }

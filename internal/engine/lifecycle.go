@@ -1,4 +1,4 @@
-package commands
+package engine
 
 import (
 	"context"
@@ -16,7 +16,11 @@ const (
 	stopped
 )
 
-const errLoading replyError = "LOADING Redis is loading the dataset in memory"
+// Loading is true while the data is being loaded, from the folder or from a primary.
+func (e *Engine) Loading() bool { return e.phase.Load() == loadingData }
+
+// Stopped is true once the engine runs no more commands.
+func (e *Engine) Stopped() bool { return e.phase.Load() == stopped }
 
 // Start loads the data folder and then does the background work, until ctx ends
 // or the engine is stopped. Clients get LOADING until loaded is closed. wait
@@ -36,7 +40,7 @@ func (e *Engine) Start(ctx context.Context) (loaded <-chan struct{}, wait func()
 			if !errors.Is(err, context.Canceled) {
 				loadErr = err
 			}
-			_ = e.stop(stopOptions{save: persistence.SaveNever}) // has nothing to save
+			_ = e.Stop(StopOptions{Save: persistence.SaveNever}) // has nothing to save
 			return
 		}
 		e.phase.CompareAndSwap(loadingData, serving)
@@ -50,7 +54,7 @@ func (e *Engine) Start(ctx context.Context) (loaded <-chan struct{}, wait func()
 		defer endBackground()
 		select {
 		case <-ctx.Done():
-			_ = e.stop(stopOptions{force: true}) // kept in stopErr
+			_ = e.Stop(StopOptions{Force: true}) // kept in stopErr
 		case <-e.done:
 		}
 	})
@@ -63,36 +67,34 @@ func (e *Engine) Start(ctx context.Context) (loaded <-chan struct{}, wait func()
 	}
 }
 
-// Stop is SHUTDOWN without options. If the last save fails, so does Stop, and
-// the engine goes on.
-func (e *Engine) Stop() error { return e.stop(stopOptions{}) }
-
 // Done is closed when the engine has stopped, and runs no more commands.
 func (e *Engine) Done() <-chan struct{} { return e.done }
 
-// stopOptions are those of SHUTDOWN.
-type stopOptions struct {
-	save  persistence.FinalSave
-	force bool // even if the save fails
-	now   bool // without waiting for replicas
+// StopOptions say how to stop.
+type StopOptions struct {
+	Save  persistence.FinalSave
+	Force bool // even if the save fails
+	Now   bool // without waiting for replicas
 }
 
-// stop must be called with no lock held.
-func (e *Engine) stop(how stopOptions) error {
+// Stop must be called with no lock held. If the last save fails, so does Stop, and
+// unless forced the engine goes on.
+func (e *Engine) Stop(how StopOptions) error {
 	stoppers := &e.carefulStops
-	if how.force || how.save == persistence.SaveNever {
+	if how.Force || how.Save == persistence.SaveNever {
 		stoppers = &e.forcedStops
 	}
 	stoppers.Add(1)
 	defer stoppers.Add(-1)
 	// A script in progress may finish, unless it is or becomes busy.
-	if tx := e.keyspace.NewTx(); tx.Enter(false) {
-		tx.Release()
-	} else {
+	tx := e.keyspace.NewTx()
+	entered := tx.Enter(false)
+	tx.Release()
+	if !entered {
 		e.endBusyScript()
 	}
-	return e.store.Close(how.save, func(err error) bool {
-		if err != nil && !how.force && !e.scripts.runner.Stopped() {
+	return e.store.Close(how.Save, func(err error) bool {
+		if err != nil && !how.Force && !e.scripts.runner.Stopped() {
 			e.host.Log.Error("not stopping, because the data could not be saved; SHUTDOWN NOSAVE stops all the same")
 			return false
 		}
@@ -101,7 +103,7 @@ func (e *Engine) stop(how stopOptions) error {
 		e.scripts.runner.Stop()
 		return true
 	}, func() {
-		if !how.now {
+		if !how.Now {
 			e.node.Drain()
 		}
 		close(e.done)

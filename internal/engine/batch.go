@@ -1,4 +1,4 @@
-package commands
+package engine
 
 import (
 	"bytes"
@@ -25,16 +25,18 @@ const (
 // A batch is the working memory of a session while it has input. Batches are
 // pooled, so an idle connection costs none of it.
 type batch struct {
-	call
-	requests []request
+	Call
+	requests []Request
 	words    [][]byte // the arguments of all the requests
 	keys     []keyspace.Key
-	writes   []span // the unsent replies of the requests that had effects
+	writes   []span // the unsent replies that acknowledge a write
 	uses     uint
 }
 
-func newBatch(e *Engine) *batch {
-	return &batch{call: call{engine: e, meter: new(meter), decider: &limit.Decider{Totals: e.decisions}, tx: e.keyspace.NewTx()}}
+func newBatch(e *Engine, src *source) *batch {
+	b := &batch{Call: Call{Engine: e, Tx: e.keyspace.NewTx(), Decider: &limit.Decider{Totals: e.totals}, meter: new(meter)}}
+	b.takeFrom(src)
+	return b
 }
 
 // Serve runs the complete requests in input, sends their replies, and returns
@@ -42,12 +44,12 @@ func newBatch(e *Engine) *batch {
 // is false, close the connection after the replies have gone out.
 func (s *Session) Serve(input []byte) (consumed int, open bool) {
 	b := s.engine.batches.Get().(*batch)
-	b.session, b.tx.Origin, b.tx.DB, b.out.RESP3 = s, s, s.db, s.resp3
+	b.Session, b.Tx.Origin, b.Tx.DB, b.Out.RESP3 = s, s, s.profile.DB, s.profile.RESP3
 	if s.mail.inUse.Load() {
 		s.holdPushes()
 	}
 	b.uses++
-	if b.uses%timedEvery == 0 && b.settings().HTTPPort != 0 {
+	if b.uses%timedEvery == 0 && b.Settings().HTTPPort != 0 {
 		defer s.engine.timeSample(time.Now(), &consumed)
 	}
 	defer b.endOnPanic()
@@ -56,7 +58,10 @@ func (s *Session) Serve(input []byte) (consumed int, open bool) {
 		s.activity.serving.Store(true)
 		defer s.activity.serving.Store(false)
 	}
-	for !s.closing && (s.waiting == nil || b.finishWait()) {
+	if s.waiting != nil {
+		b.finishWait()
+	}
+	for !s.closing && s.waiting == nil {
 		size, err := b.parse(input[consumed:])
 		consumed += size
 		if s.feed == nil {
@@ -66,7 +71,7 @@ func (s *Session) Serve(input []byte) (consumed int, open bool) {
 		}
 		b.forgetRequests()
 		if err != nil && !s.closing {
-			b.fail(replyError("ERR " + err.Error()))
+			b.Fail(ReplyError("ERR " + err.Error()))
 			s.closing = true
 		}
 		if size == 0 || consumed == len(input) {
@@ -76,7 +81,7 @@ func (s *Session) Serve(input []byte) (consumed int, open bool) {
 	if consumed < len(input) {
 		s.enforceQueryLimit(len(input) - consumed)
 	}
-	s.bytesIn += int64(consumed)
+	s.profile.BytesIn += int64(consumed)
 	s.engine.stats.bytesIn.Add(int64(consumed))
 	b.send()
 	if s.mail.inUse.Load() {
@@ -88,11 +93,11 @@ func (s *Session) Serve(input []byte) (consumed int, open bool) {
 
 // parse fills the batch from input.
 func (b *batch) parse(input []byte) (consumed int, err error) {
-	s := b.session
+	s := b.Session
 	limit := maxBatch
-	s.parser.Unauthenticated = s.needsAuth()
+	s.parser.Unauthenticated = s.NeedsAuth()
 	if s.parser.Unauthenticated {
-		limit = 1 // it may be AUTH, which lifts the limits on what follows
+		limit = 1 // it may log in, which lifts the limits on what follows
 	}
 	// A large request is slow, so it ends the batch that shares a reading of the clock.
 	for len(b.requests) < limit && consumed < sendAt {
@@ -103,7 +108,7 @@ func (b *batch) parse(input []byte) (consumed int, err error) {
 		}
 		consumed += size
 		if end := len(b.words); end > start {
-			if cmd := b.add(b.words[start:end:end]); cmd != nil && cmd.flags&endsBatch != 0 {
+			if cmd := b.add(b.words[start:end:end]); cmd != nil && cmd.Flags&EndsBatch != 0 {
 				break
 			}
 		}
@@ -111,64 +116,65 @@ func (b *batch) parse(input []byte) (consumed int, err error) {
 	return consumed, err
 }
 
-func (b *batch) add(args [][]byte) (cmd *command) {
+func (b *batch) add(args [][]byte) (cmd *Command) {
 	if n := len(b.requests); n > 0 && repeats(&b.requests[n-1], args) {
-		cmd = b.requests[n-1].cmd
+		cmd = b.requests[n-1].Cmd
 	} else {
-		cmd = b.engine.table.find(args)
+		cmd = b.Engine.table.Find(args)
 	}
 	b.addAs(cmd, args)
 	return cmd
 }
 
-func (b *batch) addAs(cmd *command, args [][]byte) {
-	b.requests = append(b.requests, request{})
+func (b *batch) addAs(cmd *Command, args [][]byte) {
+	b.requests = append(b.requests, Request{})
 	r := &b.requests[len(b.requests)-1]
-	r.cmd, r.args = cmd, args
-	if cmd == nil || len(cmd.keys) == 0 {
+	r.Cmd, r.Args = cmd, args
+	if cmd == nil || len(cmd.Keys) == 0 {
 		return
 	}
-	if first, end := cmd.keys[0].span(args); first < end {
-		key := b.engine.keyspace.Key(args[first])
-		r.first, r.firstAt, r.onlyKey = key, int32(first), end == first+1 && len(cmd.keys) == 1
+	if first, end := cmd.Keys[0].span(args); first < end {
+		key := b.Engine.keyspace.Key(args[first])
+		r.first, r.firstAt, r.onlyKey = key, int32(first), end == first+1 && len(cmd.Keys) == 1
 		b.keys = append(b.keys, key)
 	}
 }
 
 // repeats saves a pipeline of one command from looking it up each time. A second
 // word that is no key may name a subcommand.
-func repeats(previous *request, args [][]byte) bool {
-	return previous.firstAt != 0 && bytes.Equal(previous.args[0], args[0]) &&
-		(previous.firstAt == 1 || len(args) > 1 && bytes.Equal(previous.args[1], args[1]))
+func repeats(previous *Request, args [][]byte) bool {
+	return previous.firstAt != 0 && bytes.Equal(previous.Args[0], args[0]) &&
+		(previous.firstAt == 1 || len(args) > 1 && bytes.Equal(previous.Args[1], args[1]))
 }
 
 func (b *batch) runRequests() {
-	s := b.session
+	s := b.Session
 	if len(b.keys) > 1 {
-		b.tx.Prefetch(b.keys)
+		b.Tx.Prefetch(b.keys)
 	}
-	before := s.commands
+	before := s.profile.Commands
 	for i := range b.requests {
 		s.closing = s.closing || s.killed.Load()
 		if s.closing {
 			break
 		}
-		b.request, b.upcoming = b.requests[i], b.requests[i+1:]
-		start, logged := len(b.out.Buf), b.tx.Logged()
-		b.dispatch()
-		if b.tx.Logged() != logged && b.cmd.flags&readOnly == 0 {
-			b.writes = append(b.writes, span{start, len(b.out.Buf)})
+		b.Request, b.Upcoming = b.requests[i], b.requests[i+1:]
+		s.profile.LastCommand = b.Cmd
+		start := len(b.Out.Buf)
+		b.route()
+		if s.wrote {
+			b.noteWrite(start)
 		}
 		if s.mail.inUse.Load() {
 			b.writePushes()
 			s.endCaching()
 		}
-		if len(b.out.Buf) >= sendAt {
+		if len(b.Out.Buf) >= sendAt {
 			b.send()
 		}
 	}
-	b.tx.Release()
-	b.count(s.commands - before)
+	b.Tx.Release()
+	b.count(s.profile.Commands - before)
 	if s.feed != nil {
 		b.send()
 		s.showProfile()
@@ -177,9 +183,9 @@ func (b *batch) runRequests() {
 }
 
 func (b *batch) count(commands int64) {
-	b.meter.flush(b.engine)
-	b.engine.stats.commands.Add(commands)
-	b.decider.Flush()
+	b.meter.flush(b.Engine)
+	b.Engine.stats.commands.Add(commands)
+	b.Decider.Flush()
 }
 
 // forgetRequests keeps a pooled batch from keeping a large request alive.
@@ -187,52 +193,45 @@ func (b *batch) forgetRequests() {
 	clear(b.requests)
 	clear(b.words)
 	clear(b.keys)
-	b.upcoming = nil
-	b.request, b.requests, b.words, b.keys = request{}, b.requests[:0], b.words[:0], b.keys[:0]
+	b.Upcoming = nil
+	b.Limits.Reset()
+	b.Request, b.requests, b.words, b.keys = Request{}, b.requests[:0], b.words[:0], b.keys[:0]
 }
 
 func (b *batch) send() {
-	b.tx.Release()
-	if len(b.out.Buf) == 0 {
+	b.Tx.Release()
+	if len(b.Out.Buf) == 0 {
 		b.writes = b.writes[:0]
 		return
 	}
-	b.commitLog()
-	s := b.session
-	s.bytesOut += int64(len(b.out.Buf))
-	b.engine.stats.bytesOut.Add(int64(len(b.out.Buf)))
-	b.saveSession()
-	s.conn.Send(b.out.Buf)
-	b.out.Buf = b.out.Buf[:0]
+	b.awaitLog()
+	s := b.Session
+	s.profile.BytesOut += int64(len(b.Out.Buf))
+	b.Engine.stats.bytesOut.Add(int64(len(b.Out.Buf)))
+	b.ShowProfile()
+	s.conn.Send(b.Out.Buf)
+	b.Out.Buf = b.Out.Buf[:0]
 	switch unsent := s.conn.Unsent(); {
-	case unsent > maxUnsentBeforeAuth && s.needsAuth():
+	case unsent > maxUnsentBeforeAuth && s.NeedsAuth():
 		s.kill()
 	case unsent > 0:
 		s.mail.update(func(m *mailbox) { s.enforceOutputLimit(len(m.held.Buf)) })
 	}
 }
 
-// saveSession copies back the state that lives in the call while a batch runs.
-func (c *call) saveSession() {
-	s := c.session
-	s.db, s.resp3 = c.tx.DB, c.out.RESP3
-	s.lastActive = max(s.lastActive, c.tx.Now())
-	s.showProfile()
-}
-
 func (b *batch) recycle() {
-	if cap(b.out.Buf) <= maxKeptReplyBuffer && cap(b.words) <= maxKeptArgs {
-		b.session, b.tx.Origin = nil, nil
-		b.engine.batches.Put(b)
+	if cap(b.Out.Buf) <= maxKeptReplyBuffer && cap(b.words) <= maxKeptArgs {
+		b.Session, b.Tx.Origin = nil, nil
+		b.Engine.batches.Put(b)
 	}
 }
 
-// endOnPanic confines a bug to the connection that met it.
+// endOnPanic confines a bug outside any handler to the connection that met it.
 func (b *batch) endOnPanic() {
 	if cause := recover(); cause != nil {
-		b.tx.Release()
-		b.session.closing = true
-		b.engine.host.Log.Error("closing a connection after a panic",
-			"client", b.session.id, "panic", cause, "stack", string(debug.Stack()))
+		b.Tx.Release()
+		b.Session.closing = true
+		b.Engine.host.Log.Error("closing a connection after a panic",
+			"client", b.Session.id, "panic", cause, "stack", string(debug.Stack()))
 	}
 }

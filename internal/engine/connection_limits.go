@@ -1,17 +1,10 @@
-package commands
+package engine
 
 import (
-	"net"
 	"slices"
 	"sync/atomic"
 	"time"
 )
-
-// connectionStats counts what the limits on connections have turned away.
-type connectionStats struct {
-	rejected, oversized atomic.Int64
-	warnedOfHTTP        atomic.Int64 // when, in minutes since 1970
-}
 
 // activity is what keeps a client from being idle, apart from its replies.
 type activity struct {
@@ -20,7 +13,7 @@ type activity struct {
 }
 
 // CountRejection records a connection that maxclients refused.
-func (e *Engine) CountRejection() { e.connections.rejected.Add(1) }
+func (e *Engine) CountRejection() { e.stats.rejectedClients.Add(1) }
 
 // Touch notes, from any goroutine, that bytes have moved on the connection.
 func (s *Session) Touch() { s.activity.touched.Store(s.engine.host.Clock.Now()) }
@@ -36,8 +29,8 @@ func (e *Engine) CloseIdleClients() {
 		if s.activity.serving.Load() {
 			continue
 		}
-		p := s.shownProfile()
-		if idle := time.Duration(now - max(p.lastActive, s.activity.touched.Load())); idle > timeout && !s.onlyListens() {
+		p := s.Profile()
+		if idle := time.Duration(now - max(p.LastActive, s.activity.touched.Load())); idle > timeout && !s.onlyListens() {
 			e.host.Log.Debug("closing an idle connection", "client", s.id)
 			s.kill()
 		}
@@ -46,7 +39,8 @@ func (e *Engine) CloseIdleClients() {
 
 func (s *Session) onlyListens() bool {
 	monitors := s.engine.monitors.list.Load()
-	return s.kind() != "normal" || s.shownProfile().blocked || monitors != nil && slices.Contains(*monitors, s)
+	p := s.Profile()
+	return p.Kind() != "normal" || p.Blocked || monitors != nil && slices.Contains(*monitors, s)
 }
 
 // enforceQueryLimit ends a session whose unfinished request and queued transaction are too large.
@@ -57,7 +51,7 @@ func (s *Session) enforceQueryLimit(unfinished int) {
 	}
 	if held > s.engine.host.Settings.Load().QueryBufferLimit && !s.closing {
 		s.closing = true
-		s.engine.connections.oversized.Add(1)
+		s.engine.stats.oversizedClients.Add(1)
 		s.engine.host.Log.Warn("closing a connection that is over client-query-buffer-limit",
 			"client", s.id, "address", s.conn.RemoteAddr())
 	}
@@ -66,12 +60,8 @@ func (s *Session) enforceQueryLimit(unfinished int) {
 // warnOfHTTP logs once a minute at most, since a web page can connect without end.
 func (s *Session) warnOfHTTP() {
 	minute := s.engine.host.Clock.Now() / int64(time.Minute)
-	if s.engine.connections.warnedOfHTTP.Swap(minute) != minute {
+	lastWarned := s.engine.warnedOfHTTP.Swap(minute)
+	if lastWarned != minute {
 		s.engine.host.Log.Warn("closing a connection that speaks HTTP", "client", s.conn.RemoteAddr())
 	}
-}
-
-func (s *Session) onUnixSocket() bool {
-	_, unix := s.conn.LocalAddr().(*net.UnixAddr)
-	return unix
 }

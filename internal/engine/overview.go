@@ -1,4 +1,4 @@
-package commands
+package engine
 
 import (
 	"cmp"
@@ -37,9 +37,9 @@ func (e *Engine) Overview(withData bool) overview.Snapshot {
 	logFault, saveFault := e.store.Faults()
 	phase := e.phase.Load()
 	s := overview.Snapshot{
-		Version: version.Cellserver, Uptime: time.Since(e.started).Seconds(),
+		Version: version.Cellserver, Uptime: e.Uptime().Seconds(),
 		Clients: int64(clients), Commands: e.stats.commands.Load(),
-		Allowed: e.decisions.Allowed.Load(), Refused: e.decisions.Refused.Load(),
+		Allowed: e.totals.Allowed.Load(), Refused: e.totals.Refused.Load(),
 		Latency: e.batchTimes.Read(),
 		Memory:  e.keyspace.Used(), MaxMemory: e.host.Settings.Load().Cap(), Evicted: e.keyspace.Evicted(),
 		Loading: phase == loadingData, LogOn: e.host.Settings.Load().AppendOnly, LogFailing: logFault != nil, SaveFailing: saveFault != nil,
@@ -59,7 +59,7 @@ func (e *Engine) Overview(withData bool) overview.Snapshot {
 	case e.isStale():
 		s.Unready = "a replica without a link to its primary"
 	}
-	for _, entry := range e.decisions.Top.Top(e.host.Clock.Now(), shownRefused) {
+	for _, entry := range e.totals.Top.Top(e.host.Clock.Now(), shownRefused) {
 		s.Top = append(s.Top, overview.Refused{Key: overview.KeyText(entry.Name, entry.Cut), DB: entry.DB, Refusals: entry.Refusals})
 	}
 	if withData && phase == serving {
@@ -70,7 +70,8 @@ func (e *Engine) Overview(withData bool) overview.Snapshot {
 
 func (e *Engine) overviewData() *overview.Data {
 	tx := e.keyspace.NewTx()
-	if !tx.Enter(false) {
+	entered := tx.Enter(false)
+	if !entered {
 		return nil
 	}
 	defer tx.Release()

@@ -1,4 +1,4 @@
-package commands
+package engine
 
 import (
 	"context"
@@ -15,19 +15,20 @@ import (
 )
 
 // A follower runs a primary's commands on a replica. It has a session, so that
-// CLIENT LIST, CLIENT KILL and MONITOR see the primary as they do on Redis.
+// the primary can be listed, killed and monitored like a client, as on Redis.
 type follower struct{ *batch }
 
-func (e *Engine) newFollower(socket net.Conn) replication.Applier {
-	b := newBatch(e)
-	b.session = e.newSession(primaryConn{socket}, primaryPeer)
+// NewFollower returns what applies the stream that comes over a link.
+func (e *Engine) NewFollower(socket net.Conn) replication.Applier {
+	b := newBatch(e, fromPrimary)
+	b.Session = e.newSession(primaryConn{socket}, PrimaryPeer)
 	return follower{b}
 }
 
-func (f follower) Close() { f.session.Close() }
+func (f follower) Close() { f.Session.Close() }
 
 func (f follower) Apply(tx *keyspace.Tx, units []replication.Unit) (err error) {
-	if f.engine.phase.Load() == stopped {
+	if f.Engine.Stopped() {
 		return context.Canceled
 	}
 	defer func() {
@@ -35,14 +36,13 @@ func (f follower) Apply(tx *keyspace.Tx, units []replication.Unit) (err error) {
 			err = fmt.Errorf("a panic in the command %s: %v\n%s", f.describe(), cause, debug.Stack())
 		}
 		f.count(int64(len(f.requests)))
-		f.saveSession()
+		f.ShowProfile()
 		f.forgetRequests()
 	}()
-	f.tx = tx
+	f.Tx = tx
 	for _, unit := range units {
 		for _, args := range unit {
-			args = asServed(args)
-			f.addAs(f.engine.table.findLogged(args), args)
+			f.addAs(f.Engine.table.findLogged(args))
 		}
 	}
 	tx.Prefetch(f.keys)
@@ -57,22 +57,21 @@ func (f follower) Apply(tx *keyspace.Tx, units []replication.Unit) (err error) {
 }
 
 // applyUnit looks at every command first, so that one that is not served leaves no half of a transaction.
-func (f follower) applyUnit(unit []request) error {
+func (f follower) applyUnit(unit []Request) error {
 	var shards keyspace.Shards
-	for _, f.request = range unit {
-		if f.isStreamed() {
+	served := unit[:0]
+	for _, f.Request = range unit {
+		if f.admit() == nil {
 			shards |= f.shards()
-		} else if err := f.engine.store.Skip(f.errUnsupported()); err != nil {
+			served = append(served, f.Request)
+		} else if err := f.Engine.store.Skip(f.errUnsupported()); err != nil {
 			return err
 		}
 	}
-	f.tx.Begin(shards)
-	defer f.tx.Commit()
-	for _, f.request = range unit {
-		if !f.isStreamed() {
-			continue
-		}
-		f.session.lastCommand = f.cmd
+	f.Tx.Begin(shards)
+	defer f.Tx.Commit()
+	for _, f.Request = range served {
+		f.Session.profile.LastCommand = f.Cmd
 		if err := f.applyCommand(); err != nil {
 			return err
 		}
@@ -86,7 +85,7 @@ func (f follower) applyCommand() error {
 	case errors.Is(err, persistence.ErrRefused): // as it was on the primary
 		return nil
 	case errors.Is(err, persistence.ErrUnsupported):
-		return f.engine.store.Skip(err)
+		return f.Engine.store.Skip(err)
 	case errors.Is(err, bloom.ErrTooLarge):
 		return fmt.Errorf("%w (raise --bf-max-filter-size)", err)
 	default:
@@ -94,16 +93,11 @@ func (f follower) applyCommand() error {
 	}
 }
 
-// isStreamed is true of what a primary may send. Scripts come as their effects.
-func (r *request) isStreamed() bool {
-	return r.isWellFormed() && r.cmd.flags&exclusive == 0 && (r.cmd.isLogged() || r.cmd.name == "publish")
-}
-
 // setReloading brackets the loading of a primary's snapshot.
 func (e *Engine) setReloading(reloading bool) {
 	if reloading {
 		e.phase.CompareAndSwap(serving, loadingData)
-		e.tracking.flushed()
+		e.InvalidateCaches()
 	} else {
 		e.phase.CompareAndSwap(loadingData, serving)
 	}

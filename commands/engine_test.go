@@ -10,7 +10,7 @@ import (
 
 func TestAPanicEndsItsConnectionAndReleasesItsLocks(t *testing.T) {
 	e := newTestEngine(t)
-	e.table.add(&command{name: "bug", arity: 1, flags: allShards, run: func(*call) error { panic("a bug") }}, "server")
+	e.inner().Table().Add(&command{Name: "bug", Arity: 1, Flags: allShards, Run: func(*call) error { panic("a bug") }}, "server")
 	if _, open := newTestClient(t, e).Serve([]byte("BUG\n")); open {
 		t.Error("the connection stays open")
 	}
@@ -21,7 +21,7 @@ func TestARefusalHasNoEffectAndATransactionIsOneUnit(t *testing.T) {
 	e := newTestEngine(t)
 	effects, c := captureEffects(e), newTestClient(t, e)
 	c.do("CL.THROTTLE k 0 1 60\nCL.THROTTLE k 0 1 60\nMULTI\nEXPIRE k 5\nRENAME k j\nSELECT 1\nFLUSHDB\nEXEC")
-	now := e.host.Clock.Now()
+	now := e.inner().Host().Clock.Now()
 	want := fmt.Sprintf("[SET k %d PXAT %d]\n[PEXPIREAT k %d][RENAME k j][SELECT 1][FLUSHDB]", now+60e9, now/1e6+60e3, now/1e6+5e3)
 	if got := effects(); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
@@ -53,9 +53,9 @@ func TestTransactionsOverManyShardsNeitherInterleaveNorDeadlock(t *testing.T) {
 
 func TestACommandBehindASlowOneSeesTheTimeThatPassed(t *testing.T) {
 	e := newTestEngine(t)
-	e.table.add(&command{name: "slow", arity: 1, run: func(c *call) error {
-		_ = e.host.Clock.Advance(time.Second)
-		return c.ok()
+	e.inner().Table().Add(&command{Name: "slow", Arity: 1, Run: func(c *call) error {
+		_ = e.inner().Host().Clock.Advance(time.Second)
+		return c.OK()
 	}}, "server")
 	newTestClient(t, e).expect("SET k v PX 1500\nSLOW\nPTTL k", "+OK +OK :500")
 }
@@ -63,20 +63,8 @@ func TestACommandBehindASlowOneSeesTheTimeThatPassed(t *testing.T) {
 func TestAClientThatNeitherAuthenticatesNorReadsIsCutOff(t *testing.T) {
 	c := newTestClient(t, newTestEngine(t, "--requirepass", "secret"))
 	c.do(strings.Repeat("x\n", 100_000))
-	if !c.aborted || c.bytesOut > 1<<20 {
-		t.Errorf("aborted: %v, after %d bytes", c.aborted, c.bytesOut)
-	}
-}
-
-func TestAClosedSessionLeavesNoWatch(t *testing.T) {
-	c := newTestClient(t, newTestEngine(t))
-	c.do("WATCH a b a")
-	if c.watch.Len() != 2 {
-		t.Errorf("watching %d keys", c.watch.Len())
-	}
-	c.Close()
-	if c.watch.Len() != 0 {
-		t.Error("still watching")
+	if !c.aborted || c.inner().Profile().BytesOut > 1<<20 {
+		t.Errorf("aborted: %v, after %d bytes", c.aborted, c.inner().Profile().BytesOut)
 	}
 }
 

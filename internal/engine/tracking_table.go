@@ -1,4 +1,4 @@
-package commands
+package engine
 
 import (
 	"slices"
@@ -10,37 +10,37 @@ import (
 // A trackingTable remembers who may have cached which keys, and tells them when
 // one changes. As in Redis, it does not tell databases apart.
 type trackingTable struct {
-	lock     sync.Mutex
+	lock     sync.Mutex         // guards the rest, and the changing of a session's options
 	trackers map[int64]*Session // by id
 	readers  map[string][]int64 // sorted ids, some of which may have left
 	prefixes sessionsByName
 }
 
 // start begins or continues tracking for a session.
-func (t *trackingTable) start(s *Session, options *trackingOptions) {
+func (t *trackingTable) start(s *Session, options *TrackingOptions) {
 	t.lock.Lock()
 	defer t.lock.Unlock()
 	if len(t.trackers) == 0 {
 		t.trackers, t.readers = map[int64]*Session{}, map[string][]int64{}
 		s.engine.keyspace.Observe(t.changed)
 	}
-	t.trackers[s.id], s.tracking = s, options
-	for _, prefix := range options.prefixes {
+	t.trackers[s.id], s.profile.Tracking = s, options
+	for _, prefix := range options.Prefixes {
 		t.prefixes.add(prefix, s)
 	}
 }
 
 func (t *trackingTable) stop(s *Session) {
-	if s.tracking == nil {
+	if s.profile.Tracking == nil {
 		return
 	}
 	t.lock.Lock()
 	defer t.lock.Unlock()
-	for _, prefix := range s.tracking.prefixes {
+	for _, prefix := range s.profile.Tracking.Prefixes {
 		t.prefixes.remove(prefix, s)
 	}
 	delete(t.trackers, s.id)
-	s.tracking = nil
+	s.profile.Tracking = nil
 	if len(t.trackers) == 0 {
 		t.readers = nil
 		s.engine.keyspace.Observe(nil)
@@ -87,7 +87,7 @@ func (t *trackingTable) changed(name []byte, by any) {
 
 func (t *trackingTable) invalidateReaders(name []byte, by any) {
 	for _, id := range t.readers[string(name)] {
-		if s := t.trackers[id]; s != nil && !s.tracking.broadcast {
+		if s := t.trackers[id]; s != nil && !s.profile.Tracking.Broadcast {
 			s.invalidateKey(name, by)
 		}
 	}
@@ -111,7 +111,7 @@ func (t *trackingTable) counts() (clients, keys, prefixes int) {
 }
 
 func (s *Session) invalidateKey(name []byte, by any) {
-	if !s.tracking.noLoop || by != s {
+	if !s.profile.Tracking.NoLoop || by != s {
 		s.invalidate(func(w *resp.Writer) {
 			w.Array(1)
 			w.Bulk(name)
@@ -120,12 +120,12 @@ func (s *Session) invalidateKey(name []byte, by any) {
 }
 
 func (s *Session) invalidate(writeKeys func(*resp.Writer)) {
-	receiver, redirect := s, s.tracking.redirect
+	receiver, redirect := s, s.profile.Tracking.Redirect
 	if redirect != 0 {
 		receiver = s.engine.sessions.find(redirect)
 	}
 	if receiver == nil {
-		s.tracking.redirectBroken.Store(true)
+		s.profile.Tracking.RedirectBroken.Store(true)
 		s.push(func(m *mailbox) {
 			if m.held.RESP3 {
 				m.held.Push(2)

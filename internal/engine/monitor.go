@@ -1,7 +1,6 @@
-package commands
+package engine
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,7 +10,7 @@ import (
 )
 
 type monitorList struct {
-	changing sync.Mutex
+	changing sync.Mutex                 // guards the replacing of list
 	list     atomic.Pointer[[]*Session] // nil if empty
 }
 
@@ -36,28 +35,23 @@ func (l *monitorList) set(s *Session, on bool) (was bool) {
 	return was
 }
 
-func monitor(c *call) error {
-	if c.inExec {
-		return replyError("ERR MONITOR isn't allowed for DENY BLOCKING client")
-	}
-	c.session.holdPushes()
-	if c.engine.monitors.set(c.session, true) {
-		return nil // Redis does not answer a second time
-	}
-	return c.ok()
+// Monitor shows the client every command from now on, and reports whether it saw them before.
+func (s *Session) Monitor() (already bool) {
+	s.holdPushes()
+	return s.engine.monitors.set(s, true)
 }
 
-func (c *call) showMonitors(monitors []*Session, cmd *command, args [][]byte) {
-	if cmd.flags&admin != 0 {
+func (c *Call) showMonitors(monitors []*Session) {
+	if c.flags&Admin != 0 {
 		return
 	}
-	source := "lua"
-	if !c.inScript() {
-		source = c.session.conn.RemoteAddr().String()
+	client := "lua"
+	if c.source != fromScript {
+		client = c.Session.conn.RemoteAddr().String()
 	}
-	now := time.Unix(0, c.engine.host.Clock.Now())
-	line := fmt.Appendf(nil, "+%d.%06d [%d %s]", now.Unix(), now.Nanosecond()/1000, c.tx.DB, source)
-	for _, arg := range redacted(cmd, args) {
+	now := time.Unix(0, c.Engine.host.Clock.Now())
+	line := fmt.Appendf(nil, "+%d.%06d [%d %s]", now.Unix(), now.Nanosecond()/1000, c.Tx.DB, client)
+	for _, arg := range c.redacted() {
 		line = appendEscaped(append(line, ' '), arg)
 	}
 	line = append(line, "\r\n"...)
@@ -82,27 +76,14 @@ func appendEscaped(line, arg []byte) []byte {
 	return append(line, '"')
 }
 
-// redacted hides whatever could be a password, even in a malformed request.
-func redacted(cmd *command, args [][]byte) [][]byte {
-	var hidden func(i int) bool
-	switch cmd.name {
-	case "auth":
-		hidden = func(i int) bool { return i > 0 }
-	case "hello":
-		hidden = func(i int) bool { return i > 2 || i == 2 && !is(args[i], "auth") }
-	case "acl|setuser":
-		hidden = func(i int) bool { return i > 1 }
-	case "config|set":
-		hidden = func(i int) bool {
-			name := bytes.ToLower(args[max(i-1, 0)])
-			return bytes.Contains(name, []byte("pass")) || bytes.Contains(name, []byte("auth")) || string(name) == "user"
-		}
-	default:
-		return args
+// redacted returns the arguments without any that could be a password.
+func (r *Request) redacted() [][]byte {
+	if r.Cmd.Secret == nil {
+		return r.Args
 	}
-	shown := slices.Clone(args)
+	shown := slices.Clone(r.Args)
 	for i := range shown {
-		if hidden(i) {
+		if r.Cmd.Secret(r.Args, i) {
 			shown[i] = []byte("(redacted)")
 		}
 	}

@@ -1,4 +1,4 @@
-package commands
+package engine
 
 import (
 	"errors"
@@ -14,7 +14,7 @@ import (
 const maxCommandName = 256
 
 // rename changes the names by which clients and scripts call commands.
-func (t *table) rename(renames []config.Rename) error {
+func (t *Table) rename(renames []config.Rename) error {
 	if len(renames) == 0 {
 		return nil
 	}
@@ -27,7 +27,7 @@ func (t *table) rename(renames []config.Rename) error {
 	return nil
 }
 
-func (t *table) move(from, to string) error {
+func (t *Table) move(from, to string) error {
 	cmd := t.callable[from]
 	delete(t.callable, from)
 	switch {
@@ -42,22 +42,6 @@ func (t *table) move(from, to string) error {
 		t.callable[to] = cmd
 	}
 	return nil
-}
-
-// remaining returns the commands that were not removed, each followed by its subcommands.
-func (t *table) remaining() (rows []*command) {
-	for _, cmd := range sorted(t.callable) {
-		rows = append(append(rows, cmd), sorted(cmd.subcommands)...)
-	}
-	return rows
-}
-
-// findLogged is find for a log. Ours has the original names, and Redis's the new ones.
-func (t *table) findLogged(args [][]byte) *command {
-	if cmd := findAmong(t.byName, args); cmd != nil {
-		return cmd
-	}
-	return t.find(args)
 }
 
 func lowerASCII(name string) string {

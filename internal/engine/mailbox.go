@@ -1,4 +1,4 @@
-package commands
+package engine
 
 import (
 	"sync"
@@ -16,9 +16,9 @@ import (
 // it invalidates, and the client would cache a stale value for good.
 type mailbox struct {
 	inUse   atomic.Bool // the client has subscribed, tracked or been redirected to
-	waiting atomic.Bool
+	waiting atomic.Bool // something is held
 
-	lock         sync.Mutex
+	lock         sync.Mutex  // guards the rest
 	held         resp.Writer // in the client's protocol
 	holding      bool
 	subscribed   bool
@@ -64,12 +64,15 @@ func (s *Session) releasePushes() {
 }
 
 // writePushes puts the held messages after the replies so far.
-func (c *call) writePushes() {
-	if c.session.mail.waiting.Swap(false) {
-		c.session.mail.update(func(m *mailbox) {
-			c.out.Buf, m.held.Buf = append(c.out.Buf, m.held.Buf...), nil
-		})
+func (c *Call) writePushes() {
+	if !c.Session.mail.waiting.Load() {
+		return
 	}
+	c.Session.mail.update(func(m *mailbox) {
+		m.waiting.Store(false)
+		c.Out.Buf = append(c.Out.Buf, m.held.Buf...)
+		m.held.Buf = nil
+	})
 }
 
 func (m *mailbox) update(change func(*mailbox)) {
@@ -78,9 +81,10 @@ func (m *mailbox) update(change func(*mailbox)) {
 	change(m)
 }
 
-func (c *call) setProtocol(resp3 bool) {
-	c.out.RESP3 = resp3
-	c.session.mail.update(func(m *mailbox) { m.held.RESP3 = resp3 })
+// SetProtocol switches the client between RESP2 and RESP3.
+func (c *Call) SetProtocol(resp3 bool) {
+	c.Out.RESP3 = resp3
+	c.Session.mail.update(func(m *mailbox) { m.held.RESP3 = resp3 })
 }
 
 // enforceOutputLimit disconnects a client that reads too slowly. It needs the mailbox's lock.

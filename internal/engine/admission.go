@@ -1,0 +1,148 @@
+package engine
+
+import "errors"
+
+// checks is a set of steps of admission. Which of them apply depends on the [source].
+type checks uint16
+
+const (
+	checkConnection checks = 1 << iota // the client's login, transaction and subscriptions
+	checkAccess                        // its user's rules
+	checkScript                        // a script must still be allowed to begin writing
+	checkReadOnly                      // the script has promised not to write
+	checkLoading
+	checkDisk
+	checkMemory
+	checkPrimary  // a replica takes no writes
+	checkReplicas // min-replicas-to-write
+	checkLink     // replica-serve-stale-data
+	makeRoom      // evict first, if the request may need memory
+	passGate      // the request stands alone, and takes its own locks
+
+	checkWrites = checkDisk | checkMemory | checkPrimary | checkReplicas
+	checkServer = checkWrites | checkLoading | checkLink
+)
+
+// Each source has its own words for these refusals.
+var (
+	errUnknown    = errors.New("no such command")
+	errWrongArity = errors.New("wrong number of arguments")
+	errBarred     = errors.New("the command may not come from this source")
+)
+
+// ErrStopped is the refusal of an engine that has stopped. A client is not told, but closed.
+var ErrStopped = errors.New("the server has stopped")
+
+// Refusals that are the same for every source.
+const (
+	errNoAuth         ReplyError = "NOAUTH Authentication required."
+	errReadOnlyScript ReplyError = "ERR Write commands are not allowed from read-only scripts."
+
+	ErrNotInMulti  ReplyError = "ERR Command not allowed inside a transaction"
+	ErrLoading     ReplyError = "LOADING Redis is loading the dataset in memory"
+	ErrOOM         ReplyError = "OOM command not allowed when used memory > 'maxmemory'."
+	ErrBusy        ReplyError = "BUSY Redis is busy running a script. You can only call SCRIPT KILL or SHUTDOWN NOSAVE."
+	ErrReadOnly    ReplyError = "READONLY You can't write against a read only replica."
+	ErrNoReplicas  ReplyError = "NOREPLICAS Not enough good replicas to write."
+	ErrPrimaryDown ReplyError = "MASTERDOWN Link with MASTER is down and replica-serve-stale-data is set to 'no'."
+)
+
+// admit decides whether the request may run, or be queued. It is the one place
+// where a request from any source is refused.
+func (c *Call) admit() error {
+	cmd, s, src, checks := c.Cmd, c.Session, c.source, c.checks
+	switch {
+	case cmd == nil:
+		return errUnknown
+	case !cmd.Accepts(len(c.Args)):
+		return errWrongArity
+	}
+	f := cmd.flagsFor(c.Args)
+	if f&RunsQueue != 0 && s.multi != nil {
+		f = s.multi.addFlagsTo(f)
+	}
+	c.flags = f
+	hasConnection := checks&checkConnection != 0
+	switch {
+	case f&src.bars != 0, src.needs != 0 && cmd.Flags&src.needs == 0:
+		return errBarred
+	case hasConnection && s.NeedsAuth() && f&NoAuth == 0:
+		return errNoAuth
+	case hasConnection && s.multi != nil && f&NoMulti != 0:
+		return ErrNotInMulti
+	}
+	if checks&checkAccess != 0 && s.restricted.Load() {
+		if denied := c.deniedTo(s.user.Load()); denied != notDenied {
+			return denied
+		}
+	}
+	switch {
+	case hasConnection && c.InSubscribedMode() && f&WhileSubscribed == 0:
+		return errWhileSubscribed(cmd)
+	case checks&checkReadOnly != 0 && f&(Write|Publishes) != 0:
+		return errReadOnlyScript
+	case checks&checkLoading != 0 && cmd.Flags&Loading == 0 && c.Engine.Loading():
+		return ErrLoading // before the gate, which a load holds
+	}
+	if err := c.serverRefusal(f, checks); err != nil {
+		return err
+	}
+	if checks&checkScript != 0 && f&Write != 0 {
+		return c.Engine.scripts.host.beginWrite()
+	}
+	return nil
+}
+
+func errWhileSubscribed(cmd *Command) error {
+	return Errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET "+
+		"are allowed in this context", cmd.Name)
+}
+
+// serverRefusal is the half of admit that is about the server's state, and holds for anything with the flags.
+func (c *Call) serverRefusal(f Flags, checks checks) error {
+	e := c.Engine
+	if checks&checkDisk != 0 && f&Write != 0 {
+		if err := e.diskRefusal(); err != nil {
+			return err
+		}
+	}
+	if checks&makeRoom != 0 {
+		c.MemoryFull = false
+		if f&(Write|DenyOOM|Exclusive) != 0 {
+			hasRoom := c.Tx.MakeRoom()
+			c.MemoryFull = !hasRoom && !e.node.Following() // a replica holds whatever its primary does
+		}
+	}
+	if c.MemoryFull && checks&checkMemory != 0 && f&DenyOOM != 0 {
+		return ErrOOM
+	}
+	if checks&passGate != 0 {
+		entered := c.Tx.Enter(f&Exclusive != 0 && !c.getsQueued())
+		c.besideBusyScript = !entered
+		switch {
+		case e.Stopped():
+			return ErrStopped
+		case !entered && f&AllowBusy == 0:
+			return ErrBusy
+		}
+	}
+	// The role changes only under the exclusive gate, so now it holds.
+	if !e.node.Following() && !e.node.LacksReplicas() {
+		return nil
+	}
+	return e.roleRefusal(f, checks)
+}
+
+func (e *Engine) roleRefusal(f Flags, checks checks) error {
+	switch {
+	case checks&checkPrimary != 0 && f&Write != 0 && e.node.Following():
+		return ErrReadOnly
+	case checks&checkReplicas != 0 && f&Write != 0 && e.node.LacksReplicas():
+		return ErrNoReplicas
+	case checks&checkLink != 0 && f&Stale == 0 && e.isStale():
+		return ErrPrimaryDown
+	case checks&checkLoading != 0 && f&Loading == 0 && e.Loading():
+		return ErrLoading
+	}
+	return nil
+}

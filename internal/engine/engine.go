@@ -1,0 +1,140 @@
+// Package engine takes requests to their handlers: sessions, batches, admission,
+// locking, transactions, scripts, waiting and roles.
+//
+// It knows no command by name. All that it needs to know of one is in its row of
+// the [Table], which package commands fills. It knows no sockets either: the
+// listener makes a [Session] for each [Conn], and hands it the bytes that arrive.
+//
+// Start reading at route.go.
+package engine
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"log/slog"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cellserver/cellserver/internal/clock"
+	"github.com/cellserver/cellserver/internal/config"
+	"github.com/cellserver/cellserver/internal/limit"
+	"github.com/cellserver/cellserver/internal/overview"
+	"github.com/cellserver/cellserver/internal/replication"
+	"github.com/cellserver/cellserver/internal/vfs"
+	"github.com/cellserver/cellserver/keyspace"
+	"github.com/cellserver/cellserver/persistence"
+)
+
+// A Host is what the surrounding server gives an Engine.
+type Host struct {
+	Settings *config.Store
+	Clock    *clock.Clock
+	Log      *slog.Logger
+	Files    vfs.FS
+}
+
+// An Engine is the state that all the sessions of one server share.
+//
+// Package commands declares its Engine and Session as this package's, so an
+// exported field of either would become public for good.
+type Engine struct {
+	host      Host
+	keyspace  *keyspace.Keyspace
+	table     *Table
+	sessions  sessionList
+	hub       Hub
+	tracking  trackingTable
+	batches   sync.Pool
+	decisions sync.Pool
+	scripts   scripting
+	store     *persistence.Store
+	node      *replication.Node
+	// usersLock keeps a session from taking up a user who is being changed.
+	usersLock sync.RWMutex
+
+	totals     *limit.Totals
+	batchTimes overview.Histogram
+
+	phase                     atomic.Int32
+	carefulStops, forcedStops atomic.Int32 // calls of Stop in progress
+	done                      chan struct{}
+	stopErr                   error // set before done is closed
+	setupErr                  error // keeps Start from loading
+
+	stats    stats
+	slow     SlowLog
+	monitors monitorList
+	// warnedOfHTTP is when the log last told of a browser, in minutes since 1970.
+	warnedOfHTTP atomic.Int64
+
+	runID   string
+	started time.Time
+}
+
+// New returns an engine with no keys, which touches no file until Start.
+func New(host Host, table *Table) *Engine {
+	e := &Engine{
+		host:     host,
+		keyspace: keyspace.New(int(host.Settings.Load().Databases), host.Clock),
+		table:    table,
+		totals:   limit.NewTotals(),
+		runID:    randomID(),
+		started:  time.Now(),
+		done:     make(chan struct{}),
+	}
+	e.keyspace.SetBounds(host.Settings.Load().Memory)
+	e.setupErr = e.table.rename(host.Settings.Load().Renames)
+	e.batches.New = func() any { return newBatch(e, fromClient) }
+	e.decisions.New = func() any { return newDecision(e) }
+	e.scripts.runner.SetBusy = e.scriptBusy
+	e.store = persistence.New(persistence.Host{
+		Files: host.Files, Keyspace: e.keyspace, Settings: host.Settings, Clock: host.Clock, Log: host.Log, Replay: e.NewReplayer(),
+	})
+	e.node = replication.New(replication.Host{
+		Files: host.Files, Keyspace: e.keyspace, Settings: host.Settings, Log: host.Log, Store: e.store,
+		Dial: new(net.Dialer).DialContext, NewApplier: e.NewFollower, SetLoading: e.setReloading,
+	})
+	return e
+}
+
+// Host returns what New was given.
+func (e *Engine) Host() *Host { return &e.host }
+
+// Table returns the commands.
+func (e *Engine) Table() *Table { return e.table }
+
+// Keyspace returns the keys. A handler reaches them through its call's Tx.
+func (e *Engine) Keyspace() *keyspace.Keyspace { return e.keyspace }
+
+// Store returns the data folder.
+func (e *Engine) Store() *persistence.Store { return e.store }
+
+// Node returns the server's part in replication.
+func (e *Engine) Node() *replication.Node { return e.node }
+
+// Totals returns the counts of the limiters' decisions.
+func (e *Engine) Totals() *limit.Totals { return e.totals }
+
+// RunID tells this run of the server from any other.
+func (e *Engine) RunID() string { return e.runID }
+
+// Uptime is the real time since New.
+func (e *Engine) Uptime() time.Duration { return time.Since(e.started) }
+
+// AdvanceClock moves the clock and removes the keys that expire on the way.
+func (e *Engine) AdvanceClock(tx *keyspace.Tx, d time.Duration) (err error) {
+	tx.Exclusively(func() {
+		err = e.host.Clock.Advance(d)
+		tx.ReclaimAll()
+	})
+	return err
+}
+
+// randomID returns 40 hex digits, the form of Redis's run and replication ids.
+func randomID() string {
+	var id [20]byte
+	_, _ = rand.Read(id[:]) // never fails
+	return hex.EncodeToString(id[:])
+}

@@ -1,0 +1,167 @@
+package engine
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/cellserver/cellserver/internal/acl"
+	"github.com/cellserver/cellserver/internal/util/glob"
+)
+
+// A TopicKind is one of the two things that a client can subscribe to.
+type TopicKind int
+
+// The kinds of topic.
+const (
+	Channels TopicKind = iota
+	Patterns
+)
+
+// A sessionsByName maps topics, or tracked prefixes, to the sessions that want them.
+type sessionsByName map[string]map[*Session]struct{}
+
+func (m *sessionsByName) add(name string, s *Session) {
+	if *m == nil {
+		*m = sessionsByName{}
+	}
+	if (*m)[name] == nil {
+		(*m)[name] = map[*Session]struct{}{}
+	}
+	(*m)[name][s] = struct{}{}
+}
+
+func (m *sessionsByName) remove(name string, s *Session) {
+	delete((*m)[name], s)
+	if len((*m)[name]) == 0 {
+		delete(*m, name)
+	}
+}
+
+// The Hub holds every subscription.
+type Hub struct {
+	// lock guards topics, here and in every session, and puts all messages in one order.
+	lock   sync.Mutex
+	topics [2]sessionsByName
+}
+
+// Hub returns the subscriptions.
+func (e *Engine) Hub() *Hub { return &e.hub }
+
+// Count returns how many topics of a kind have subscribers.
+func (h *Hub) Count(kind TopicKind) int {
+	h.lock.Lock()
+	defer h.lock.Unlock()
+	return len(h.topics[kind])
+}
+
+// Channels names the channels that have subscribers.
+func (h *Hub) Channels() []string {
+	h.lock.Lock()
+	defer h.lock.Unlock()
+	return slices.Collect(maps.Keys(h.topics[Channels]))
+}
+
+// Subscribers counts those of each channel, at one moment.
+func (h *Hub) Subscribers(channels [][]byte) []int {
+	h.lock.Lock()
+	defer h.lock.Unlock()
+	counts := make([]int, len(channels))
+	for i, name := range channels {
+		counts[i] = len(h.topics[Channels][string(name)])
+	}
+	return counts
+}
+
+// Publish sends a message to this server's subscribers, and counts them.
+func (h *Hub) Publish(channel, message []byte) (receivers int64) {
+	deliver := func(sessions map[*Session]struct{}, head ...string) {
+		for s := range sessions {
+			receivers++
+			s.push(func(m *mailbox) {
+				m.held.Push(len(head) + 2)
+				for _, word := range head {
+					m.held.BulkString(word)
+				}
+				m.held.Bulk(channel)
+				m.held.Bulk(message)
+			})
+		}
+	}
+	h.lock.Lock()
+	defer h.lock.Unlock()
+	deliver(h.topics[Channels][string(channel)], "message")
+	for pattern, sessions := range h.topics[Patterns] {
+		if glob.Match([]byte(pattern), channel) {
+			deliver(sessions, "pmessage", pattern)
+		}
+	}
+	return receivers
+}
+
+// Topics names the client's subscriptions of a kind, in order.
+func (s *Session) Topics(kind TopicKind) []string { return slices.Sorted(maps.Keys(s.topics[kind])) }
+
+// SubscriptionCount counts the client's channels and patterns.
+func (s *Session) SubscriptionCount() int { return len(s.topics[Channels]) + len(s.topics[Patterns]) }
+
+// InSubscribedMode is true of a client that can tell messages from replies only
+// by sending almost no commands.
+func (c *Call) InSubscribedMode() bool {
+	return c.Session.mail.inUse.Load() && !c.Out.RESP3 && c.Session.SubscriptionCount() > 0
+}
+
+// Subscribe adds a topic. Its messages come after the reply being written.
+func (s *Session) Subscribe(kind TopicKind, name []byte) {
+	s.holdPushes()
+	s.setSubscribed(kind, string(name), true)
+	if s.restricted.Load() && !s.user.Load().MayUseChannel(name, kind == Patterns) {
+		s.closing = true // the channel was taken away just as it subscribed
+	}
+}
+
+// Unsubscribe drops a topic. Outside a transaction, its last messages come before the reply that follows.
+func (c *Call) Unsubscribe(kind TopicKind, name []byte) {
+	c.Session.setSubscribed(kind, string(name), false)
+	if !c.Nested() {
+		c.writePushes()
+	}
+}
+
+func (s *Session) setSubscribed(kind TopicKind, name string, subscribed bool) {
+	h := &s.engine.hub
+	h.lock.Lock()
+	defer h.lock.Unlock()
+	if subscribed {
+		if s.topics[kind] == nil {
+			s.topics[kind] = map[string]struct{}{}
+		}
+		s.topics[kind][name] = struct{}{}
+		h.topics[kind].add(name, s)
+	} else {
+		delete(s.topics[kind], name)
+		h.topics[kind].remove(name, s)
+	}
+	s.mail.update(func(m *mailbox) { m.subscribed = s.SubscriptionCount() > 0 })
+}
+
+func (s *Session) unsubscribeAll() {
+	for kind, names := range s.topics {
+		for name := range names {
+			s.setSubscribed(TopicKind(kind), name, false)
+		}
+	}
+}
+
+func (s *Session) mayKeepListening(u *acl.User) bool {
+	s.engine.hub.lock.Lock()
+	defer s.engine.hub.lock.Unlock()
+	for kind, names := range s.topics {
+		for name := range names {
+			if !u.MayUseChannel([]byte(name), TopicKind(kind) == Patterns) {
+				return false
+			}
+		}
+	}
+	return true
+}

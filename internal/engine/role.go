@@ -1,0 +1,58 @@
+package engine
+
+import (
+	"cmp"
+	"net"
+
+	"github.com/cellserver/cellserver/internal/config"
+	"github.com/cellserver/cellserver/internal/replication"
+)
+
+// The kinds of session at the two ends of a link, as Redis names them.
+const ReplicaPeer, PrimaryPeer = "replica", "master"
+
+// SetPrimary makes this server a replica or, with the zero address, a primary.
+// It needs an exclusive transaction.
+func (c *Call) SetPrimary(primary config.Address) (changed bool) {
+	_ = c.Engine.host.Settings.Update(func(next *config.Settings) error { // for rewriting the file; never fails
+		next.ReplicaOf = primary
+		return nil
+	})
+	if primary.IsSet() {
+		return c.Engine.node.Follow(c.Tx, primary)
+	}
+	c.Engine.node.Promote(c.Tx)
+	return true
+}
+
+func (e *Engine) isStale() bool {
+	return e.node.Following() && !e.node.LinkUp() && !e.host.Settings.Load().ServeStale
+}
+
+// Replica is what the client has said of itself, before it asks for the stream.
+func (s *Session) Replica() *replication.Replica { return &s.replica }
+
+// BecomeReplica hands the connection to a feed, which answers once the batch has
+// ended. It is for a row with the flag EndsBatch.
+func (s *Session) BecomeReplica(id string, offset int64) error {
+	replica := s.replica
+	host, _, _ := net.SplitHostPort(s.conn.RemoteAddr().String())
+	replica.IP = cmp.Or(replica.IP, host)
+	feed, err := s.engine.node.NewFeed(replica, id, offset, s.conn.Abort)
+	if err != nil {
+		return err
+	}
+	s.feed, s.profile.Peer = feed, ReplicaPeer
+	return nil
+}
+
+// hearReplica takes a replica's acknowledgements. It runs no command and passes no
+// gate, so that a script or a shutdown does not make the replica seem silent.
+func (s *Session) hearReplica(requests []Request) {
+	acknowledged := int64(-1)
+	for _, r := range requests {
+		acknowledged = max(acknowledged, replication.Acknowledged(r.Args))
+	}
+	s.feed.Heard(acknowledged)
+	s.Touch()
+}
