@@ -116,3 +116,11 @@ func TestAFollowerAppliesATransactionAsOneUnit(t *testing.T) {
 	}
 	c.expect("CLIENT KILL TYPE master", ":1")
 }
+
+func TestAFullReplicaSaysThatItIsReadOnly(t *testing.T) {
+	c := newLoneClient(t)
+	c.do("SET k 1\nCONFIG SET maxmemory 1\nREPLICAOF 127.0.0.1 1")
+	for _, line := range []string{"SET k 2", `EVAL "#!lua\nreturn 1" 0`, `EVAL "return redis.pcall('SET', 'k', 2)" 0`} {
+		c.expect(line, readOnlyReply)
+	}
+}

@@ -277,13 +277,13 @@ func (j *journal) abandon(err error) error {
 	return err
 }
 
-// close follows the synced effects with an empty frame, which says that they are
-// synced: any fault found in them later is then damage, not a torn tail.
-func (j *journal) close() {
+// close fails if some effects have not reached the disk.
+func (j *journal) close() error {
 	j.writing.Lock()
 	defer j.writing.Unlock()
-	if j.writeAll(true) == nil && j.write(&frame{data: make([]byte, logfile.FrameHeaderSize)}) == nil {
-		_ = j.file.syncTo(j.file.size) // nothing is lost if it fails
+	err := j.writeAll(true)
+	if err == nil {
+		j.seal()
 	}
 	j.file.Close()
 	for _, f := range append(j.unsent, j.full...) {
@@ -293,4 +293,13 @@ func (j *journal) close() {
 	}
 	j.failure.CompareAndSwap(nil, new(errJournalClosed))
 	j.broken.Store(true)
+	return err
+}
+
+// seal follows the synced effects with an empty frame, which says that they are synced:
+// any fault found in them later is then damage, not a torn tail. Nothing is lost if it fails.
+func (j *journal) seal() {
+	if err := j.write(&frame{data: make([]byte, logfile.FrameHeaderSize)}); err == nil {
+		_ = j.file.syncTo(j.file.size)
+	}
 }

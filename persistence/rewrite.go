@@ -97,7 +97,10 @@ func (s *Store) startLog(ctx context.Context) (err error) {
 	if err = s.writeBase(ctx, snapshot, first.generation); err == nil {
 		err = j.sync()
 	}
-	s.staleLog = s.staleLog && err != nil
+	if err == nil {
+		s.staleLog = false
+		setError(&s.unlogged, nil)
+	}
 	return j.abandon(err)
 }
 
@@ -161,7 +164,10 @@ func (s *Store) attachJournal(tx *keyspace.Tx, file *segment) *journal {
 func (s *Store) detachJournal(tx *keyspace.Tx) {
 	if j := s.journal.Load(); j != nil {
 		tx.Exclusively(func() { tx.SetSink(nil) })
-		j.close() // first, since replies may be waiting for it
+		// First, since replies may be waiting for it.
+		if err := j.close(); err != nil {
+			setError(&s.unlogged, err)
+		}
 		s.journal.Store(nil)
 	}
 }

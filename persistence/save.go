@@ -62,6 +62,9 @@ func (s *Store) retireLog(j *journal, moment *mark) error {
 	}
 	err := s.removeLog()
 	s.staleLog = err != nil && j == nil
+	if err == nil && j == nil {
+		setError(&s.unlogged, nil)
+	}
 	return err
 }
 

@@ -9,6 +9,7 @@
 package persistence
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -51,6 +52,8 @@ type Store struct {
 	journal atomic.Pointer[journal] // nil while the log is off
 	// logUnready is why the log on disk does not hold everything yet, or nil.
 	logUnready atomic.Pointer[error]
+	// unlogged is why a journal was closed without its last effects, until a snapshot or a new log holds them.
+	unlogged   atomic.Pointer[error]
 	saveFailed atomic.Pointer[error]
 	// tainted means that memory holds half of something, and must not reach the disk.
 	tainted atomic.Bool
@@ -142,7 +145,7 @@ func (s *Store) Commit() error {
 			return err
 		}
 	}
-	return errorIn(&s.logUnready)
+	return cmp.Or(errorIn(&s.logUnready), errorIn(&s.unlogged))
 }
 
 // Faults tells why the log, and why the last save, is failing. It is cheap.

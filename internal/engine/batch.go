@@ -162,8 +162,9 @@ func (b *batch) runRequests() {
 		s.profile.LastCommand = b.Cmd
 		start := len(b.Out.Buf)
 		b.route()
-		if s.wrote {
-			b.noteWrite(start)
+		wrote := b.takeWrite()
+		if wrote {
+			b.writes = append(b.writes, span{start, len(b.Out.Buf)})
 		}
 		if s.mail.inUse.Load() {
 			b.writePushes()

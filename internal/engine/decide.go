@@ -50,9 +50,10 @@ func (e *Engine) Decide(db int, request *limit.Request) (limit.Verdict, error) {
 		d.Args = append(d.Args, request.Checks[i].Name)
 	}
 	d.route()
+	wrote := d.takeWrite()
 	d.Tx.Release()
 	d.Decider.Flush()
-	if err := e.commitLog(); err != nil && d.Session.wrote {
+	if err := e.commitLog(); err != nil && wrote {
 		return limit.Verdict{}, err
 	}
 	if d.failure != nil {
@@ -65,6 +66,6 @@ func (d *decision) recycle() {
 	d.Tx.Release()
 	clear(d.Args)
 	d.Args, d.Out.Buf = d.Args[:0], d.Out.Buf[:0]
-	d.request, d.failure, d.Session.wrote = nil, nil, false
+	d.request, d.failure = nil, nil
 	d.Engine.decisions.Put(d)
 }

@@ -37,12 +37,12 @@ func (e *Engine) commitLog() error {
 	return nil
 }
 
-// noteWrite marks the reply from start on as one that acknowledges a write, however deeply that was nested.
-func (b *batch) noteWrite(start int) {
-	b.Session.wrote = false
-	if b.Settings().AppendOnly {
-		b.writes = append(b.writes, span{start, len(b.Out.Buf)})
-	}
+// takeWrite reports whether the reply just written acknowledges a write, however
+// deeply that was nested, and so must not go out unless the log has it.
+func (c *Call) takeWrite() bool {
+	wrote := c.Session.wrote
+	c.Session.wrote = false
+	return wrote && c.Settings().AppendOnly
 }
 
 // awaitLog holds the replies back until the log has all that they can reveal.
