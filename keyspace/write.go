@@ -103,11 +103,13 @@ func (tx *Tx) SetObject(key Key, object value.Object, expiry int64) {
 func (tx *Tx) Edit(key Key, change func() (changed bool)) bool {
 	t, rec := tx.find(key)
 	t.Preserve(rec)
+	earlierDebts := len(tx.debts)
+	tx.owe(debt{db: tx.DB, key: key}) // first, in case change panics
 	changed := change()
 	if !changed {
+		tx.debts = tx.debts[:earlierDebts]
 		return false
 	}
-	tx.owe(debt{db: tx.DB, key: key})
 	t.Remeasure(rec)
 	tx.noteWrite(rec, false)
 	tx.noteChange(tx.shard(key.shard()), key.name)
