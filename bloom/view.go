@@ -4,7 +4,8 @@ import (
 	"io"
 	"io/fs"
 	"slices"
-	"sync"
+
+	"github.com/cellserver/cellserver/internal/util/lockorder"
 )
 
 // A page has as many bits as a uint16 can number.
@@ -22,9 +23,9 @@ type View struct {
 	buffer []byte // the page being read
 	unread []byte // the end of buffer
 
-	mu     sync.Mutex    // is also held to change the filter's bits
-	layers []viewedLayer // nil once closed
-	layer  int           // with page, the first page that Read has not taken
+	mu     lockorder.Mutex[lockorder.Leaf] // guards layers, and is held to change the filter's bits
+	layers []viewedLayer                   // nil once closed
+	layer  int                             // with page, the first page that Read has not taken
 	page   int64
 }
 

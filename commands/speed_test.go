@@ -10,11 +10,16 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/cellserver/cellserver/internal/util/invariants"
 )
 
 func TestHotCommandsAllocateNothing(t *testing.T) {
 	if raceDetector {
 		t.Skip("the race detector makes sync.Pool drop what it is given")
+	}
+	if invariants.Enabled {
+		t.Skip("checking the order of locks allocates")
 	}
 	c := newTestClient(t, newTestEngine(t))
 	c.do("BF.ADD filter item")

@@ -3,19 +3,22 @@ package keyspace
 import (
 	"sync"
 	"sync/atomic"
+
+	"github.com/cellserver/cellserver/internal/util/lockorder"
 )
 
 // The gate stands in front of the shard locks. A batch of ordinary commands
 // passes it once, in shared mode. Whoever holds it exclusively has the whole
 // keyspace without locking any shard.
 type gate struct {
-	lock sync.RWMutex
+	// lock guards the role, the sinks and whether a load is in progress, and if exclusive, every shard.
+	lock sync.RWMutex //nolint:forbidigo // ranked together with turn, by Tx.enter
 	// turn is held for as long as the gate is exclusive. Everyone who cannot
 	// pass at once queues on it, first come first served.
 	turn chan struct{}
 	// busy is closed while the holder has been running for too long.
 	busy     atomic.Pointer[chan struct{}]
-	busyLock sync.Mutex
+	busyLock lockorder.Mutex[lockorder.Leaf] // guards the closing and replacing of busy
 }
 
 type gateMode uint8

@@ -60,12 +60,14 @@ type database [shardCount]atomic.Pointer[table.Table]
 
 // A shard fills whole cache lines, so that two cores on different shards share none.
 type shard struct {
-	sync.Mutex
-	now     int64 // the time of the last transaction here
-	changes int64 // writes, ever
-	watches map[watchedKey][]*Watch
-	expired int64 // keys removed by expiry, ever
-	_       [24]byte
+	// The mutex guards the rest, and the shard's table in each database.
+	sync.Mutex       //nolint:forbidigo // ranked as a set, by Tx.Begin
+	now        int64 // the time of the last transaction here
+	changes    int64 // writes, ever
+	watches    map[watchedKey][]*Watch
+	expired    int64 // keys removed by expiry, ever
+	verifyAt   int64 // changes; see Tx.verify
+	_          [16]byte
 }
 
 // New returns an empty keyspace.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -116,8 +117,12 @@ func TestAKeyNeverSeesTimeRunBackwards(t *testing.T) {
 		f.Commit() // keeps its reading of the clock
 		time.Sleep(time.Second)
 		other := f.ks.NewTx()
-		other.Begin(f.key("k").Shard())
-		other.Release()
+		var elsewhere sync.WaitGroup
+		elsewhere.Go(func() {
+			other.Begin(f.key("k").Shard())
+			other.Release()
+		})
+		elsewhere.Wait()
 		f.Begin(f.key("k").Shard())
 		if f.Now() < other.Now() {
 			t.Errorf("%d after %d", f.Now(), other.Now())

@@ -5,6 +5,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cellserver/cellserver/internal/util/invariants"
+	"github.com/cellserver/cellserver/internal/util/lockorder"
 	"github.com/cellserver/cellserver/keyspace/internal/table"
 )
 
@@ -52,6 +54,9 @@ func (ks *Keyspace) NewTx() *Tx { return &Tx{ks: ks} }
 // Begin locks shards, in index order so that transactions cannot deadlock.
 func (tx *Tx) Begin(shards Shards) {
 	tx.enter(shared, true)
+	if shards != 0 {
+		lockorder.Take[lockorder.Shards]()
+	}
 	tx.locked = shards
 	var latest int64
 	for rest := shards; rest != 0; rest &= rest - 1 {
@@ -97,7 +102,10 @@ func (tx *Tx) enter(mode gateMode, patient bool) bool {
 		return true
 	}
 	tx.Release()
-	if !tx.ks.gate.enter(mode, patient) {
+	lockorder.Take[lockorder.Gate]()
+	entered := tx.ks.gate.enter(mode, patient)
+	if !entered {
+		lockorder.Drop[lockorder.Gate]()
 		return false
 	}
 	tx.mode, tx.stale = mode, true
@@ -110,6 +118,12 @@ func (tx *Tx) Commit() {
 	tx.Restate()
 	if tx.effects.Count > 0 || tx.effects.Messages != nil {
 		tx.handOverEffects()
+	}
+	if invariants.Enabled {
+		tx.verify()
+	}
+	if tx.locked != 0 {
+		lockorder.Drop[lockorder.Shards]()
 	}
 	for ; tx.locked != 0; tx.locked &= tx.locked - 1 {
 		s := tx.firstShard(tx.locked)
@@ -128,6 +142,9 @@ func (tx *Tx) ForgetTime() { tx.stale = true }
 // Release commits any open transaction and lets exclusive ones run.
 func (tx *Tx) Release() {
 	tx.Commit()
+	if tx.mode != outside {
+		lockorder.Drop[lockorder.Gate]()
+	}
 	tx.ks.gate.leave(tx.mode)
 	tx.mode = outside
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cellserver/cellserver/internal/util/lockorder"
 	"github.com/cellserver/cellserver/keyspace"
 )
 
@@ -79,10 +80,7 @@ func (s *Store) StartSave() error {
 	finish := s.beginSave(tx)
 	tx.Release()
 	ctx := s.jobContext(context.Background())
-	go func() {
-		defer s.endJob()
-		_ = finish(ctx) // logged, and shown by Faults
-	}()
+	s.finishJobInBackground(func() { _ = finish(ctx) }) // logged, and shown by Faults
 	return nil
 }
 
@@ -93,11 +91,18 @@ func (s *Store) StartRewrite() error {
 	}
 	s.update(func(st *state) { st.Rewriting = true })
 	ctx := s.jobContext(context.Background())
-	go func() {
-		defer s.endJob()
-		_ = s.rewrite(ctx) // logged, and shown by Status
-	}()
+	s.finishJobInBackground(func() { _ = s.rewrite(ctx) }) // logged, and shown by Status
 	return nil
+}
+
+// finishJobInBackground hands the job lock to a new goroutine.
+func (s *Store) finishJobInBackground(finish func()) {
+	lockorder.Drop[lockorder.Job]()
+	go func() {
+		lockorder.Take[lockorder.Job]()
+		defer s.endJob()
+		finish()
+	}()
 }
 
 // takeJob waits for the job lock only while its holder is merely looking for work.

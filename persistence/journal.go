@@ -4,9 +4,9 @@ import (
 	"errors"
 	"log/slog"
 	"runtime"
-	"sync"
 	"sync/atomic"
 
+	"github.com/cellserver/cellserver/internal/util/lockorder"
 	"github.com/cellserver/cellserver/internal/vfs"
 	"github.com/cellserver/cellserver/keyspace"
 	"github.com/cellserver/cellserver/persistence/internal/logfile"
@@ -35,13 +35,13 @@ type journal struct {
 	// broken means that effects were lost, so this journal will never be well again.
 	broken atomic.Bool
 
-	// filling is taken under shard locks, so never held during I/O.
-	filling sync.Mutex
+	// filling guards the three fields below it. It is taken under shard locks, so never held during I/O.
+	filling lockorder.Mutex[lockorder.Sink]
 	open    resp.Writer // a frame, with room for its header
 	db      int         // selected at the end of it
 	full    []frame
 
-	writing sync.Mutex
+	writing lockorder.Mutex[lockorder.LogFile] // guards the fields below it, and is held during a write
 	file    *segment
 	unsent  []frame // taken from full, and not yet written
 	spare   []byte
@@ -60,7 +60,7 @@ type segment struct {
 	size       int64 // guarded by journal.writing, as is ragged
 	ragged     bool  // a failed write may have left bytes past size
 
-	syncing sync.Mutex
+	syncing lockorder.Mutex[lockorder.LogSync] // guards syncErr, and is held during a sync
 	synced  atomic.Int64
 	syncErr error // for good: after a failed sync, the system may have dropped the data
 }

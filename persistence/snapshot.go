@@ -3,9 +3,9 @@ package persistence
 import (
 	"context"
 	"io"
-	"sync"
 
 	"github.com/cellserver/cellserver/internal/rdb"
+	"github.com/cellserver/cellserver/internal/util/lockorder"
 	"github.com/cellserver/cellserver/keyspace"
 )
 
@@ -14,7 +14,7 @@ type snapshot struct {
 	keys *keyspace.Snapshot
 	tx   *keyspace.Tx
 
-	lock    sync.Mutex
+	lock    lockorder.Mutex[lockorder.Sink] // guards the fields below it
 	pending snapshotPart
 }
 

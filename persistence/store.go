@@ -15,12 +15,12 @@ import (
 	"io"
 	"log/slog"
 	"path/filepath"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/cellserver/cellserver/internal/clock"
 	"github.com/cellserver/cellserver/internal/config"
+	"github.com/cellserver/cellserver/internal/util/lockorder"
 	"github.com/cellserver/cellserver/internal/vfs"
 	"github.com/cellserver/cellserver/keyspace"
 )
@@ -60,7 +60,7 @@ type Store struct {
 
 	// job is held by the one load, save or rewrite that may run at a time, and
 	// guards the fields below it.
-	job        sync.Mutex
+	job        lockorder.Mutex[lockorder.Job]
 	folderLock io.Closer
 	lineage    lineage
 	loaded     bool
@@ -74,7 +74,7 @@ type Store struct {
 	nextTry, nextCompaction time.Time
 	compactionDelay         time.Duration
 
-	stateLock sync.Mutex
+	stateLock lockorder.Mutex[lockorder.Leaf] // guards state
 	state     state
 }
 

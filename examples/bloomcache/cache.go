@@ -28,9 +28,9 @@ type cache struct {
 	client *redis.Client
 	store  *store
 
-	mu       sync.RWMutex
-	complete bool  // every id in the store was added to the filter
-	items    int64 // the filter's BF.CARD after the latest addition
+	mu       sync.RWMutex // guards the fields below it
+	complete bool         // every id in the store was added to the filter
+	items    int64        // the filter's BF.CARD after the latest addition
 }
 
 // rebuild fills a new filter from the store. Call it at the start, and to use a filter again after it was lost.

@@ -4,8 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cellserver/cellserver/celltest"
 	"github.com/redis/go-redis/v9"
+
+	"github.com/cellserver/cellserver/celltest"
 )
 
 func TestOnlyFirstLookupsOfRealIDsReachTheStore(t *testing.T) {

@@ -11,8 +11,9 @@ import (
 	"os"
 	"time"
 
-	"github.com/cellserver/cellserver/httplimit"
 	"github.com/redis/go-redis/v9"
+
+	"github.com/cellserver/cellserver/httplimit"
 )
 
 const instances, requests = 3, 8

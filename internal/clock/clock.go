@@ -4,9 +4,10 @@ package clock
 import (
 	"errors"
 	"math"
-	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/cellserver/cellserver/internal/util/lockorder"
 )
 
 // latest leaves a few years before nanoseconds since 1970 overflow.
@@ -18,8 +19,8 @@ var ErrRange = errors.New("the clock moves only forwards, and not past the year 
 // A Clock follows the system's until it is told otherwise. The zero value is
 // ready for use.
 type Clock struct {
-	changing sync.Mutex
-	setting  atomic.Pointer[setting] // nil while the clock is the system's
+	changing lockorder.Mutex[lockorder.Leaf] // guards the replacing of setting
+	setting  atomic.Pointer[setting]         // nil while the clock is the system's
 }
 
 type setting struct {

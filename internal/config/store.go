@@ -2,13 +2,14 @@ package config
 
 import (
 	"log/slog"
-	"sync"
 	"sync/atomic"
+
+	"github.com/cellserver/cellserver/internal/util/lockorder"
 )
 
 // A Store holds the settings of a running server.
 type Store struct {
-	changing sync.Mutex
+	changing lockorder.Mutex[lockorder.Settings] // guards the replacing of current, and the writing of its files
 	current  atomic.Pointer[Settings]
 }
 

@@ -22,6 +22,7 @@ import (
 	"github.com/cellserver/cellserver/internal/limit"
 	"github.com/cellserver/cellserver/internal/overview"
 	"github.com/cellserver/cellserver/internal/replication"
+	"github.com/cellserver/cellserver/internal/util/lockorder"
 	"github.com/cellserver/cellserver/internal/vfs"
 	"github.com/cellserver/cellserver/keyspace"
 	"github.com/cellserver/cellserver/persistence"
@@ -51,8 +52,8 @@ type Engine struct {
 	scripts   scripting
 	store     *persistence.Store
 	node      *replication.Node
-	// usersLock keeps a session from taking up a user who is being changed.
-	usersLock sync.RWMutex
+	// usersLock guards which user each session has, so that none takes up a user who is being changed.
+	usersLock lockorder.RWMutex[lockorder.Users]
 
 	totals     *limit.Totals
 	batchTimes overview.Histogram

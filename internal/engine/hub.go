@@ -3,10 +3,10 @@ package engine
 import (
 	"maps"
 	"slices"
-	"sync"
 
 	"github.com/cellserver/cellserver/internal/acl"
 	"github.com/cellserver/cellserver/internal/util/glob"
+	"github.com/cellserver/cellserver/internal/util/lockorder"
 )
 
 // A TopicKind is one of the two things that a client can subscribe to.
@@ -41,7 +41,7 @@ func (m *sessionsByName) remove(name string, s *Session) {
 // The Hub holds every subscription.
 type Hub struct {
 	// lock guards topics, here and in every session, and puts all messages in one order.
-	lock   sync.Mutex
+	lock   lockorder.Mutex[lockorder.Listeners]
 	topics [2]sessionsByName
 }
 

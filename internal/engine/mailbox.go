@@ -1,11 +1,11 @@
 package engine
 
 import (
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/cellserver/cellserver/internal/config"
+	"github.com/cellserver/cellserver/internal/util/lockorder"
 	"github.com/cellserver/cellserver/resp"
 )
 
@@ -18,8 +18,8 @@ type mailbox struct {
 	inUse   atomic.Bool // the client has subscribed, tracked or been redirected to
 	waiting atomic.Bool // something is held
 
-	lock         sync.Mutex  // guards the rest
-	held         resp.Writer // in the client's protocol
+	lock         lockorder.Mutex[lockorder.Mailbox] // guards the rest
+	held         resp.Writer                        // in the client's protocol
 	holding      bool
 	subscribed   bool
 	monitoring   bool

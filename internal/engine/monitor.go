@@ -4,14 +4,15 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/cellserver/cellserver/internal/util/lockorder"
 )
 
 type monitorList struct {
-	changing sync.Mutex                 // guards the replacing of list
-	list     atomic.Pointer[[]*Session] // nil if empty
+	changing lockorder.Mutex[lockorder.Leaf] // guards the replacing of list
+	list     atomic.Pointer[[]*Session]      // nil if empty
 }
 
 // set adds or removes a monitor, and reports whether it was one.

@@ -3,11 +3,11 @@ package engine
 import (
 	"io"
 	"net"
-	"sync"
 	"sync/atomic"
 
 	"github.com/cellserver/cellserver/internal/acl"
 	"github.com/cellserver/cellserver/internal/replication"
+	"github.com/cellserver/cellserver/internal/util/lockorder"
 	"github.com/cellserver/cellserver/keyspace"
 	"github.com/cellserver/cellserver/resp"
 )
@@ -53,7 +53,7 @@ type Session struct {
 
 	activity activity
 
-	shownLock sync.Mutex // guards shownProfile
+	shownLock lockorder.Mutex[lockorder.Leaf] // guards shownProfile
 	// shownProfile is the profile as of the last batch, for other sessions to read.
 	shownProfile Profile
 }

@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"sync"
+
+	"github.com/cellserver/cellserver/internal/util/lockorder"
 )
 
 type sessionList struct {
-	lock   sync.Mutex // guards the rest, and each session's id
+	lock   lockorder.Mutex[lockorder.Leaf] // guards the rest, and each session's id
 	byID   map[int64]*Session
 	lastID int64
 }

@@ -4,14 +4,15 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 	"time"
+
+	"github.com/cellserver/cellserver/internal/util/lockorder"
 )
 
 // A SlowLog keeps the slow commands, and the longest delays.
 type SlowLog struct {
-	lock    sync.Mutex  // guards the rest
-	entries []SlowEntry // oldest first
+	lock    lockorder.Mutex[lockorder.Leaf] // guards the rest
+	entries []SlowEntry                     // oldest first
 	nextID  int64
 	spikes  map[string]Spike // by event
 }

@@ -4,10 +4,10 @@ import (
 	"context"
 	"maps"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/cellserver/cellserver/internal/util/lockorder"
 	"github.com/cellserver/cellserver/internal/util/words"
 )
 
@@ -23,7 +23,7 @@ type stats struct {
 	// What the totals that are kept elsewhere stood at, at the last ResetStats.
 	connectionsBefore, expiredBefore, evictedBefore, savesBefore, rewritesBefore atomic.Int64
 
-	errorsLock   sync.Mutex // guards errorsByCode
+	errorsLock   lockorder.Mutex[lockorder.Leaf] // guards errorsByCode
 	errorsByCode map[string]int64
 }
 

@@ -2,17 +2,17 @@ package engine
 
 import (
 	"slices"
-	"sync"
 
+	"github.com/cellserver/cellserver/internal/util/lockorder"
 	"github.com/cellserver/cellserver/resp"
 )
 
 // A trackingTable remembers who may have cached which keys, and tells them when
 // one changes. As in Redis, it does not tell databases apart.
 type trackingTable struct {
-	lock     sync.Mutex         // guards the rest, and the changing of a session's options
-	trackers map[int64]*Session // by id
-	readers  map[string][]int64 // sorted ids, some of which may have left
+	lock     lockorder.Mutex[lockorder.Listeners] // guards the rest, and the changing of a session's options
+	trackers map[int64]*Session                   // by id
+	readers  map[string][]int64                   // sorted ids, some of which may have left
 	prefixes sessionsByName
 }
 

@@ -2,8 +2,9 @@ package overview
 
 import (
 	"math/bits"
-	"sync"
 	"time"
+
+	"github.com/cellserver/cellserver/internal/util/lockorder"
 )
 
 // buckets end at 1 µs, 2 µs, 4 µs and so on, to about 8 s.
@@ -11,7 +12,7 @@ const buckets = 24
 
 // A Histogram counts durations. The zero value is ready for many goroutines.
 type Histogram struct {
-	mu     sync.Mutex
+	mu     lockorder.Mutex[lockorder.Leaf] // guards the rest
 	counts [buckets + 1]uint64
 	sum    time.Duration
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/cellserver/cellserver/internal/config"
+	"github.com/cellserver/cellserver/internal/util/lockorder"
 	"github.com/cellserver/cellserver/internal/vfs"
 	"github.com/cellserver/cellserver/keyspace"
 	"github.com/cellserver/cellserver/persistence"
@@ -49,8 +50,9 @@ type Node struct {
 	following, linkUp, halted atomic.Bool
 	goodFeeds                 atomic.Int64
 
-	// lock is taken under shard locks, so never held during I/O.
-	lock sync.Mutex
+	// lock guards the fields below it, and the state of each feed and of the link.
+	// It is taken under shard locks, so never held during I/O.
+	lock lockorder.Mutex[lockorder.Sink]
 	stream
 	grown     sync.Cond // feeds wait on it for more of the stream
 	feeds     []*Feed

@@ -2,7 +2,8 @@ package script
 
 import (
 	"container/list"
-	"sync"
+
+	"github.com/cellserver/cellserver/internal/util/lockorder"
 )
 
 const (
@@ -15,7 +16,7 @@ const (
 // A Cache keeps compiled scripts, and drops the least recently used. Its zero
 // value is empty, and any goroutine may use it.
 type Cache struct {
-	lock              sync.Mutex
+	lock              lockorder.Mutex[lockorder.Leaf] // guards the rest
 	entries           map[SHA]*entry
 	evaluated, loaded shelf
 }

@@ -3,13 +3,13 @@ package script
 import (
 	"fmt"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/cellserver/cellserver/internal/script/lualib"
+	"github.com/cellserver/cellserver/internal/util/lockorder"
 	"github.com/cellserver/cellserver/resp"
 )
 
@@ -28,8 +28,8 @@ type Runner struct {
 	// SetBusy is told when a script passes its threshold, and when that script ends.
 	SetBusy func(bool)
 
-	lock    sync.Mutex
-	machine *machine // made when first needed
+	lock    lockorder.Mutex[lockorder.Script] // guards the fields below it
+	machine *machine                          // made when first needed
 	running bool
 	busy    bool
 	stopped bool

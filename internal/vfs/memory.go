@@ -8,14 +8,15 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
+
+	"github.com/cellserver/cellserver/internal/util/lockorder"
 )
 
 // Memory is a file system that keeps everything in memory. Relative paths start
 // at its root.
 type Memory struct {
-	mu   sync.Mutex
+	mu   lockorder.Mutex[lockorder.Leaf] // guards every node, and every open file
 	root node
 }
 

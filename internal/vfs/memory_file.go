@@ -5,14 +5,15 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"sync"
 	"syscall"
 	"time"
+
+	"github.com/cellserver/cellserver/internal/util/lockorder"
 )
 
 // A memoryFile is an open file of a Memory, or the lock on a folder.
 type memoryFile struct {
-	mu     *sync.Mutex
+	mu     *lockorder.Mutex[lockorder.Leaf] // the Memory's
 	node   *node
 	path   string
 	flag   int

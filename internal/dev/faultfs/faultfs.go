@@ -44,7 +44,7 @@ type Hook func(Op) error
 type FS struct {
 	hook atomic.Pointer[Hook]
 
-	mu   sync.Mutex  // keeps live and root in step
+	mu   sync.Mutex  // guards live and root, and keeps them in step
 	live *vfs.Memory // what programs see
 	root *node       // the same, with what the disk holds
 }

@@ -174,7 +174,7 @@ func (p *Process) Kill() {
 }
 
 type lockedBuffer struct {
-	mu     sync.Mutex
+	mu     sync.Mutex // guards buffer
 	buffer bytes.Buffer
 }
 

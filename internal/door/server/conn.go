@@ -4,10 +4,10 @@ import (
 	"context"
 	"io"
 	"net"
-	"sync"
 	"time"
 
 	"github.com/cellserver/cellserver/commands"
+	"github.com/cellserver/cellserver/internal/util/lockorder"
 )
 
 // lastWords is how long the last bytes of a connection may take to go out.
@@ -25,7 +25,7 @@ type conn struct {
 	writeNow func([]byte) (written int)
 
 	// Other goroutines interrupt a read with a deadline, and say why here.
-	interrupts     sync.Mutex
+	interrupts     lockorder.Mutex[lockorder.Leaf] // guards woken, aborted and the read deadline
 	woken, aborted bool
 }
 

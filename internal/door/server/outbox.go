@@ -4,6 +4,8 @@ import (
 	"net"
 	"sync"
 	"sync/atomic"
+
+	"github.com/cellserver/cellserver/internal/util/lockorder"
 )
 
 // chunkSize keeps a long queue from being copied as it grows.
@@ -19,7 +21,7 @@ type outbox struct {
 	progress func() // called whenever the socket is ready for more
 	unsent   atomic.Int64
 
-	lock     sync.Mutex
+	lock     lockorder.Mutex[lockorder.Leaf] // guards the fields below it
 	queue    [][]byte
 	draining bool
 	broken   bool

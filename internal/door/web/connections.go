@@ -4,16 +4,16 @@ import (
 	"net"
 	"net/http"
 	"slices"
-	"sync"
 
 	"github.com/cellserver/cellserver/internal/config"
+	"github.com/cellserver/cellserver/internal/util/lockorder"
 )
 
 // openConnections bounds the port's connections. A new one takes the place of an
 // old one instead of waiting, so that silent clients cannot hold up a health probe.
 type openConnections struct {
-	lock sync.Mutex
-	list []net.Conn // the one that has been in its state longest comes first
+	lock lockorder.Mutex[lockorder.Leaf] // guards list
+	list []net.Conn                      // the one that has been in its state longest comes first
 }
 
 // track is a server's ConnState, which hears of a connection before the next is accepted.

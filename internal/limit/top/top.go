@@ -9,9 +9,10 @@ import (
 	"cmp"
 	"hash/maphash"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/cellserver/cellserver/internal/util/lockorder"
 )
 
 const (
@@ -35,9 +36,9 @@ type Tracker struct {
 	pace atomic.Int64
 	seed maphash.Seed
 
-	mu      sync.Mutex
-	samples int   // in this round
-	period  int64 // the latest
+	mu      lockorder.Mutex[lockorder.Leaf] // guards the fields below it
+	samples int                             // in this round
+	period  int64                           // the latest
 	ids     [Size]uint64
 	// ranks decide who is replaced. A newcomer inherits the rank of the key that it
 	// replaces, so that a stream of rare keys cannot keep a frequent one out.

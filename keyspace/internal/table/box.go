@@ -48,11 +48,16 @@ func (t *Table) removeBox(i uint32) {
 	}
 }
 
-func (t *Table) measure(b *box) {
+func (b *box) size() int64 {
 	memory := int64(boxBytes + cap(b.key) + cap(b.text))
 	if b.object != nil {
 		memory += b.object.Memory()
 	}
+	return memory
+}
+
+func (t *Table) measure(b *box) {
+	memory := b.size()
 	t.memory += memory - b.memory
 	t.use(memory - b.memory)
 	b.memory = memory

@@ -1,0 +1,48 @@
+package keyspace
+
+import "github.com/cellserver/cellserver/internal/util/invariants"
+
+// verify checks the shape and the memory accounting of what the transaction has
+// locked. It is for a build with -tags invariants.
+func (tx *Tx) verify() {
+	held := tx.locked
+	if tx.mode == exclusive {
+		held = AllShards
+	}
+	for index := range uint8(shardCount) {
+		if s := &tx.ks.shards[index]; held&(1<<index) != 0 && s.changes >= s.verifyAt {
+			keys := tx.ks.verifyShard(index)
+			const keysPerChange = 16 // keeps the cost of a change constant
+			s.verifyAt = s.changes + 1 + int64(keys/keysPerChange)
+		}
+	}
+	if held == AllShards {
+		tx.ks.verifyTotal()
+	}
+}
+
+func (ks *Keyspace) verifyShard(index uint8) (keys int) {
+	for db := range ks.databases {
+		if t := ks.databases[db][index].Load(); t != nil {
+			keys += t.Len()
+			if err := t.Verify(); err != nil {
+				invariants.Fail("in database %d: %v", db, err)
+			}
+		}
+	}
+	return keys
+}
+
+func (ks *Keyspace) verifyTotal() {
+	var used int64
+	for db := range ks.databases {
+		for index := range shardCount {
+			if t := ks.databases[db][index].Load(); t != nil {
+				used += t.Used()
+			}
+		}
+	}
+	if used != ks.Used() {
+		invariants.Fail("the tables use %d bytes, and the total says %d", used, ks.Used())
+	}
+}
