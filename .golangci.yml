@@ -7,6 +7,7 @@ linters:
     - bodyclose
     - copyloopvar
     - errorlint
+    - forbidigo
     - intrange
     - misspell
     - nolintlint
@@ -15,7 +16,16 @@ linters:
     - unparam
     - usestdlibvars
     - wastedassign
+  settings:
+    forbidigo:
+      forbid:
+        - pattern: ^sync\.(RW)?Mutex$
+          msg: give the lock a rank, with lockorder.Mutex
   exclusions:
+    rules:
+      # These are no part of the server.
+      - linters: [forbidigo]
+        path: _test\.go$|^examples/|^internal/dev/|^internal/util/lockorder/
     presets:
       - std-error-handling
 formatters:

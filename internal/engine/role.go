@@ -9,7 +9,10 @@ import (
 )
 
 // The kinds of session at the two ends of a link, as Redis names them.
-const ReplicaPeer, PrimaryPeer = "replica", "master"
+const (
+	ReplicaPeer = "replica"
+	PrimaryPeer = "master"
+)
 
 // SetPrimary makes this server a replica or, with the zero address, a primary.
 // It needs an exclusive transaction.

@@ -1,4 +1,4 @@
-//go:build (amd64 || arm64) && !portable
+//go:build (amd64 || arm64) && !portable && !go1.27
 
 package vfs
 
@@ -13,7 +13,8 @@ import (
 // ordinary system call keeps its processor until the runtime notices, up to 20 ms later, and on one
 // core no request is served meanwhile. The calls here give the processor up first.
 
-// The runtime promises to keep these two as they are: go.dev/issue/67401.
+// The runtime promises to keep these two as they are: go.dev/issue/67401. Still, a Go that they
+// have not been tried with builds slow_portable.go instead. Raise the bound in both files together.
 
 //go:linkname entersyscallblock runtime.entersyscallblock
 func entersyscallblock()

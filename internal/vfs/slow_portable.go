@@ -1,4 +1,4 @@
-//go:build !linux || !(amd64 || arm64) || portable
+//go:build !linux || !(amd64 || arm64) || portable || go1.27
 
 package vfs
 

@@ -40,6 +40,9 @@ func (c *checked) delete(key string) {
 
 func (c *checked) verify() {
 	c.t.Helper()
+	if err := c.Verify(); err != nil {
+		c.t.Fatal(err)
+	}
 	expiring, used := 0, int64(0)
 	for key, want := range c.model {
 		rec := c.find(key)
@@ -172,5 +175,31 @@ func TestMemoryFollowsTheKeys(t *testing.T) {
 	}
 	if c.Memory() > 32<<10 || len(c.directory) != 1 {
 		t.Errorf("an emptied table has %d bytes and %d directory entries", c.Memory(), len(c.directory))
+	}
+}
+
+func TestVerifyFindsEachKindOfDamage(t *testing.T) {
+	for name, damage := range map[string]func(*checked){
+		"count":     func(c *checked) { c.count++ },
+		"expiring":  func(c *checked) { c.expiring-- },
+		"used":      func(c *checked) { c.used++ },
+		"held":      func(c *checked) { c.memory++ },
+		"box":       func(c *checked) { c.boxes[0].text = nil },
+		"owner":     func(c *checked) { c.boxes[0].owner++ },
+		"key":       func(c *checked) { c.Key(c.find("7"))[0] = 'x' },
+		"sweep":     func(c *checked) { c.pageOf(c.find("7").ref).earliest = never },
+		"segment":   func(c *checked) { c.directory[0].segment.count-- },
+		"directory": func(c *checked) { c.deepest = 0 },
+	} {
+		c := newChecked(t)
+		c.set("long", Entry{Text: make([]byte, 1000)})
+		for i := range 2000 {
+			c.set(fmt.Sprint(i), Entry{Text: []byte("v"), Expiry: 5})
+		}
+		c.verify()
+		damage(c)
+		if c.Verify() == nil {
+			t.Errorf("a wrong %s goes unnoticed", name)
+		}
 	}
 }
