@@ -69,3 +69,18 @@ func TestParseUsage(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEarlierBuildTakesOurOwnLoad(t *testing.T) {
+	o, err := parseOptions([]string{"-before", "old", "-run", "^throttle-pipelined$"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	chosen, err := o.chosenScenarios()
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := chosen[0]
+	if s.against != earlierBuild || s.yardstick.measured.String() != s.ours.measured.String() || !s.goals[0].metBy(1.03) || s.goals[0].metBy(1.04) {
+		t.Errorf("got %+v", s)
+	}
+}

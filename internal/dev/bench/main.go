@@ -40,7 +40,7 @@ func run(args []string) error {
 	if err != nil {
 		return err
 	}
-	if o.redis == "" {
+	if o.redis == "" && o.before == "" {
 		if o.redis, err = testkit.FindRedis(); err != nil {
 			return err
 		}
@@ -62,7 +62,7 @@ func run(args []string) error {
 func benchmark(ctx context.Context, o options, chosen []scenario) error {
 	machine, machineErr := describeMachine()
 	ours, oursErr := versionOf(o.cellserver)
-	theirs, theirsErr := versionOf(o.redis)
+	theirs, theirsErr := versionOf(cmp.Or(o.before, o.redis))
 	cores, coresErr := claimCores()
 	if err := errors.Join(machineErr, oursErr, theirsErr, coresErr); err != nil {
 		return err
@@ -107,7 +107,7 @@ func compare(ctx context.Context, o options, s scenario, core int) (result, erro
 		t.keys, t.connections = cmp.Or(work.keys, o.keys), cmp.Or(s.connections, o.connections)
 		return t
 	}
-	other := [...]string{redis: o.redis, valkey: o.valkey, itself: o.cellserver}[s.against]
+	other := [...]string{redis: o.redis, valkey: o.valkey, itself: o.cellserver, earlierBuild: o.before}[s.against]
 	sides := [2]turn{side(o.cellserver, s.ours), side(other, s.yardstick)}
 	if s.kind.loads() {
 		dir, err := os.MkdirTemp("", "cellserver-bench-")

@@ -17,10 +17,10 @@ const latencyRounds = 5
 
 // options is the command line.
 type options struct {
-	filter                           *regexp.Regexp
-	rounds, keys, connections, rate  int
-	duration                         time.Duration
-	cellserver, redis, valkey, chart string
+	filter                                   *regexp.Regexp
+	rounds, keys, connections, rate          int
+	duration                                 time.Duration
+	cellserver, before, redis, valkey, chart string
 }
 
 func parseOptions(args []string) (options, error) {
@@ -33,6 +33,7 @@ func parseOptions(args []string) (options, error) {
 	flags.IntVar(&o.rate, "rate", 40_000, "requests per second in fixed-rate scenarios")
 	flags.DurationVar(&o.duration, "duration", 2*time.Second, "how long a turn measures")
 	flags.StringVar(&o.cellserver, "cellserver", "", "measure this `binary` instead of building ./cmd/cellserver")
+	flags.StringVar(&o.before, "before", "", "compare with this earlier `binary` of cellserver, under the same load, in place of any yardstick")
 	flags.StringVar(&o.redis, "redis", "", "compare with this `binary` instead of the Redis 8.8 on PATH")
 	flags.StringVar(&o.valkey, "valkey", "valkey-server", "the `binary` of the scenarios that compare with Valkey")
 	flags.StringVar(&o.chart, "chart", "", "draw the result in this SVG `file`")
@@ -68,6 +69,11 @@ func (o options) chosenScenarios() ([]scenario, error) {
 	chosen := slices.DeleteFunc(all, func(s scenario) bool { return !o.filter.MatchString(s.name) })
 	if len(chosen) == 0 {
 		return nil, fmt.Errorf("-run %q matches none of %v", o.filter, names)
+	}
+	if o.before != "" {
+		for i := range chosen {
+			chosen[i].compareWithEarlierBuild()
+		}
 	}
 	return chosen, nil
 }

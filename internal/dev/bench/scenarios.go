@@ -35,9 +35,10 @@ const (
 	redis rival = iota
 	valkey
 	itself
+	earlierBuild
 )
 
-func (r rival) String() string { return [...]string{"Redis", "Valkey", "cellserver"}[r] }
+func (r rival) String() string { return [...]string{"Redis", "Valkey", "cellserver", "before"}[r] }
 
 const manyConnections = 5000
 
@@ -53,6 +54,13 @@ type scenario struct {
 	yardstick   workload
 	against     rival
 	goals       []goal
+}
+
+func (s *scenario) compareWithEarlierBuild() {
+	s.against, s.yardstick, s.goals = earlierBuild, s.ours, nil
+	if s.kind == serving && s.pace.pipeline > 0 {
+		s.goals = []goal{cpuRatio(1.03)}
+	}
 }
 
 // workload is what one side of a scenario sends.
