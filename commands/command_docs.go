@@ -72,7 +72,8 @@ func (p *syntaxParser) take() (word string) {
 // sequence reads arguments up to the end of a group or of a choice.
 func (p *syntaxParser) sequence() (arguments []argument) {
 	for len(p.words) > 0 && !slices.Contains([]string{"]", ">", "|", "..."}, p.words[0]) {
-		switch word := p.take(); {
+		word := p.take()
+		switch {
 		case word == "[" || word == "<":
 			arguments = p.group(arguments, word == "[")
 		case word == strings.ToUpper(word):

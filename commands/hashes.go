@@ -67,7 +67,8 @@ func setFields(c *call) (added int64, err error) {
 	}
 	err = editCollection(c, func(hash *value.Hash) (effect, error) {
 		for i := 2; i < len(c.Args); i += 2 {
-			if hash.Set(c.Args[i], c.Args[i+1]) {
+			isNew := hash.Set(c.Args[i], c.Args[i+1])
+			if isNew {
 				added++
 			}
 		}

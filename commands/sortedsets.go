@@ -47,8 +47,11 @@ type zAddOptions struct{ nx, xx, gt, lt, countChanged, incr bool }
 
 // parse reads the options, and returns the scores and members after them.
 func (o *zAddOptions) parse(args [][]byte) (pairs [][]byte, err error) {
-	for len(args) > 0 && o.take(args[0]) {
-		args = args[1:]
+	for ; len(args) > 0; args = args[1:] {
+		isOption := o.take(args[0])
+		if !isOption {
+			break
+		}
 	}
 	switch {
 	case len(args) == 0 || len(args)%2 != 0:

@@ -50,13 +50,20 @@ func (ks *Keyspace) Evicted() int64 { return ks.evicted.Load() }
 // is. Call it between transactions.
 func (tx *Tx) MakeRoom() bool {
 	e := tx.ks.eviction.Load()
-	return tx.ks.used.Load() <= e.limit || e.order != noEviction && tx.evict(e)
+	if tx.ks.used.Load() <= e.limit {
+		return true
+	}
+	return tx.evict(e)
 }
 
 func (tx *Tx) evict(e *eviction) bool {
+	if e.order == noEviction {
+		return false
+	}
 	defer func(db int) { tx.DB = db }(tx.DB)
 	for evicted := 1; tx.ks.used.Load() > e.limit; evicted++ {
-		if !tx.Enter(false) || tx.ks.loading || tx.ks.following {
+		entered := tx.Enter(false)
+		if !entered || tx.ks.loading || tx.ks.following {
 			return true // the caller is about to meet the same obstacle, or obeys a primary
 		}
 		if !tx.chooseVictim(e) {

@@ -36,8 +36,11 @@ func (g *gate) init() {
 
 // enter waits for the gate. Unless patient, it gives up when the holder is busy.
 func (g *gate) enter(mode gateMode, patient bool) bool {
-	if mode == shared && g.lock.TryRLock() {
-		return true
+	if mode == shared {
+		entered := g.lock.TryRLock()
+		if entered {
+			return true
+		}
 	}
 	var giveUp chan struct{}
 	if !patient {

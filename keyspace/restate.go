@@ -39,7 +39,10 @@ func (tx *Tx) settle(effect [][]byte) {
 // of the database in use that a change may have left half done: they are restated
 // in any case, and an object that cannot be read back is deleted.
 func (tx *Tx) Restate(suspects ...Key) (owed bool) {
-	return len(tx.debts)+len(suspects) > 0 && tx.restate(suspects)
+	if len(tx.debts)+len(suspects) == 0 {
+		return false
+	}
+	return tx.restate(suspects)
 }
 
 func (tx *Tx) restate(suspects []Key) (owed bool) {

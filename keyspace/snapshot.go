@@ -79,7 +79,11 @@ func (s *Snapshot) Step(tx *Tx) (more bool) {
 	}
 	records := 0
 	s.visited.Store(0)
-	if t.SaveSome(func() bool { records++; return records <= recordsPerStep && s.visited.Load() < bytesPerStep }) {
+	tableDone := t.SaveSome(func() bool {
+		records++
+		return records <= recordsPerStep && s.visited.Load() < bytesPerStep
+	})
+	if tableDone {
 		s.tables[0], s.tables = savedTable{}, s.tables[1:]
 	}
 	return true

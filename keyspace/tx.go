@@ -94,7 +94,10 @@ func (tx *Tx) Enter(exclusively bool) bool {
 	if exclusively {
 		return tx.enter(exclusive, false)
 	}
-	return tx.mode == shared || tx.enter(shared, false)
+	if tx.mode == shared {
+		return true
+	}
+	return tx.enter(shared, false)
 }
 
 func (tx *Tx) enter(mode gateMode, patient bool) bool {

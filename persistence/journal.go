@@ -187,7 +187,11 @@ func (j *journal) succeed(target uint64, synced bool) error {
 	if cause := j.failure.Load(); cause != nil {
 		j.filling.Lock() // append must not give up on us half way
 		defer j.filling.Unlock()
-		if j.broken.Load() || !j.failure.CompareAndSwap(cause, nil) {
+		if j.broken.Load() {
+			return *cause
+		}
+		recovered := j.failure.CompareAndSwap(cause, nil)
+		if !recovered {
 			return *cause
 		}
 		j.log.Warn("the log can be written again")
@@ -217,7 +221,8 @@ func (j *journal) writeUnsent() error {
 func (j *journal) write(f *frame) error {
 	file := j.file
 	if err := j.writeAtEnd(f); err != nil {
-		if j.failure.CompareAndSwap(nil, new(err)) {
+		isNews := j.failure.CompareAndSwap(nil, new(err))
+		if isNews {
 			j.log.Error("cannot write the log", "error", err)
 		}
 		return err

@@ -72,7 +72,8 @@ func (s *snapshot) writeTo(ctx context.Context, file io.Writer, aux map[string]s
 		if !more {
 			atLeast = 0
 		}
-		if part, taken := s.take(atLeast, buffer); taken {
+		part, taken := s.take(atLeast, buffer)
+		if taken {
 			if err := part.writeTo(w); err != nil {
 				return err
 			}

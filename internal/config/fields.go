@@ -166,12 +166,17 @@ func (f saveRules) String() string {
 }
 
 func (f saveRules) Set(value string) error {
+	errInvalid := redisError("Invalid save parameters")
 	*f.value = nil
 	for pair := range slices.Chunk(strings.Fields(value), 2) {
+		if len(pair) != 2 {
+			return errInvalid
+		}
 		var rule SaveRule
-		if len(pair) != 2 || errors.Join(integer{&rule.Seconds, 1, math.MaxInt64}.Set(pair[0]),
-			integer{&rule.Changes, 0, math.MaxInt64}.Set(pair[1])) != nil {
-			return redisError("Invalid save parameters")
+		secondsErr := integer{&rule.Seconds, 1, math.MaxInt64}.Set(pair[0])
+		changesErr := integer{&rule.Changes, 0, math.MaxInt64}.Set(pair[1])
+		if secondsErr != nil || changesErr != nil {
+			return errInvalid
 		}
 		*f.value = append(*f.value, rule)
 	}

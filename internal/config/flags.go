@@ -54,7 +54,8 @@ func splitFlags(args []string) (flags []directive, err error) {
 		var flag directive
 		text, isFlag := strings.CutPrefix(args[0], "--")
 		flag.text = text
-		if !isFlag || flag.split() != nil || flag.name == "" {
+		err := flag.split()
+		if !isFlag || err != nil || flag.name == "" {
 			return nil, errUnknownFlag(args[0])
 		}
 		end := 1

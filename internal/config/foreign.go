@@ -29,7 +29,8 @@ func foreignSettings() map[string]foreignSetting {
 	for name, only := range redisDefaults() {
 		settings[name] = foreignSetting{onlyDefault: true, check: func(values []string) error {
 			value := strings.Join(values, " ")
-			if size := (memory{value: new(int64)}); size.Set(value) == nil {
+			size := memory{value: new(int64)}
+			if err := size.Set(value); err == nil {
 				value = size.String()
 			}
 			if value == only || name != "appenddirname" && strings.EqualFold(value, only) {

@@ -46,8 +46,10 @@ func (f outputLimits) Set(value string) error {
 			return redisError("Invalid client class specified in buffer limit configuration.")
 		}
 		limit := &f.value[class]
-		if errors.Join(memory{&limit.Hard, 0}.Set(group[1]), memory{&limit.Soft, 0}.Set(group[2]),
-			integer{&limit.SoftSeconds, 0, math.MaxInt32}.Set(group[3])) != nil {
+		hardErr := memory{&limit.Hard, 0}.Set(group[1])
+		softErr := memory{&limit.Soft, 0}.Set(group[2])
+		secondsErr := integer{&limit.SoftSeconds, 0, math.MaxInt32}.Set(group[3])
+		if errors.Join(hardErr, softErr, secondsErr) != nil {
 			return redisError("Error in hard, soft or soft_seconds setting in buffer limit configuration.")
 		}
 	}

@@ -91,10 +91,12 @@ var (
 
 // ParseAddress reads the two words of REPLICAOF.
 func ParseAddress(host, port string) (a Address, err error) {
-	switch {
-	case strings.EqualFold(host, "no") && strings.EqualFold(port, "one"):
+	if strings.EqualFold(host, "no") && strings.EqualFold(port, "one") {
 		return a, nil
-	case integer{&a.Port, 0, math.MaxUint16}.Set(port) != nil:
+	}
+	portErr := integer{&a.Port, 0, math.MaxUint16}.Set(port)
+	switch {
+	case portErr != nil:
 		return a, ErrPort
 	case !IsHost(host):
 		return a, ErrHost

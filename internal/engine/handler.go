@@ -21,7 +21,8 @@ func (c *Call) runHandler() (err error) {
 	}()
 	err = c.Cmd.Run(c)
 	returned = true
-	if c.Tx.Restate() {
+	forgot := c.Tx.Restate()
+	if forgot {
 		c.reportForgottenEffect()
 	}
 	return err

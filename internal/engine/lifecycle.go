@@ -123,7 +123,7 @@ func (e *Engine) endBusyScript() {
 	settings := e.host.Settings.Load()
 	if e.forcedStops.Load() > 0 || logFault == nil && (settings.AppendOnly || len(settings.SaveRules) == 0) {
 		e.scripts.runner.Stop()
-	} else if e.scripts.runner.Kill() != nil {
+	} else if err := e.scripts.runner.Kill(); err != nil {
 		e.host.Log.Warn("waiting for a script before saving; SHUTDOWN NOSAVE stops at once")
 	}
 }

@@ -48,8 +48,11 @@ func (d *decoder) fail(format string, args ...any) {
 
 // take returns the next n bytes, at most blockSize, until the next read.
 func (d *decoder) take(n int) []byte {
-	if n > len(d.window)-d.used && !d.fill(n) {
-		return make([]byte, n)
+	if n > len(d.window)-d.used {
+		filled := d.fill(n)
+		if !filled {
+			return make([]byte, n)
+		}
 	}
 	d.used += n
 	return d.window[d.used-n : d.used]
@@ -78,8 +81,11 @@ func (d *decoder) fill(n int) bool {
 }
 
 func (d *decoder) peek() byte {
-	if d.used == len(d.window) && !d.fill(1) {
-		return 0
+	if d.used == len(d.window) {
+		filled := d.fill(1)
+		if !filled {
+			return 0
+		}
 	}
 	return d.window[d.used]
 }

@@ -85,7 +85,8 @@ func (l *List) Set(index int, item []byte) {
 	c, offset := l.locate(index)
 	l.splice(c, offset, 1, item)
 	l.merge(c, c.next)
-	if !l.merge(c.prev, c) {
+	merged := l.merge(c.prev, c)
+	if !merged {
 		l.split(c)
 	}
 }

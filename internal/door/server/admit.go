@@ -10,7 +10,8 @@ import (
 // before its handshake until its socket is closed.
 func (s *Server) admit(socket net.Conn, secure bool) {
 	settings := s.settings.Load()
-	if s.sockets.Add(1) > settings.MaxClients {
+	sockets := s.sockets.Add(1)
+	if sockets > settings.MaxClients {
 		s.sockets.Add(-1)
 		s.Engine.CountRejection()
 		if !secure {

@@ -35,13 +35,27 @@ func (s *Server) serve(socket net.Conn) {
 	defer context.AfterFunc(s.ctx, c.abortSoon)()
 
 	c.session = s.Engine.NewSession(c)
-	for open := !c.session.TurnedAway(); open; open = c.wasWoken() && c.received(0) {
-		if !c.readFast() {
-			c.readPortably()
-		}
+	turnedAway := c.session.TurnedAway()
+	if !turnedAway {
+		c.readToEnd()
 	}
 	c.out.close() // first, so that CLIENT KILL can reach a client that does not read
 	c.session.Close()
+}
+
+// readToEnd serves the connection until it ends. Wake stops the reading only for a moment.
+func (c *conn) readToEnd() {
+	for open := true; open; {
+		hasFastPath := c.readFast()
+		if !hasFastPath {
+			c.readPortably()
+		}
+		woken := c.takeWake()
+		if !woken {
+			return
+		}
+		open = c.received(0)
+	}
 }
 
 func (c *conn) readPortably() {
@@ -110,13 +124,17 @@ func (c *conn) interrupt(reason *bool) {
 	_ = c.SetReadDeadline(time.Unix(1, 0))
 }
 
-// wasWoken reports whether reading has ended only for Wake, and lets it go on.
-func (c *conn) wasWoken() bool {
+// takeWake reports whether reading has ended only for Wake, and lets it go on.
+func (c *conn) takeWake() bool {
 	c.interrupts.Lock()
 	defer c.interrupts.Unlock()
 	woken := c.woken && !c.aborted
 	c.woken = false
-	return woken && c.SetReadDeadline(time.Time{}) == nil
+	if !woken {
+		return false
+	}
+	err := c.SetReadDeadline(time.Time{})
+	return err == nil
 }
 
 // TakeOutput implements [commands.Conn].
