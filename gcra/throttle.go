@@ -57,11 +57,11 @@ func Throttle(fullAt, now int64, rule Rule, quantity int64) (Decision, error) {
 	}
 	limit := rule.MaxBurst + 1
 	owed := max(fullAt-now, 0)
-	decision := Decision{Limited: true, Limit: limit, RetryAfter: Never, ResetAfter: time.Duration(owed)}
 	if interval < 0 || limit < 0 {
-		return decision, nil
+		return Decision{Limited: true, Limit: limit, RetryAfter: Never, ResetAfter: time.Duration(owed)}, nil
 	}
 
+	limited, retryAfter := true, Never
 	wanted := wide.Of(uint64(owed)).Step(quantity, uint64(interval))
 	excess := wanted.Minus(wide.Product(uint64(interval), uint64(limit)))
 	switch {
@@ -69,15 +69,14 @@ func Throttle(fullAt, now int64, rule Rule, quantity int64) (Decision, error) {
 		if wanted.Uint64() > uint64(math.MaxInt64-now) {
 			return Decision{}, ErrOverflow
 		}
-		owed = int64(wanted.Uint64())
-		decision.Limited, decision.ResetAfter = false, time.Duration(owed)
+		limited, owed = false, int64(wanted.Uint64())
 	case quantity <= limit:
 		// The cost is within the window, so the excess is at most what is owed.
-		decision.RetryAfter = time.Duration(excess.Uint64())
+		retryAfter = time.Duration(excess.Uint64())
 	}
 	spent := (uint64(owed) + uint64(interval) - 1) / uint64(interval)
-	decision.Remaining = max(limit-int64(spent), 0)
-	return decision, nil
+	remaining := max(limit-int64(spent), 0)
+	return Decision{Limited: limited, Limit: limit, Remaining: remaining, RetryAfter: retryAfter, ResetAfter: time.Duration(owed)}, nil
 }
 
 // interval is the time that one token takes to come back. A rule that lets

@@ -3,6 +3,7 @@ package limit
 import (
 	"bytes"
 	"math/rand/v2"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -60,6 +61,16 @@ func TestValidateKeepsOutWhatAnAlgorithmCannotTake(t *testing.T) {
 		spoil(&r.Checks[0].Rule)
 		if r.Validate() == nil {
 			t.Errorf("%s is taken", name)
+		}
+	}
+}
+
+func TestCellIntegersReadAsInPackageStrconv(t *testing.T) {
+	for _, text := range []string{"", "0", "007", "+5", "-5", "-", "1_0", "1a", " 1", ":", "999999999999999999",
+		"9223372036854775807", "9223372036854775808", "-9223372036854775808", "0000000000000000000001"} {
+		want, err := strconv.ParseInt(text, 10, 64)
+		if got, ok := ParseCellInt([]byte(text)); ok != (err == nil) || ok && got != want {
+			t.Errorf("%q gives %d, %v", text, got, ok)
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"strconv"
 
 	"github.com/cellserver/cellserver/gcra"
-	"github.com/cellserver/cellserver/internal/util/number"
 	"github.com/cellserver/cellserver/internal/util/words"
 	"github.com/cellserver/cellserver/keyspace"
 )
@@ -31,10 +30,14 @@ func (d *Decider) Throttle(tx *keyspace.Tx, r *Throttle, memoryFull bool) (err e
 			return err
 		}
 	}
-	r.Decision, err = gcra.Throttle(fullAt, tx.Now(), r.Rule, r.Quantity)
-	switch {
-	case err != nil:
+	decision, err := gcra.Throttle(fullAt, tx.Now(), r.Rule, r.Quantity)
+	if err != nil {
 		return err
+	}
+	// Field by field: a copy of the whole would have to wait for the stores that made it.
+	r.Decision.Limited, r.Decision.Limit, r.Decision.Remaining = decision.Limited, decision.Limit, decision.Remaining
+	r.Decision.RetryAfter, r.Decision.ResetAfter = decision.RetryAfter, decision.ResetAfter
+	switch {
 	case r.Decision.Limited:
 		d.countRefusal(tx, r.Name)
 	case r.Decision.ResetAfter == 0:
@@ -62,10 +65,22 @@ func (r *Throttle) stateAsText(tx *keyspace.Tx) (fullAt int64, err error) {
 }
 
 // ParseCellInt allows a plus sign and leading zeros, as redis-cell does.
-func ParseCellInt(text []byte) (int64, bool) {
-	if n, ok := number.ParseInt(text); ok {
-		return n, true
+func ParseCellInt(text []byte) (n int64, ok bool) {
+	const alwaysFits = 18 // digits
+	if len(text) == 0 || len(text) > alwaysFits {
+		return parseAnyInt(text)
 	}
+	for _, c := range text {
+		digit := c - '0'
+		if digit > 9 {
+			return parseAnyInt(text)
+		}
+		n = n*10 + int64(digit)
+	}
+	return n, true
+}
+
+func parseAnyInt(text []byte) (int64, bool) {
 	if len(text) > words.MaxQuoted {
 		return 0, false
 	}
