@@ -84,6 +84,7 @@ func (tx *Tx) find(key Key) (*table.Table, table.Record) {
 	}
 	if rec.Found() {
 		tx.Hits++
+		tx.foundHash, tx.foundAt = key.hash, rec.Place()
 	} else {
 		tx.Misses++
 	}

@@ -38,7 +38,10 @@ type Tx struct {
 	horizon int64 // expiry times before this millisecond have passed
 	effects effectBuffer
 	debts   []debt
-	logged  int
+	// The key that was last found is often overwritten next, and need not be searched for twice.
+	foundHash uint64
+	foundAt   table.Place
+	logged    int
 	// These are read with the clock.
 	tick     uint32
 	eviction *eviction

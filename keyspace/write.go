@@ -201,6 +201,11 @@ func (tx *Tx) put(key Key, e *table.Entry) {
 func (tx *Tx) findForOverwrite(key Key) (*table.Table, table.Record) {
 	tx.noteChange(tx.shard(key.shard()), key.name)
 	t := tx.ensureTable(key.shard())
+	if key.hash == tx.foundHash {
+		if rec := t.FindAt(tx.foundAt, key.name); rec.Found() {
+			return t, rec
+		}
+	}
 	return t, t.Find(key.hash, key.name)
 }
 

@@ -97,6 +97,22 @@ func (t *Table) Find(hash uint64, key []byte) Record {
 	return Record{}
 }
 
+// A Place is where a record lay. Unlike a Record it may be kept, as a hint for FindAt.
+type Place ref
+
+// Place returns where a record that was found lies.
+func (r Record) Place() Place { return Place(r.ref) }
+
+// FindAt is a quicker Find for a key that is still at p. It takes any Place, and then may miss the key.
+func (t *Table) FindAt(p Place, key []byte) Record {
+	if r := ref(p); r.number() < t.slabs[r.class()].count {
+		if rec := t.at(r); bytes.Equal(t.Key(rec), key) {
+			return rec
+		}
+	}
+	return Record{}
+}
+
 // Key returns rec's key, which is valid as long as rec.
 func (t *Table) Key(rec Record) []byte {
 	if rec.has(keyInBox) {

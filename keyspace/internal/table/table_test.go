@@ -203,3 +203,18 @@ func TestVerifyFindsEachKindOfDamage(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOldPlaceNeverGivesAnotherKey(t *testing.T) {
+	c := newChecked(t)
+	for _, key := range []string{"a", "b", "c"} {
+		c.set(key, Entry{Text: []byte("v")})
+	}
+	first, last := c.find("a").Place(), c.find("c").Place()
+	if !c.FindAt(first, []byte("a")).Found() {
+		t.Error("a key is not at its place")
+	}
+	c.delete("a") // "c" fills the hole, and leaves its bytes behind
+	if c.FindAt(first, []byte("a")).Found() || c.FindAt(last, []byte("c")).Found() || newChecked(t).FindAt(last, []byte("c")).Found() {
+		t.Error("a key is found where it no longer is")
+	}
+}
