@@ -32,10 +32,11 @@ func checkLimits(c *call) error {
 	for i := range request.Checks {
 		request.Checks[i].Key = c.Key(firstKey + i)
 	}
-	v, err := c.Decider.Decide(c.Tx, request, c.MemoryFull)
+	err := c.Decider.Decide(c.Tx, request, c.MemoryFull)
 	if err != nil {
 		return limitError(err)
 	}
+	v := &request.Verdict
 	c.Out.Array(7)
 	c.Out.Int(oneIf(v.Limited))
 	c.Out.Int(v.Limit)

@@ -8,7 +8,6 @@ type decision struct {
 	// charge and peek are its rows, which no table has.
 	charge, peek Command
 	request      *limit.Request
-	verdict      limit.Verdict
 }
 
 func newDecision(e *Engine) *decision {
@@ -20,12 +19,11 @@ func newDecision(e *Engine) *decision {
 	return d
 }
 
-func (d *decision) run(c *Call) (err error) {
+func (d *decision) run(c *Call) error {
 	for i := range d.request.Checks {
 		d.request.Checks[i].Key = c.Key(1 + i)
 	}
-	d.verdict, err = c.Decider.Decide(c.Tx, d.request, c.MemoryFull)
-	return err
+	return c.Decider.Decide(c.Tx, d.request, c.MemoryFull)
 }
 
 // Decide is the limiter for a front door that does not speak RESP. The request takes the
@@ -59,7 +57,7 @@ func (e *Engine) Decide(db int, request *limit.Request) (limit.Verdict, error) {
 	if d.failure != nil {
 		return limit.Verdict{}, d.failure
 	}
-	return d.verdict, nil
+	return request.Verdict, nil
 }
 
 func (d *decision) recycle() {

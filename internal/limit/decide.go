@@ -37,37 +37,37 @@ type Verdict struct {
 	Binding int
 }
 
-// Decide checks every rule of a valid request, and charges all of them or none.
-func (d *Decider) Decide(tx *keyspace.Tx, r *Request, memoryFull bool) (v Verdict, err error) {
+// Decide checks every rule of a valid request, charges all of them or none, and sets its Verdict.
+func (d *Decider) Decide(tx *keyspace.Tx, r *Request, memoryFull bool) error {
 	d.states = d.states[:0]
-	var wait time.Duration
+	binding, wait := 0, time.Duration(0)
 	for i := range r.Checks {
 		check := &r.Checks[i]
 		if err := d.check(tx, check); err != nil {
-			return v, err
+			return err
 		}
-		if check.Decision.bindsBefore(&r.Checks[v.Binding].Decision) {
-			v.Binding = i
+		if check.Decision.bindsBefore(&r.Checks[binding].Decision) {
+			binding = i
 		}
 		wait = max(wait, check.Decision.Wait)
 	}
-	binding := &r.Checks[v.Binding]
-	v.Decision = binding.Decision
-	v.Wait = wait
-	if v.Limited {
-		v.Wait = 0
-	}
+	limited := r.Checks[binding].Decision.Limited
 	switch {
 	case r.Peek:
-	case v.Limited:
-		d.countRefusal(tx, binding.Name)
+	case limited:
+		d.countRefusal(tx, r.Checks[binding].Name)
 	case memoryFull && r.createsKey():
-		return Verdict{}, ErrMemoryFull
+		return ErrMemoryFull
 	default:
 		d.allowed++
 		d.charge(tx, r)
 	}
-	return v, nil
+	if limited {
+		wait = 0
+	}
+	r.Verdict.Decision = r.Checks[binding].Decision
+	r.Verdict.Binding, r.Verdict.Wait = binding, wait
+	return nil
 }
 
 // check asks one rule, and keeps its new state for charge.

@@ -158,7 +158,9 @@ type optionSet uint32
 func (p *parser) ruleOptions(r *Rule, kind *descriptor) {
 	var own, common optionSet
 	for more := len(p.words) > 0; more; {
-		more = p.takeOption(r, kind.options, &own) || p.takeOption(r, commonOptions, &common)
+		tookOwn := p.takeOption(r, kind.options, &own)
+		tookCommon := p.takeOption(r, commonOptions, &common)
+		more = (tookOwn || tookCommon) && len(p.words) > 0
 	}
 	for i := range kind.options {
 		switch o := &kind.options[i]; {

@@ -16,6 +16,8 @@ type Request struct {
 	Checks []Check
 	// Peek asks for the verdict, and changes nothing.
 	Peek bool
+	// Verdict is the answer, once the request is decided.
+	Verdict Verdict
 }
 
 // A Check is one key's part of a request.

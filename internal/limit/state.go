@@ -18,13 +18,13 @@ const (
 
 var errNoState = errors.New("holds a string that is not a limiter's state")
 
-func header(a Algorithm) [headerSize]byte {
-	return [headerSize]byte{statePrefix[0], statePrefix[1], byte(a), stateVersion}
+func hasHeader(state []byte, a Algorithm) bool {
+	return len(state) >= headerSize && string(state[:len(statePrefix)]) == statePrefix && state[2] == byte(a) && state[3] == stateVersion
 }
 
 func appendState(dst []byte, a Algorithm, numbers ...int64) []byte {
-	h := header(a)
-	return appendNumbers(append(dst, h[:]...), numbers)
+	dst = append(dst, statePrefix[0], statePrefix[1], byte(a), stateVersion)
+	return appendNumbers(dst, numbers)
 }
 
 func appendNumbers(dst []byte, numbers []int64) []byte {
@@ -37,7 +37,7 @@ func appendNumbers(dst []byte, numbers []int64) []byte {
 // checkHeader returns nil for a state that the algorithm can read, or a missing one.
 func (kind *descriptor) checkHeader(state []byte) error {
 	a := kind.tag
-	if state == nil || len(state) >= headerSize && [headerSize]byte(state) == header(a) {
+	if state == nil || hasHeader(state, a) {
 		return nil
 	}
 	switch _, throttled := throttleState(state); {
