@@ -96,6 +96,7 @@ func (*Tx) Prefetch(keys []Key)                                                 
 func (*Tx) RandomKey() (name []byte, ok bool)                                        { panic(0) }
 func (*Tx) ReclaimAll()                                                              { panic(0) }
 func (*Tx) Release()                                                                 { panic(0) }
+func (*Tx) Restate(suspects ...Key) (owed bool)                                      { panic(0) }
 func (*Tx) Scan(cursor uint64, count int64, visit func(name []byte, v Value)) uint64 { panic(0) }
 func (*Tx) SetLimiter(key Key, fullAt int64)                                         { panic(0) }
 func (*Tx) SetLoading(loading bool)                                                  { panic(0) }
