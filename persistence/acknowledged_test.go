@@ -33,6 +33,8 @@ func TestNoWriteIsAcknowledgedThatTheLogDidNotTake(t *testing.T) {
 	for requests, want := range map[string]string{
 		"SET k v\nGET other":                                    refused + " $-1",
 		"MULTI\nSET k v\nGET other\nEXEC":                       twoInAQueue + refused,
+		"MULTI\nSET k v\nCONFIG SET appendonly no\nEXEC":        twoInAQueue + refused,
+		"MULTI\n" + writes + "\nCONFIG SET appendonly no\nEXEC": twoInAQueue + refused,
 		"MULTI\nGET other\nSET k v\nEXEC":                       twoInAQueue + refused,
 		"MULTI\nSET k v\n" + onlyReads + "\nEXEC":               twoInAQueue + refused,
 		"MULTI\n" + writes + "\nGET other\nEXEC":                twoInAQueue + refused,

@@ -42,7 +42,7 @@ func (e *Engine) commitLog() error {
 func (c *Call) takeWrite() bool {
 	wrote := c.Session.wrote
 	c.Session.wrote = false
-	return wrote && c.Settings().AppendOnly
+	return wrote
 }
 
 // awaitLog holds the replies back until the log has all that they can reveal.

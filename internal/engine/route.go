@@ -10,7 +10,8 @@ import (
 // route is the one way to a handler: admit, lock, run, commit. A nested request
 // runs under the locks of what it is nested in.
 func (c *Call) route() {
-	if refusal := c.admit(); refusal != nil {
+	refusal := c.admit()
+	if refusal != nil {
 		c.reject(refusal)
 		return
 	}
@@ -83,8 +84,8 @@ func (c *Call) execute() {
 	if err := c.runMetered(); err != nil {
 		c.Out.Buf = c.Out.Buf[:start]
 		c.Fail(err)
-	} else if c.flags&Write != 0 {
-		s.wrote = true
+	} else if c.flags&Write != 0 && c.Settings().AppendOnly {
+		s.wrote = true // noted now, because the rest of a transaction may turn the log off
 	}
 	c.scriptFailure = nil
 	s.profile.Commands++

@@ -37,7 +37,7 @@ type Session struct {
 	restricted    atomic.Bool // the user's requests need checking
 	authenticated bool
 	closing       bool // end the connection after the replies so far
-	// wrote means that the reply being written acknowledges a write.
+	// wrote means that the reply being written acknowledges a write that the log is to take.
 	wrote  bool
 	killed atomic.Bool
 	multi  *transaction // nil outside a transaction
