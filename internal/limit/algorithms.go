@@ -23,6 +23,7 @@ const (
 var descriptors = []descriptor{
 	{
 		word: "bucket", tag: Bucket, decide: (*Rule).decideBucket, adoptsThrottle: true,
+		defaults: func(r *Rule) { r.Capacity = r.Count },
 		options: []option{
 			{word: "capacity", operand: "n", least: 1, most: math.MaxInt64, set: func(r *Rule, n int64) { r.Capacity = n }},
 			{word: "warmup", operand: "ms", least: 1, most: maxMillis, set: func(r *Rule, n int64) { r.Warmup = millis(n) }},
@@ -39,6 +40,7 @@ var descriptors = []descriptor{
 	{word: "fixed", tag: Fixed, decide: (*Rule).decideFixed},
 	{
 		word: "sliding", tag: Sliding, decide: (*Rule).decideSliding,
+		defaults: func(r *Rule) { r.Cells = 10 },
 		options: []option{
 			{word: "cells", operand: "n", least: 1, most: MaxCells, set: func(r *Rule, n int64) { r.Cells = int(n) }},
 			{word: "weighted", set: func(r *Rule, _ int64) { r.Weighted = true }},
@@ -58,6 +60,8 @@ type descriptor struct {
 	options []option
 	// decide is [Rule.Decide], for a state that is missing or has this algorithm's header.
 	decide func(r *Rule, d *Decision, dst, state []byte, now int64) (next []byte, err error)
+	// defaults sets the options that are not zero if left out. It is nil if there are none.
+	defaults func(*Rule)
 	// valid checks the options of a rule that was not parsed. It is nil if there are none.
 	valid func(*Rule) bool
 	// adoptsThrottle means that decide also takes the state of CL.THROTTLE.

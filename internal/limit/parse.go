@@ -10,8 +10,6 @@ import (
 	"github.com/cellserver/cellserver/internal/util/words"
 )
 
-const defaultCells = 10
-
 // Parse reads the arguments of CL.LIMIT, from numkeys on, and keeps parts of them.
 func (r *Request) Parse(args [][]byte) error {
 	if len(r.Checks) > 1 {
@@ -128,10 +126,12 @@ func (p *parser) rule(r *Rule, key []byte) {
 	if kind == nil {
 		return
 	}
-	*r = Rule{Algorithm: kind.tag, Cost: 1, Cells: defaultCells}
+	*r = Rule{Algorithm: kind.tag, Cost: 1}
 	r.Count = p.integer("count", 1, math.MaxInt64)
 	r.Period = millis(p.integer("period_ms", 1, maxMillis))
-	r.Capacity = r.Count
+	if kind.defaults != nil {
+		kind.defaults(r)
+	}
 	p.ruleOptions(r, kind)
 }
 

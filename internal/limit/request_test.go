@@ -74,3 +74,16 @@ func TestCellIntegersReadAsInPackageStrconv(t *testing.T) {
 		}
 	}
 }
+
+func TestDescriptorsAreDistinctAndCheckTheirOptions(t *testing.T) {
+	for i, kind := range descriptors {
+		for _, earlier := range descriptors[:i] {
+			if kind.tag == earlier.tag || kind.word == earlier.word {
+				t.Errorf("%s has the tag or the word of %s", kind.word, earlier.word)
+			}
+		}
+		if len(kind.options) > 0 && kind.valid == nil {
+			t.Errorf("%s has options, and no function that checks them", kind.word)
+		}
+	}
+}
