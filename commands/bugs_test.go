@@ -27,6 +27,13 @@ var silentChanges = map[string]func(c *call, halfWay func()){
 			return true
 		})
 	},
+	"edit a collection": func(c *call, halfWay func()) {
+		_ = editCollection(c, func(list *value.List) (effect, error) {
+			list.PushBack([]byte("x"))
+			halfWay()
+			return nil, nil
+		})
+	},
 	"empty": func(c *call, halfWay func()) {
 		list := c.Tx.Get(c.Key(1)).Object.(*value.List)
 		c.Tx.Edit(c.Key(1), func() bool {
@@ -114,6 +121,21 @@ func TestAForgottenEffectIsMadeUpFor(t *testing.T) {
 			s.t.Error("the connection is closed")
 		}
 	})
+}
+
+func TestAWriteWithoutTheFlagIsReported(t *testing.T) {
+	if invariants.Enabled {
+		t.Skip("such a write ends this build")
+	}
+	for _, request := range buggyRequests {
+		s := newCopiedServer(t, command{Name: "bug", Arity: 3, Keys: firstKey("RW"), Run: func(c *call) error {
+			c.Tx.SetString(c.Key(1), c.Args[2], keyspace.NoExpiry)
+			return c.OK()
+		}})
+		s.Serve([]byte(request + "\n"))
+		testkit.ExpectParts(t, s.complaint.String(), "without being flagged as a write", "command=bug")
+		s.expectCopiesToAgree(request)
+	}
 }
 
 func TestAfterAPanicMemoryLogAndReplicaAgree(t *testing.T) {

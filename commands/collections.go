@@ -52,8 +52,10 @@ func editCollection[T any, P collection[T]](c *call, change func(P) (effect, err
 	}
 	var done effect
 	changedAndKept := func() bool {
+		before := object.Len()
 		done, err = change(object)
-		return done != nil && object.Len() > 0
+		changed := done != nil || object.Len() != before // so that the Tx notices a forgotten effect
+		return changed && object.Len() > 0
 	}
 	if exists {
 		c.Tx.Edit(key, changedAndKept)

@@ -27,7 +27,8 @@ func (tx *Tx) owe(d debt) {
 	}
 }
 
-// settle closes the debts that an effect can be for: those whose keys it names.
+// settle closes the debts that an effect can be for: one for a whole database, and
+// those whose key is any of its words. Whether the effect is right, only a test can tell.
 func (tx *Tx) settle(effect [][]byte) {
 	tx.debts = slices.DeleteFunc(tx.debts, func(d debt) bool {
 		return d.wholeDB || slices.ContainsFunc(effect[1:], func(word []byte) bool { return bytes.Equal(word, d.key.name) })

@@ -29,6 +29,8 @@ type Tx struct {
 	Replaying bool
 	// Hits and Misses count the lookups that found a key, and those that did not.
 	Hits, Misses int64
+	// Writes counts the changes that the caller has made, so not expiry or eviction.
+	Writes int64
 
 	ks      *Keyspace
 	mode    gateMode

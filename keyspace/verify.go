@@ -1,6 +1,12 @@
 package keyspace
 
-import "github.com/cellserver/cellserver/internal/util/invariants"
+import (
+	"bytes"
+
+	"github.com/cellserver/cellserver/internal/rdb"
+	"github.com/cellserver/cellserver/internal/util/invariants"
+	"github.com/cellserver/cellserver/internal/value"
+)
 
 // verify checks the shape and the memory accounting of what the transaction has
 // locked. It is for a build with -tags invariants.
@@ -44,5 +50,23 @@ func (ks *Keyspace) verifyTotal() {
 	}
 	if used != ks.Used() {
 		invariants.Fail("the tables use %d bytes, and the total says %d", used, ks.Used())
+	}
+}
+
+// verifiedChange checks that a change which reports none has made none. It may
+// leave the object empty, for the caller to delete.
+func verifiedChange(object value.Object, change func() bool) func() bool {
+	const small = 1 << 10 // keeps the cost of a change constant
+	if object.Memory() > small {
+		return change
+	}
+	encode := func() []byte { return rdb.AppendPayload(nil, &rdb.Key{Object: object}) }
+	return func() bool {
+		before := encode()
+		changed := change()
+		if !changed && !object.Empty() && !bytes.Equal(before, encode()) {
+			invariants.Fail("a %s was changed, and the change was not reported", object.Type())
+		}
+		return changed
 	}
 }

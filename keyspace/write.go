@@ -3,6 +3,7 @@ package keyspace
 import (
 	"bytes"
 
+	"github.com/cellserver/cellserver/internal/util/invariants"
 	"github.com/cellserver/cellserver/internal/util/number"
 	"github.com/cellserver/cellserver/internal/value"
 	"github.com/cellserver/cellserver/keyspace/internal/table"
@@ -105,6 +106,10 @@ func (tx *Tx) Edit(key Key, change func() (changed bool)) bool {
 	t.Preserve(rec)
 	earlierDebts := len(tx.debts)
 	tx.owe(debt{db: tx.DB, key: key}) // first, in case change panics
+	if invariants.Enabled {
+		_, object := t.Contents(rec)
+		change = verifiedChange(object, change)
+	}
 	changed := change()
 	if !changed {
 		tx.debts = tx.debts[:earlierDebts]
@@ -220,6 +225,7 @@ func (tx *Tx) ensureTable(index uint8) *table.Table {
 // Flush empties the database in use. It needs AllShards. The caller emits the effect.
 func (tx *Tx) Flush() {
 	tx.owe(debt{db: tx.DB, wholeDB: true})
+	tx.Writes++
 	for i := range uint8(shardCount) {
 		s := tx.shard(i)
 		if t := tx.table(i); t != nil {
@@ -232,7 +238,10 @@ func (tx *Tx) Flush() {
 }
 
 // noteChange does the bookkeeping that every change to a key needs.
-func (tx *Tx) noteChange(s *shard, name []byte) { tx.noteChangeBy(tx.Origin, s, name) }
+func (tx *Tx) noteChange(s *shard, name []byte) {
+	tx.Writes++
+	tx.noteChangeBy(tx.Origin, s, name)
+}
 
 func (tx *Tx) noteChangeBy(origin any, s *shard, name []byte) {
 	s.changes++

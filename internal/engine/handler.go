@@ -10,9 +10,9 @@ import (
 const errPanic ReplyError = "ERR internal error; the server's log has the details"
 
 // runHandler keeps memory, the log and the replicas in agreement even if the
-// handler has a bug: if it forgets an effect, or panics half way.
+// handler has a bug: if it forgets an effect, writes without the flag, or panics half way.
 func (c *Call) runHandler() (err error) {
-	db, returned := c.Tx.DB, false
+	db, writes, returned := c.Tx.DB, c.Tx.Writes, false
 	defer func() {
 		if !returned {
 			err = errPanic
@@ -23,7 +23,12 @@ func (c *Call) runHandler() (err error) {
 	returned = true
 	forgot := c.Tx.Restate()
 	if forgot {
-		c.reportForgottenEffect()
+		c.reportBug("a command changed a key without an effect, so the key was passed on whole, or deleted if that was impossible")
+	}
+	const mayWrite = Write | RunsQueue | Exclusive // the last two run other commands
+	if c.flags&mayWrite == 0 && c.Tx.Writes != writes {
+		c.flags |= Write
+		c.reportBug("a command changed a key without being flagged as a write")
 	}
 	return err
 }
@@ -42,9 +47,9 @@ func (c *Call) survive(cause any, db int) {
 	c.Tx.Restate(suspects...)
 }
 
-func (c *Call) reportForgottenEffect() {
-	c.Engine.host.Log.Error("a command changed a key without an effect, so the whole key was passed on", "command", c.Cmd.Name)
+func (c *Call) reportBug(what string) {
+	c.Engine.host.Log.Error(what, "command", c.Cmd.Name)
 	if invariants.Enabled {
-		invariants.Fail("%s changed a key without an effect", c.Cmd.Name)
+		invariants.Fail("%s: %s", c.Cmd.Name, what)
 	}
 }

@@ -60,6 +60,7 @@ type Tx struct {
 	Replaying bool
 	Hits      int64
 	Misses    int64
+	Writes    int64
 	_         func()
 }
 
