@@ -60,7 +60,8 @@ func (s *Store) Schedule(save, rewrite bool) {
 
 // Save writes a snapshot and returns when it is on the disk. Hold no lock.
 func (s *Store) Save() error {
-	if !s.job.TryLock() {
+	locked := s.job.TryLock()
+	if !locked {
 		if err := s.runningJob(); errors.Is(err, ErrSaving) {
 			return err
 		}
@@ -185,7 +186,8 @@ func (s *Store) Run(ctx context.Context) {
 		tx.Begin(keyspace.AllShards)
 		status := s.Status(tx)
 		tx.Release()
-		if s.job.TryLock() {
+		locked := s.job.TryLock()
+		if locked {
 			defer s.endJob()
 			s.doWhatIsDue(s.jobContext(ctx), status)
 		}

@@ -47,8 +47,8 @@ const (
 	ErrPrimaryDown ReplyError = "MASTERDOWN Link with MASTER is down and replica-serve-stale-data is set to 'no'."
 )
 
-// admit decides whether the request may run, or be queued. It is the one place
-// where a request from any source is refused.
+// admit lets a request from any source in, to run or be queued, or returns why not.
+// On the way it makes room in memory and passes the gate, if the source's checks say so.
 func (c *Call) admit() error {
 	cmd, s, src, checks := c.Cmd, c.Session, c.source, c.checks
 	switch {
@@ -84,7 +84,8 @@ func (c *Call) admit() error {
 	case checks&checkLoading != 0 && cmd.Flags&Loading == 0 && c.Engine.Loading():
 		return ErrLoading // before the gate, which a load holds
 	}
-	if err := c.serverRefusal(f, checks); err != nil {
+	err := c.enterServer(f, checks)
+	if err != nil {
 		return err
 	}
 	if checks&checkScript != 0 && f&Write != 0 {
@@ -98,8 +99,9 @@ func errWhileSubscribed(cmd *Command) error {
 		"are allowed in this context", cmd.Name)
 }
 
-// serverRefusal is the half of admit that is about the server's state, and holds for anything with the flags.
-func (c *Call) serverRefusal(f Flags, checks checks) error {
+// enterServer is the half of admit that is about the server's state. A script
+// goes through it again, with the flags that its first line declares.
+func (c *Call) enterServer(f Flags, checks checks) error {
 	e := c.Engine
 	if checks&checkDisk != 0 && f&Write != 0 {
 		if err := e.diskRefusal(); err != nil {

@@ -61,7 +61,8 @@ func (f follower) applyUnit(unit []Request) error {
 	var shards keyspace.Shards
 	served := unit[:0]
 	for _, f.Request = range unit {
-		if f.admit() == nil {
+		refusal := f.admit()
+		if refusal == nil {
 			shards |= f.shards()
 			served = append(served, f.Request)
 		} else if err := f.Engine.store.Skip(f.errUnsupported()); err != nil {

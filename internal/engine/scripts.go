@@ -30,9 +30,10 @@ func (c *Call) RunScript(s *script.Script, keys, args [][]byte) error {
 	if c.flags&ReadOnly != 0 && declared&Write != 0 {
 		return ReplyError("ERR Can not execute a script with write flag using *_ro command.")
 	}
-	// The disk is not looked at until the script writes.
-	if err := c.serverRefusal(declared, c.source.scriptChecks&^checkDisk); err != nil {
-		return err
+	// A failing disk refuses the script's first write instead, so one that ends up only reading still runs.
+	refusal := c.enterServer(declared, c.source.scriptChecks&^checkDisk)
+	if refusal != nil {
+		return refusal
 	}
 	e := c.Engine
 	host := &e.scripts.host

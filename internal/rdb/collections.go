@@ -64,7 +64,8 @@ func appendSet(dst []byte, set *value.Set) []byte {
 func (d *decoder) set(kind byte) *value.Set {
 	set := new(value.Set)
 	add := func(member []byte) {
-		if !set.Add(member) {
+		isNew := set.Add(member)
+		if !isNew {
 			d.fail("a set has a member twice")
 		}
 	}
@@ -92,7 +93,8 @@ func appendHash(dst []byte, hash *value.Hash) []byte {
 func (d *decoder) hash(kind byte) *value.Hash {
 	hash := new(value.Hash)
 	add := func(field, text []byte) {
-		if !hash.Set(field, text) {
+		isNew := hash.Set(field, text)
+		if !isNew {
 			d.fail("a hash has a field twice")
 		}
 	}

@@ -1,5 +1,5 @@
 // Package lockorder gives every lock of the server a rank. A goroutine may take
-// a lock only if its rank is higher than that of every lock that it holds, so no
+// a lock only if its rank comes after that of every lock that it holds, so no
 // two goroutines can wait for each other.
 //
 // A build with -tags invariants checks that. In any other, a [Mutex] is a sync.Mutex.

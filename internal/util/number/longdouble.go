@@ -72,7 +72,8 @@ func (x LongDouble) Add(y LongDouble) (sum LongDouble, finite bool) {
 	if x.IsInf() || y.IsInf() {
 		return sum, false
 	}
-	if sum.f.SetPrec(longPrecision).Add(&x.f, &y.f).MantExp(nil) > longMaxExponent {
+	sum.f.SetPrec(longPrecision).Add(&x.f, &y.f)
+	if sum.f.MantExp(nil) > longMaxExponent {
 		return LongDouble{}, false
 	}
 	return sum, true
