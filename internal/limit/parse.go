@@ -39,13 +39,9 @@ func (r *Request) Parse(args [][]byte) error {
 // Peeks tells, without the work of Parse, whether it would set Peek. It may err
 // only about arguments that Parse refuses.
 func Peeks(args [][]byte) bool {
-	for i := len(args) - 1; i > 0; i-- {
-		if words.Is(args[i], "peek") {
-			keyCount, ok := number.ParseInt(args[0])
-			return ok && int64(i) > keyCount // or else it is a key
-		}
-	}
-	return false
+	// Only "MAXWAIT ms" can follow PEEK. No key stands that late, since a rule has three words.
+	n := len(args)
+	return n > 3 && (words.Is(args[n-1], "peek") || words.Is(args[n-3], "peek"))
 }
 
 // A parser reads words. After its first error it reads nothing more.
@@ -158,9 +154,11 @@ type optionSet uint32
 func (p *parser) ruleOptions(r *Rule, kind *descriptor) {
 	var own, common optionSet
 	for more := len(p.words) > 0; more; {
-		tookOwn := p.takeOption(r, kind.options, &own)
-		tookCommon := p.takeOption(r, commonOptions, &common)
-		more = (tookOwn || tookCommon) && len(p.words) > 0
+		took := p.takeOption(r, kind.options, &own)
+		if !took {
+			took = p.takeOption(r, commonOptions, &common)
+		}
+		more = took && len(p.words) > 0
 	}
 	for i := range kind.options {
 		switch o := &kind.options[i]; {
