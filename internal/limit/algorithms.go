@@ -22,28 +22,28 @@ const (
 // syntax and the check of a state's header follow from it.
 var descriptors = []descriptor{
 	{
-		word: "bucket", tag: Bucket, decide: (*Rule).decideBucket, adoptsThrottle: true,
+		word: "BUCKET", tag: Bucket, decide: (*Rule).decideBucket, adoptsThrottle: true,
 		defaults: func(r *Rule) { r.Capacity = r.Count },
 		options: []option{
-			{word: "capacity", operand: "n", least: 1, most: math.MaxInt64, set: func(r *Rule, n int64) { r.Capacity = n }},
-			{word: "warmup", operand: "ms", least: 1, most: maxMillis, set: func(r *Rule, n int64) { r.Warmup = millis(n) }},
+			{word: "CAPACITY", operand: "n", least: 1, most: math.MaxInt64, set: func(r *Rule, n int64) { r.Capacity = n }},
+			{word: "WARMUP", operand: "ms", least: 1, most: maxMillis, set: func(r *Rule, n int64) { r.Warmup = millis(n) }},
 		},
 		valid: func(r *Rule) bool { return r.Capacity > 0 && 0 <= r.Warmup && r.Warmup <= MaxDuration },
 	},
 	{
-		word: "leaky", tag: Leaky, decide: (*Rule).decideBucket,
+		word: "LEAKY", tag: Leaky, decide: (*Rule).decideBucket,
 		options: []option{
-			{word: "queue", operand: "n", most: math.MaxInt64 - 1, required: true, set: func(r *Rule, n int64) { r.Capacity = n + 1 }},
+			{word: "QUEUE", operand: "n", most: math.MaxInt64 - 1, required: true, set: func(r *Rule, n int64) { r.Capacity = n + 1 }},
 		},
 		valid: func(r *Rule) bool { return r.Capacity > 0 && r.Warmup == 0 },
 	},
-	{word: "fixed", tag: Fixed, decide: (*Rule).decideFixed},
+	{word: "FIXED", tag: Fixed, decide: (*Rule).decideFixed},
 	{
-		word: "sliding", tag: Sliding, decide: (*Rule).decideSliding,
+		word: "SLIDING", tag: Sliding, decide: (*Rule).decideSliding,
 		defaults: func(r *Rule) { r.Cells = 10 },
 		options: []option{
-			{word: "cells", operand: "n", least: 1, most: MaxCells, set: func(r *Rule, n int64) { r.Cells = int(n) }},
-			{word: "weighted", set: func(r *Rule, _ int64) { r.Weighted = true }},
+			{word: "CELLS", operand: "n", least: 1, most: MaxCells, set: func(r *Rule, n int64) { r.Cells = int(n) }},
+			{word: "WEIGHTED", set: func(r *Rule, _ int64) { r.Weighted = true }},
 		},
 		valid: func(r *Rule) bool { return 0 < r.Cells && r.Cells <= MaxCells },
 	},
@@ -51,11 +51,11 @@ var descriptors = []descriptor{
 
 // commonOptions go with any algorithm.
 var commonOptions = []option{
-	{word: "cost", operand: "n", least: math.MinInt64, most: math.MaxInt64, set: func(r *Rule, n int64) { r.Cost = n }},
+	{word: "COST", operand: "n", least: math.MinInt64, most: math.MaxInt64, set: func(r *Rule, n int64) { r.Cost = n }},
 }
 
 type descriptor struct {
-	word    string // in lower case
+	word    string // in capital letters
 	tag     Algorithm
 	options []option
 	// decide is [Rule.Decide], for a state that is missing or has this algorithm's header.
@@ -69,7 +69,7 @@ type descriptor struct {
 }
 
 type option struct {
-	word        string // in lower case
+	word        string // in capital letters
 	operand     string // the name of the number that follows, or empty if none does
 	least, most int64
 	required    bool
@@ -93,7 +93,7 @@ func (a Algorithm) descriptor() *descriptor {
 // String is the algorithm's word in a command, or empty if there is no such algorithm.
 func (a Algorithm) String() string {
 	if kind := a.descriptor(); kind != nil {
-		return strings.ToUpper(kind.word)
+		return kind.word
 	}
 	return ""
 }
@@ -113,7 +113,7 @@ func RuleSyntax() string {
 	}
 	parts := []string{"<" + strings.Join(algorithmWords(), " | ") + "> count period_ms"}
 	for _, o := range append(options, commonOptions...) {
-		part := "[" + strings.TrimSpace(strings.ToUpper(o.word)+" "+o.operand) + "]"
+		part := "[" + strings.TrimSpace(o.word+" "+o.operand) + "]"
 		if !slices.Contains(parts, part) {
 			parts = append(parts, part)
 		}

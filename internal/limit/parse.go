@@ -18,12 +18,12 @@ func (r *Request) Parse(args [][]byte) error {
 	r.Checks, r.Peek = r.Checks[:0], false
 	p := parser{words: args}
 	keyCount := int(p.integer("numkeys", 1, maxChecks))
-	if keyCount > len(p.words) {
+	if keyCount > len(p.words)-p.at {
 		p.fail("numkeys is %d, but fewer keys follow", keyCount)
 		return p.err
 	}
-	names := p.words[:keyCount]
-	p.words = p.words[keyCount:]
+	names := p.words[p.at:][:keyCount]
+	p.at += keyCount
 	r.Checks = slices.Grow(r.Checks, keyCount)[:keyCount]
 	for i, name := range names {
 		r.Checks[i].Name = name
@@ -47,6 +47,7 @@ func Peeks(args [][]byte) bool {
 // A parser reads words. After its first error it reads nothing more.
 type parser struct {
 	words [][]byte
+	at    int // the index of the next word
 	err   error
 }
 
@@ -54,59 +55,62 @@ func (p *parser) fail(format string, args ...any) {
 	if p.err == nil {
 		p.err = fmt.Errorf(format, args...)
 	}
-	p.words = nil
+	p.at = len(p.words)
 }
 
-func (p *parser) nextIs(word string) bool { return len(p.words) > 0 && words.Is(p.words[0], word) }
+func (p *parser) hasMore() bool { return p.at < len(p.words) }
 
-func (p *parser) quoteNext() string { return words.Quote(p.words[0]) }
+// nextIs takes a word of capital letters, which spares it the work of [words.Is].
+func (p *parser) nextIs(letters string) bool {
+	if !p.hasMore() || len(p.words[p.at]) != len(letters) {
+		return false
+	}
+	const lowerCaseBit = 0x20
+	for i, b := range p.words[p.at] {
+		if b&^lowerCaseBit != letters[i] {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *parser) quoteNext() string { return words.Quote(p.words[p.at]) }
 
 // takeOnce passes over a word that may come only once.
 func (p *parser) takeOnce(seen bool) {
 	if seen {
-		p.fail("'%s' is given twice", p.words[0])
+		p.fail("'%s' is given twice", p.words[p.at])
 		return
 	}
-	p.words = p.words[1:]
+	p.at++
 }
 
+// integer reads a number that errors call name.
 func (p *parser) integer(name string, least, most int64) int64 {
-	n, ok := p.takeInteger(least, most)
-	if !ok {
-		p.failInteger(name, least, most)
+	if !p.hasMore() {
+		p.fail("%s needs a number", name)
+		return least
 	}
+	n, ok := number.ParseInt(p.words[p.at])
+	if !ok || n < least || n > most {
+		p.fail("%s must be an integer from %d to %d, not '%s'", name, least, most, p.quoteNext())
+		return least
+	}
+	p.at++
 	return n
 }
 
-func (p *parser) takeInteger(least, most int64) (n int64, ok bool) {
-	if len(p.words) > 0 {
-		if n, ok := number.ParseInt(p.words[0]); ok && least <= n && n <= most {
-			p.words = p.words[1:]
-			return n, true
-		}
-	}
-	return least, false
-}
-
-func (p *parser) failInteger(name string, least, most int64) {
-	if len(p.words) == 0 {
-		p.fail("%s needs a number", name)
-	} else {
-		p.fail("%s must be an integer from %d to %d, not '%s'", name, least, most, p.quoteNext())
-	}
-}
-
 func (p *parser) requestOptions(r *Request) {
-	for hasMaxWait := false; len(p.words) > 0; {
+	for hasMaxWait := false; p.hasMore(); {
 		switch {
-		case p.nextIs("maxwait"):
+		case p.nextIs("MAXWAIT"):
 			p.takeOnce(hasMaxWait)
 			hasMaxWait = true
 			maxWait := millis(p.integer("MAXWAIT", 0, maxMillis))
 			for i := range r.Checks {
 				r.Checks[i].Rule.MaxWait = maxWait
 			}
-		case p.nextIs("peek"):
+		case p.nextIs("PEEK"):
 			p.takeOnce(r.Peek)
 			r.Peek = true
 		case r.Peek || hasMaxWait:
@@ -134,11 +138,11 @@ func (p *parser) rule(r *Rule, key []byte) {
 func (p *parser) algorithm(key []byte) *descriptor {
 	for i := range descriptors {
 		if p.nextIs(descriptors[i].word) {
-			p.words = p.words[1:]
+			p.at++
 			return &descriptors[i]
 		}
 	}
-	if len(p.words) == 0 {
+	if !p.hasMore() {
 		p.fail("key '%s' has no rule", words.Quote(key))
 		return nil
 	}
@@ -153,20 +157,20 @@ type optionSet uint32
 
 func (p *parser) ruleOptions(r *Rule, kind *descriptor) {
 	var own, common optionSet
-	for more := len(p.words) > 0; more; {
+	for more := p.hasMore(); more; {
 		took := p.takeOption(r, kind.options, &own)
 		if !took {
 			took = p.takeOption(r, commonOptions, &common)
 		}
-		more = took && len(p.words) > 0
+		more = took && p.hasMore()
 	}
 	for i := range kind.options {
 		switch o := &kind.options[i]; {
 		case !o.required || own&(1<<i) != 0:
-		case len(p.words) == 0:
-			p.fail("%v needs %s", kind.tag, strings.ToUpper(o.word))
+		case !p.hasMore():
+			p.fail("%v needs %s", kind.tag, o.word)
 		default:
-			p.fail("%v needs %s before '%s'", kind.tag, strings.ToUpper(o.word), p.quoteNext())
+			p.fail("%v needs %s before '%s'", kind.tag, o.word, p.quoteNext())
 		}
 	}
 }
@@ -177,20 +181,13 @@ func (p *parser) takeOption(r *Rule, options []option, seen *optionSet) bool {
 		if o := &options[i]; p.nextIs(o.word) {
 			p.takeOnce(*seen&(1<<i) != 0)
 			*seen |= 1 << i
-			o.set(r, p.operand(o))
+			var n int64
+			if o.operand != "" {
+				n = p.integer(o.word, o.least, o.most)
+			}
+			o.set(r, n)
 			return true
 		}
 	}
 	return false
-}
-
-func (p *parser) operand(o *option) int64 {
-	if o.operand == "" {
-		return 0
-	}
-	n, ok := p.takeInteger(o.least, o.most)
-	if !ok {
-		p.failInteger(strings.ToUpper(o.word), o.least, o.most)
-	}
-	return n
 }

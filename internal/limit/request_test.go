@@ -82,6 +82,13 @@ func TestDescriptorsAreDistinctAndCheckTheirOptions(t *testing.T) {
 				t.Errorf("%s has the tag or the word of %s", kind.word, earlier.word)
 			}
 		}
+		names := kind.word
+		for _, o := range kind.options {
+			names += o.word
+		}
+		if strings.Trim(names, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") != "" {
+			t.Errorf("a word of %s is not all capital letters", kind.word)
+		}
 		if len(kind.options) > 0 && kind.valid == nil {
 			t.Errorf("%s has options, and no function that checks them", kind.word)
 		}
