@@ -10,6 +10,8 @@ import (
 
 	"github.com/cellserver/cellserver/internal/dev/faultfs"
 	"github.com/cellserver/cellserver/internal/engine"
+	"github.com/cellserver/cellserver/internal/util/invariants"
+	"github.com/cellserver/cellserver/keyspace"
 )
 
 // onFullDisk runs test with a server whose disk has filled up, which it has yet to notice.
@@ -55,6 +57,19 @@ func TestNoWriteIsAcknowledgedThatTheLogDidNotTake(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAWriteWithoutTheFlagIsNotAcknowledgedEither(t *testing.T) {
+	if invariants.Enabled {
+		t.Skip("such a write ends this build")
+	}
+	onFullDisk(t, "SetString", func(_ *testing.T, s *server) {
+		(*engine.Engine)(s.engine).Table().Add(&engine.Command{Name: "bug", Arity: 2, Flags: engine.AllShards, Run: func(c *engine.Call) error {
+			c.Tx.SetString(c.Key(1), []byte("v"), keyspace.NoExpiry)
+			return c.OK()
+		}}, "server")
+		s.expect("BUG k", "-MISCONF")
+	})
 }
 
 // firstWords cuts each line of the replies down to its first word.

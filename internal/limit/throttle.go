@@ -64,7 +64,8 @@ func (r *Throttle) stateAsText(tx *keyspace.Tx) (fullAt int64, err error) {
 	return fullAt, nil
 }
 
-// ParseCellInt allows a plus sign and leading zeros, as redis-cell does.
+// ParseCellInt allows a plus sign and leading zeros, as redis-cell does. It reads plain digits
+// itself: the checks of number.ParseInt would add about 3% to the instructions of a CL.THROTTLE.
 func ParseCellInt(text []byte) (n int64, ok bool) {
 	const alwaysFits = 18 // digits
 	if len(text) == 0 || len(text) > alwaysFits {
