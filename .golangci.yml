@@ -23,10 +23,9 @@ linters:
           msg: give the lock a rank, with lockorder.Mutex
   exclusions:
     rules:
-      # These are no part of the server. No pattern starts at the root, because a cached finding may name its file
-      # by way of another checkout.
+      # These are no part of the server.
       - linters: [forbidigo]
-        path: _test\.go$|(^|/)(examples|internal/dev|internal/util/lockorder)/
+        path: _test\.go$|^examples/|^internal/dev/|^internal/util/lockorder/
     presets:
       - std-error-handling
 formatters:
