@@ -22,7 +22,10 @@ const (
 	loadMillis    // from starting the process until it answers with its data
 	snapshotMillis
 	megabytesBefore // resident before a snapshot
-	peakMegabytes   // resident during one, with child processes
+	peakMegabytes   // resident during one, with child processes, or in a trial, without
+	longestWaitMillis
+	idlePercent // of a core
+	crowdedCost // of a request, as a multiple of its cost without maxmemory
 	metricCount
 )
 
@@ -45,14 +48,17 @@ func medians(rounds []figures) figures {
 
 // goal is a target for a number derived from both sides' figures.
 type goal struct {
-	label   string
-	value   func(ours, yardstick figures) float64
-	target  float64
-	atLeast bool // otherwise at most
+	label     string
+	value     func(ours, yardstick figures) float64
+	target    float64
+	atLeast   bool // otherwise at most
+	mayBeZero bool
 }
 
 func (g goal) metBy(value float64) bool {
 	switch {
+	case value == 0 && g.mayBeZero:
+		return true
 	case value <= 0 || math.IsInf(value, 0): // a turn too short to register
 		return false
 	case g.atLeast:
@@ -90,6 +96,33 @@ func loadRatio(atMost float64) goal {
 }
 
 func residentBytes(atMost float64) goal {
-	value := func(ours, _ figures) float64 { return ours[bytesEach] }
-	return goal{label: "resident bytes per key, ours", value: value, target: atMost}
+	return goal{label: "resident bytes per key, ours", value: own(bytesEach), target: atMost}
+}
+
+func own(m metric) func(ours, _ figures) float64 {
+	return func(ours, _ figures) float64 { return ours[m] }
+}
+
+func waitGoal() goal {
+	const alwaysFineMillis = 20
+	value := func(ours, yardstick figures) float64 {
+		return ours[longestWaitMillis] / max(yardstick[longestWaitMillis], alwaysFineMillis)
+	}
+	return goal{label: "longest wait, ours / the yardstick's or 20 ms", value: value, target: 1}
+}
+
+func peakGoal(megabytes float64) goal {
+	return goal{label: "peak resident MB, ours", value: own(peakMegabytes), target: megabytes}
+}
+
+func idleGoal() goal {
+	return goal{label: "idle CPU in percent, ours", value: own(idlePercent), target: 5, mayBeZero: true}
+}
+
+func crowdedGoal() goal {
+	return goal{label: "CPU per request, ours / ours without maxmemory", value: own(crowdedCost), target: 1.5}
+}
+
+func deliveryRatio(atMost float64) goal {
+	return goal{label: "CPU per delivery, ours / yardstick", value: ratioOf(cpuNanosPerRequest), target: atMost}
 }

@@ -67,13 +67,19 @@ func benchmark(ctx context.Context, o options, chosen []scenario) error {
 	if err := errors.Join(machineErr, oursErr, theirsErr, coresErr); err != nil {
 		return err
 	}
+	// A scenario that fails does not cost the figures of the others.
 	var results []result
+	var failures error
 	for _, s := range chosen {
 		r, err := compare(ctx, o, s, cores.server)
-		if err != nil {
-			return fmt.Errorf("%s: %w", s.name, err)
+		if err == nil {
+			results = append(results, r)
+			continue
 		}
-		results = append(results, r)
+		failures = errors.Join(failures, fmt.Errorf("%s: %w", s.name, err))
+		if ctx.Err() != nil {
+			break
+		}
 	}
 	fmt.Printf("- Machine: %s\n- Ours: %s\n- Yardstick: %s\n", machine, ours, theirs)
 	fmt.Printf("- Method: server on core %d, load on core %d, %d connections, %d keys of 21 bytes, median of %d turns (%d at a fixed rate) of up to %v\n",
@@ -82,9 +88,10 @@ func benchmark(ctx context.Context, o options, chosen []scenario) error {
 	writeSnapshots(os.Stdout, results)
 	writeLoads(os.Stdout, results)
 	writeMemory(os.Stdout, results)
+	writeTrials(os.Stdout, results)
 	writeGoals(os.Stdout, results)
-	if o.chart == "" {
-		return nil
+	if o.chart == "" || failures != nil {
+		return failures
 	}
 	var chart bytes.Buffer
 	writeChart(&chart, results)
@@ -102,7 +109,7 @@ func versionOf(binary string) (string, error) {
 // compare alternates the two sides, so that a change in the machine's speed falls on both.
 func compare(ctx context.Context, o options, s scenario, core int) (result, error) {
 	side := func(path string, work workload) turn {
-		t := turn{options: o, kind: s.kind, work: work, pace: s.pace}
+		t := turn{options: o, kind: s.kind, work: work, pace: s.pace, trial: s.trial}
 		t.program = testkit.Program{Path: path, Flags: s.flags, Prefix: []string{"taskset", "-c", strconv.Itoa(core)}}
 		t.keys, t.connections = cmp.Or(work.keys, o.keys), cmp.Or(s.connections, o.connections)
 		return t

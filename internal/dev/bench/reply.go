@@ -4,8 +4,8 @@ package main
 
 import "fmt"
 
-// replyPattern is a reply as it appears on the wire, where # stands for one or more digits
-// and ? for 0 or 1.
+// replyPattern is a reply as it appears on the wire, where # stands for one or more digits,
+// ? for 0 or 1, and ~ for the rest of a line.
 type replyPattern string
 
 // replyChecker holds a stream of replies to a pattern. The stream may be split at any byte.
@@ -22,6 +22,12 @@ func (c *replyChecker) check(data []byte) (int, error) {
 		digit := '0' <= got && got <= '9'
 		if inNumber && digit {
 			continue
+		}
+		if pattern[at] == '~' {
+			if got != '\r' {
+				continue
+			}
+			at++
 		}
 		want := pattern[at]
 		inNumber = want == '#'

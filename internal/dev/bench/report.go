@@ -19,6 +19,8 @@ func summary(k kind, f figures) string {
 	switch {
 	case k.loads():
 		return fmt.Sprintf("loaded in %.0f ms", f[loadMillis])
+	case k == trying:
+		return fmt.Sprintf("longest wait %.1f ms, peak %.0f MB", f[longestWaitMillis], f[peakMegabytes])
 	case k.weighs():
 		return fmt.Sprintf("%.0f bytes each", f[bytesEach])
 	}
@@ -30,7 +32,7 @@ func (f figures) whole(m metric) string { return fmt.Sprintf("%.0f", f[m]) }
 func writeFigures(w io.Writer, results []result) {
 	var rows [][]string
 	for _, r := range results {
-		if k := r.scenario.kind; !k.loads() && !k.weighs() {
+		if k := r.scenario.kind; !k.loads() && !k.weighs() && k != trying {
 			rows = append(rows,
 				sideRow(r.scenario, "ours", r.scenario.ours, r.ours),
 				sideRow(r.scenario, r.scenario.against.String(), r.scenario.yardstick, r.yardstick))
@@ -88,6 +90,20 @@ func writeMemory(w io.Writer, results []result) {
 		}
 	}
 	writeTable(w, rows, "Scenario", "Ours, resident bytes each", "Yardstick, resident bytes each")
+}
+
+func writeTrials(w io.Writer, results []result) {
+	var rows [][]string
+	for _, r := range results {
+		both := func(format string, m metric) string {
+			return fmt.Sprintf(format+", "+format, r.ours[m], r.yardstick[m])
+		}
+		if r.scenario.kind == trying {
+			rows = append(rows, []string{r.scenario.name, both("%.1f", longestWaitMillis), both("%.0f", peakMegabytes),
+				both("%.1f", idlePercent), both("%.2f", crowdedCost), both("%.0f", cpuNanosPerRequest)})
+		}
+	}
+	writeTable(w, rows, "Scenario: ours, yardstick", "Longest wait ms", "Peak resident MB", "Idle CPU %", "Cost under maxmemory", "CPU ns/delivery")
 }
 
 func writeGoals(w io.Writer, results []result) {

@@ -5,6 +5,7 @@ package main
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -29,7 +30,16 @@ func newRequest(command string, reply replyPattern) request {
 }
 
 func (r request) String() string {
-	return strings.ReplaceAll(strings.Join(r.command, " "), keyWord, "key")
+	return fmt.Sprintf("%.120s", strings.Join(r.on("key"), " "))
+}
+
+// on returns the command for a key.
+func (r request) on(key string) []string {
+	command := slices.Clone(r.command)
+	for i := range command {
+		command[i] = strings.Replace(command[i], keyWord, key, 1)
+	}
+	return command
 }
 
 // template is an encoded request, with the place where a key's digits go.
@@ -40,11 +50,7 @@ type template struct {
 
 func (r request) template() template {
 	const firstKey = keyPrefix + "00000000"
-	command := slices.Clone(r.command)
-	for i := range command {
-		command[i] = strings.Replace(command[i], keyWord, firstKey, 1)
-	}
-	encoded := testkit.AppendCommand(nil, command...)
+	encoded := testkit.AppendCommand(nil, r.on(firstKey)...)
 	return template{encoded, bytes.Index(encoded, []byte(firstKey)) + len(keyPrefix)}
 }
 

@@ -23,6 +23,7 @@ const (
 	idling                   // memory per connection
 	loadingDump              // a start on the dump.rdb that our side saved, on both sides
 	loadingLog               // a start on the log that each side wrote
+	trying                   // the waits, memory and CPU of a trial
 )
 
 func (k kind) loads() bool  { return k == loadingDump || k == loadingLog }
@@ -53,6 +54,7 @@ type scenario struct {
 	ours        workload // runs on cellserver
 	yardstick   workload
 	against     rival
+	trial       trial
 	goals       []goal
 }
 
@@ -124,7 +126,7 @@ func scenarios(rate, keys int) []scenario {
 			pace: pipelined, ours: work, yardstick: work, against: against, goals: []goal{speedup(1.3)}}
 	}
 	asPrompt := []goal{p99Ratio(1), p999Ratio(1)}
-	return []scenario{
+	return append([]scenario{
 		{name: "throttle-pipelined", title: "CL.THROTTLE, against SET PX", pace: pipelined, ours: throttle, yardstick: set, goals: []goal{speedup(2)}},
 		{name: "throttle-single", pace: oneAtATime, ours: throttle, yardstick: set, goals: []goal{speedup(1)}},
 		{name: "logged-pipelined", title: "The same, both with the log on", pace: pipelined, flags: logged, ours: throttle, yardstick: set, goals: []goal{speedup(1.5)}},
@@ -156,7 +158,7 @@ func scenarios(rate, keys int) []scenario {
 		{name: "memory-connections", kind: idling, connections: manyConnections, ours: throttle, yardstick: set},
 		{name: "load-dump", kind: loadingDump, ours: throttle, goals: []goal{loadRatio(1)}},
 		{name: "load-log", kind: loadingLog, flags: uncompacted, ours: throttle, yardstick: set, goals: []goal{loadRatio(1)}},
-	}
+	}, trials(throttle, set)...)
 }
 
 func (w workload) on(keys int) workload {

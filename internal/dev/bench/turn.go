@@ -29,6 +29,7 @@ type turn struct {
 	program testkit.Program
 	work    workload
 	pace    pace
+	trial   trial
 	pause   func() // nil unless the turn is interleaved with another
 	saved   string // the folder to load, in a scenario that loads one
 }
@@ -43,6 +44,8 @@ func (t turn) run() (figures, error) {
 		measureOn = t.measureFilling
 	case idling:
 		measureOn = t.measureIdling
+	case trying:
+		measureOn = t.measureTrial
 	}
 	var f figures
 	err := withServer(t.program, func(server *testkit.Process) error {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 )
 
@@ -27,6 +28,15 @@ func ExpectParts(t TB, text string, parts ...string) {
 			t.Errorf("no %q in:\n%s", part, text)
 		}
 	}
+}
+
+// AllocatedBy counts the bytes that the process allocates during work.
+func AllocatedBy(work func()) int64 {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	work()
+	runtime.ReadMemStats(&after)
+	return int64(after.TotalAlloc - before.TotalAlloc)
 }
 
 // FindRedis returns the path of the redis-server on PATH, if it is of RedisRelease.
