@@ -31,6 +31,8 @@ type (
 	Sink [10]rank
 	// LogSync is the right to sync a file of the log.
 	LogSync [11]rank
+	// Spool guards a queue of bytes that may overflow into a file.
+	Spool [12]rank
 	// Leaf is a lock under which no other is taken.
-	Leaf [12]rank
+	Leaf [13]rank
 )

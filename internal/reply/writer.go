@@ -1,0 +1,98 @@
+// Package reply is a resp.Writer that stops growing at its client's output limit.
+package reply
+
+import (
+	"slices"
+
+	"github.com/cellserver/cellserver/resp"
+)
+
+const (
+	// Free is the length up to which replies are never refused.
+	Free = 256 << 10
+	// framing is more than goes around a text, and more than any number.
+	framing = 64
+)
+
+// A Writer drops what is written once its replies would be too long. The command goes on
+// to its end, so that it has its whole effect, and the client must then be closed.
+//
+// Only what can be much longer than the request is checked: texts and scores.
+type Writer struct {
+	resp.Writer
+	// Limit returns the client's, or 0 for none. It may be nil.
+	Limit func() int64
+	// Overflowed says that something was dropped.
+	Overflowed bool
+}
+
+// HasRoom reports whether a text of that length may be appended to Buf.
+func (w *Writer) HasRoom(length int) bool {
+	return len(w.Buf)+length <= Free-framing || w.grow(length+framing)
+}
+
+// Expect says that texts of that length in all will follow. If they cannot, none of them is copied.
+func (w *Writer) Expect(length int) {
+	if limit := w.limit(); limit > 0 && int64(len(w.Buf)+length-Free) > limit {
+		w.Overflowed = true
+	}
+}
+
+func (w *Writer) limit() int64 {
+	if w.Limit == nil {
+		return 0
+	}
+	return w.Limit()
+}
+
+func (w *Writer) grow(more int) bool {
+	needed := len(w.Buf) + more
+	if w.Overflowed || needed <= cap(w.Buf) {
+		return !w.Overflowed
+	}
+	// In few steps, since each copies all that is there, and what is never written takes no memory.
+	size := max(needed, 4*cap(w.Buf))
+	if limit := w.limit(); limit > 0 {
+		size = int(min(int64(size)-Free, limit)) + Free
+	}
+	w.Overflowed = size < needed
+	if !w.Overflowed {
+		w.Buf = append(make([]byte, 0, size), w.Buf...)
+	}
+	return !w.Overflowed
+}
+
+// Bulk writes a binary-safe string.
+func (w *Writer) Bulk(text []byte) {
+	if w.HasRoom(len(text)) {
+		w.Writer.Bulk(text)
+	}
+}
+
+// BulkString is Bulk for a Go string.
+func (w *Writer) BulkString(text string) {
+	if w.HasRoom(len(text)) {
+		w.Writer.BulkString(text)
+	}
+}
+
+// Verbatim writes text that is meant to be shown as it is.
+func (w *Writer) Verbatim(text string) {
+	if w.HasRoom(len(text)) {
+		w.Writer.Verbatim(text)
+	}
+}
+
+// Double writes a floating-point number.
+func (w *Writer) Double(f float64) {
+	if w.HasRoom(0) {
+		w.Writer.Double(f)
+	}
+}
+
+// Insert puts what write writes before the replies from start on, for a head that depends on them.
+func (w *Writer) Insert(start int, write func(head *resp.Writer)) {
+	head := resp.Writer{RESP3: w.RESP3}
+	write(&head)
+	w.Buf = slices.Insert(w.Buf, start, head.Buf...)
+}
