@@ -73,6 +73,7 @@ func run(args []string) (err error) {
 	}
 	defer writePidFile(host)()
 	running := server.Start(context.Background(), listeners, host)
+	go governMemory(host, running.Engine)
 	go tellSystemd(host, running.Loaded)
 	defer web.Start(httpListeners, running.Engine, host.Settings, host.Log)()
 	go func() {
@@ -92,7 +93,9 @@ func check(args []string) error {
 	if err != nil {
 		return err
 	}
-	return commands.NewEngine(host).Check(context.Background(), len(flags) < len(args), os.Stdout)
+	checker := commands.NewEngine(host)
+	go governMemory(host, checker)
+	return checker.Check(context.Background(), len(flags) < len(args), os.Stdout)
 }
 
 func newHost(flags []string) (commands.Host, error) {
@@ -102,7 +105,6 @@ func newHost(flags []string) (commands.Host, error) {
 	}
 	settings.ContainerLimit = memlimit.OfContainer(os.DirFS("/"))
 	store := config.NewStore(settings)
-	go memlimit.Follow(store)
 	log := newLog(os.Stdout, store)
 	return commands.Host{Settings: store, Clock: new(clock.Clock), Log: log, Files: vfs.Disk{}}, nil
 }

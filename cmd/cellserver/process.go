@@ -11,6 +11,8 @@ import (
 
 	"github.com/cellserver/cellserver/commands"
 	"github.com/cellserver/cellserver/internal/config"
+	"github.com/cellserver/cellserver/internal/engine"
+	"github.com/cellserver/cellserver/internal/util/memlimit"
 )
 
 // A logFile is opened for each message, so that it can be rotated without a signal.
@@ -57,6 +59,10 @@ func writePidFile(host commands.Host) (remove func()) {
 		host.Log.Warn("cannot write the pidfile", "error", err)
 	}
 	return func() {}
+}
+
+func governMemory(host commands.Host, e *commands.Engine) {
+	memlimit.Follow(host.Settings, (*engine.Engine)(e).Keyspace().Used)
 }
 
 // tellSystemd reports that the server is ready, once it is.

@@ -5,12 +5,8 @@ package memlimit
 import (
 	"io/fs"
 	"path"
-	"runtime/debug"
 	"strconv"
 	"strings"
-	"time"
-
-	"github.com/cellserver/cellserver/internal/config"
 )
 
 // OfContainer returns the lowest memory limit of the process's control group and
@@ -30,27 +26,4 @@ func OfContainer(root fs.FS) (limit int64) {
 		}
 	}
 	return limit
-}
-
-// heapLimit leaves a quarter of the cap, and a little more, for garbage and buffers.
-func heapLimit(m *config.Memory, ceiling int64) int64 {
-	const headroom = 12 << 20
-	if m.ContainerLimit > 0 {
-		ceiling = min(ceiling, m.ContainerLimit/10*9)
-	}
-	if m.MaxMemory > 0 && m.MaxMemory < ceiling/5*4-headroom {
-		return m.MaxMemory + m.MaxMemory/4 + headroom
-	}
-	return ceiling
-}
-
-// Follow applies the settings as they change, within GOMEMLIMIT, and never returns.
-func Follow(settings *config.Store) {
-	ceiling := debug.SetMemoryLimit(-1)
-	for applied := ceiling; ; time.Sleep(100 * time.Millisecond) {
-		if wanted := heapLimit(&settings.Load().Memory, ceiling); wanted != applied {
-			debug.SetMemoryLimit(wanted)
-			applied = wanted
-		}
-	}
 }

@@ -1,11 +1,8 @@
 package memlimit
 
 import (
-	"math"
 	"testing"
 	"testing/fstest"
-
-	"github.com/cellserver/cellserver/internal/config"
 )
 
 func TestTheContainersLimitIsFound(t *testing.T) {
@@ -29,19 +26,6 @@ func TestTheContainersLimitIsFound(t *testing.T) {
 		}
 		if got := OfContainer(root); got != c.want {
 			t.Errorf("%s: got %d, want %d", name, got, c.want)
-		}
-	}
-}
-
-func TestTheHeapLimitIsTheTightestBound(t *testing.T) {
-	for memory, want := range map[config.Memory]int64{
-		{}:                         math.MaxInt64,
-		{MaxMemory: math.MaxInt64}: math.MaxInt64,
-		{MaxMemory: 64 << 20}:      92 << 20,
-		{MaxMemory: 1 << 30, ContainerLimit: 1e9}: 9e8,
-	} {
-		if got := heapLimit(&memory, math.MaxInt64); got != want {
-			t.Errorf("%+v: got %d, want %d", memory, got, want)
 		}
 	}
 }
