@@ -59,7 +59,7 @@ func setBit(c *call) error {
 	}
 	old, length := bitmap.Get(v.Text, offset), int(offset/8)+1
 	if old != bit || length > len(v.Text) {
-		bitmap.Set(c.Tx.EditString(key, length), offset, bit)
+		bitmap.Set(c.Tx.EditParts(key, length, [2]int{length - 1, length}), offset, bit)
 		c.EmitRequest()
 	}
 	return c.ReplyFlag(old)

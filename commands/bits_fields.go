@@ -98,6 +98,15 @@ func (step fieldStep) apply(old int64) (next, reply int64, ok bool) {
 	return old, old, true
 }
 
+func writtenParts(steps []fieldStep) (parts [][2]int) {
+	for _, step := range steps {
+		if step.action != getField {
+			parts = append(parts, [2]int{int(step.field.Offset / 8), step.field.End()})
+		}
+	}
+	return parts
+}
+
 func bitFieldAccess(args [][]byte) acl.Access {
 	if hasWord(args[2:], "set") || hasWord(args[2:], "incrby") {
 		return acl.Read | acl.Write
@@ -123,7 +132,7 @@ func bitField(c *call) error {
 	// The string grows even for a write that then fails.
 	text, changed := v.Text, length > len(v.Text)
 	if changed {
-		text = c.Tx.EditString(key, length)
+		text = c.Tx.EditParts(key, length, writtenParts(steps)...)
 	}
 	c.Out.Array(len(steps))
 	for _, step := range steps {
@@ -136,7 +145,7 @@ func bitField(c *call) error {
 		c.Out.Int(reply)
 		if next != old {
 			if !changed {
-				text, changed = c.Tx.EditString(key, length), true
+				text, changed = c.Tx.EditParts(key, length, writtenParts(steps)...), true
 			}
 			step.field.Put(text, next)
 		}

@@ -128,9 +128,7 @@ func addItems(c *call, key keyspace.Key, filter value.Filter, items [][]byte) {
 	if changed {
 		c.Tx.Emit(effect...)
 	}
-	var header resp.Writer
-	header.Array(answered)
-	c.Out.Buf = slices.Insert(c.Out.Buf, start, header.Buf...)
+	c.Out.Insert(start, func(head *resp.Writer) { head.Array(answered) })
 }
 
 // bloomExists takes a key of another type for an empty filter, as RedisBloom does.

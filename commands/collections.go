@@ -111,15 +111,15 @@ func scanCollection[T any, P collection[T]](c *call, what scanned, step func(obj
 	if err != nil {
 		return err
 	}
-	var found bulkList
+	found := newBulkList(c)
 	if object.Len() == 0 {
-		return replyScan(c, 0, &found) // Redis does not look at the options then
+		return replyScan(c, 0, found) // Redis does not look at the options then
 	}
 	options, err := parseScanOptions(what, c.Args[3:])
 	if err != nil {
 		return err
 	}
-	return replyScan(c, step(object, cursor, options, &found), &found)
+	return replyScan(c, step(object, cursor, options, found), found)
 }
 
 // parseCount reads the count of SPOP and its like.

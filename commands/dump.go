@@ -20,10 +20,14 @@ func dumpCommands() []command {
 }
 
 func dump(c *call) error {
-	if v := c.Tx.Get(c.Key(1)); v.Exists {
-		c.Out.Bulk(rdb.AppendPayload(nil, &rdb.Key{Text: v.Text, Object: v.Object}))
-	} else {
+	v := c.Tx.Get(c.Key(1))
+	key := &rdb.Key{Text: v.Text, Object: v.Object}
+	c.Out.Expect(rdb.LeastPayloadSize(key))
+	switch {
+	case !v.Exists:
 		c.Out.Null()
+	case !c.Out.Overflowed:
+		c.Out.Bulk(rdb.AppendPayload(nil, key))
 	}
 	return nil
 }

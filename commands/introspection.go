@@ -110,12 +110,12 @@ func commandGetKeys(c *call) error {
 	case !cmd.Accepts(len(args)):
 		return replyError("ERR Invalid number of arguments specified for command")
 	}
-	var found bulkList
+	found := newBulkList(c)
 	cmd.KeyIndexes(args, func(i int) { found.add(args[i]) })
 	if found.count == 0 && cmd.Flags&noMandatoryKeys == 0 {
 		return replyError("ERR Invalid arguments specified for command")
 	}
-	found.writeTo(&c.Out)
+	found.finish()
 	return nil
 }
 

@@ -96,6 +96,9 @@ func move(c *call) error {
 	return transfer(c, c.Tx.Move, c.Key(1), db, false)
 }
 
+// longCopy is the length of a string whose copying others would notice.
+const longCopy = 1 << 20
+
 func copyKey(c *call) (err error) {
 	db, replace := c.Tx.DB, false
 	for i := 3; i < len(c.Args); i++ {
@@ -113,6 +116,12 @@ func copyKey(c *call) (err error) {
 	}
 	if db == c.Tx.DB && bytes.Equal(c.Args[1], c.Args[2]) {
 		return errSameKey
+	}
+	if length := len(c.Tx.Inspect(c.Key(1)).Text); length >= longCopy && !c.Nested() {
+		defer c.Tx.PrepareCopy(0) // in case the memory is not used
+		if err := c.Unlocked(func() { c.Tx.PrepareCopy(length) }); err != nil {
+			return err
+		}
 	}
 	return transfer(c, c.Tx.Copy, c.Key(2), db, replace)
 }

@@ -43,6 +43,56 @@ func TestASlowSubscriberIsCutOffAtItsLimits(t *testing.T) {
 	}
 }
 
+// A countedClient notes each time that something is queued for it.
+type countedClient struct {
+	*testClient
+	writes int
+}
+
+func (c *countedClient) Queue(pushes []byte) {
+	c.writes++
+	c.Send(pushes)
+}
+
+func TestARunOfMessagesTakesOneWriteForEachSubscriber(t *testing.T) {
+	e := newTestEngine(t)
+	var listeners []*countedClient
+	for range 200 {
+		listener := &countedClient{testClient: &testClient{t: t}}
+		listener.Session = e.NewSession(listener)
+		t.Cleanup(listener.Close)
+		listener.do("SUBSCRIBE c")
+		listener.writes = 0
+		listeners = append(listeners, listener)
+	}
+	var requests, want []string
+	for i := range 32 {
+		requests = append(requests, fmt.Sprintf("PUBLISH c %02d", i))
+		want = append(want, fmt.Sprintf("*3 $7 message $1 c $2 %02d", i))
+	}
+	newTestClient(t, e).do(strings.Join(requests, "\n"))
+	for _, listener := range listeners {
+		if listener.writes != 1 {
+			t.Fatalf("%d writes", listener.writes)
+		}
+		listener.expect("", strings.Join(want, " "))
+	}
+}
+
+func TestAMessageComesBeforeTheRepliesToLaterRequests(t *testing.T) {
+	e := newTestEngine(t)
+	listener := newTestClient(t, e)
+	listener.do("SUBSCRIBE c")
+	e.inner().Table().Add(&command{Name: "meanwhile", Arity: 1, Run: func(c *call) error {
+		var elsewhere sync.WaitGroup
+		elsewhere.Go(func() { listener.expect("UNSUBSCRIBE", "*3 $7 message $1 c $2 hi *3 $11 unsubscribe $1 c :0") })
+		elsewhere.Wait()
+		return c.OK()
+	}}, "server")
+	newTestClient(t, e).expect("PUBLISH c hi\nMEANWHILE", ":1 +OK")
+	listener.expect("PING", "+PONG")
+}
+
 func newTracker(t *testing.T, e *Engine, options string) *testClient {
 	c := newTestClient(t, e)
 	c.do("HELLO 3")

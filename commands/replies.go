@@ -1,6 +1,9 @@
 package commands
 
-import "github.com/cellserver/cellserver/resp"
+import (
+	"github.com/cellserver/cellserver/internal/reply"
+	"github.com/cellserver/cellserver/resp"
+)
 
 // textField writes a pair of a map.
 func textField(c *call, name, text string) {
@@ -21,20 +24,22 @@ func statusSet(c *call, words []string) {
 	}
 }
 
-// A bulkList collects the elements of an array whose length is not yet known.
+// A bulkList writes the elements of an array whose length is not yet known.
 type bulkList struct {
-	elements resp.Writer
-	count    int
+	out          *reply.Writer
+	start, count int
 }
 
+func newBulkList(c *call) *bulkList { return &bulkList{out: &c.Out, start: len(c.Out.Buf)} }
+
 func (l *bulkList) add(text []byte) {
-	l.elements.Bulk(text)
+	l.out.Bulk(text)
 	l.count++
 }
 
-func (l *bulkList) writeTo(out *resp.Writer) {
-	out.Array(l.count)
-	out.Buf = append(out.Buf, l.elements.Buf...)
+// finish puts the array's head before the elements.
+func (l *bulkList) finish() {
+	l.out.Insert(l.start, func(head *resp.Writer) { head.Array(l.count) })
 }
 
 func oneIf(set bool) int64 {

@@ -8,6 +8,7 @@ import (
 	"github.com/cellserver/cellserver/internal/util/number"
 	"github.com/cellserver/cellserver/internal/util/words"
 	"github.com/cellserver/cellserver/keyspace"
+	"github.com/cellserver/cellserver/resp"
 )
 
 func scanCommands() []command {
@@ -25,13 +26,13 @@ func scanCommands() []command {
 func matches(pattern, name []byte) bool { return string(pattern) == "*" || glob.Match(pattern, name) }
 
 func keys(c *call) error {
-	var found bulkList
+	found := newBulkList(c)
 	c.Tx.Keys(func(name []byte) {
 		if matches(c.Args[1], name) {
 			found.add(name)
 		}
 	})
-	found.writeTo(&c.Out)
+	found.finish()
 	return nil
 }
 
@@ -101,9 +102,11 @@ func parseScanOptions(what scanned, args [][]byte) (options scanOptions, err err
 }
 
 func replyScan(c *call, cursor uint64, found *bulkList) error {
-	c.Out.Array(2)
-	c.Out.BulkString(strconv.FormatUint(cursor, 10))
-	found.writeTo(&c.Out)
+	c.Out.Insert(found.start, func(head *resp.Writer) {
+		head.Array(2)
+		head.BulkString(strconv.FormatUint(cursor, 10))
+		head.Array(found.count)
+	})
 	return nil
 }
 
@@ -116,14 +119,14 @@ func scan(c *call) error {
 	if err != nil {
 		return err
 	}
-	var found bulkList
+	found := newBulkList(c)
 	typeName := string(options.typeName)
 	cursor = c.Tx.Scan(cursor, options.count, func(name []byte, v keyspace.Value) {
 		if matches(options.pattern, name) && (options.typeName == nil || strings.EqualFold(typeName, v.Type())) {
 			found.add(name)
 		}
 	})
-	return replyScan(c, cursor, &found)
+	return replyScan(c, cursor, found)
 }
 
 func randomKey(c *call) error {

@@ -3,6 +3,7 @@ package commands
 import (
 	"slices"
 
+	"github.com/cellserver/cellserver/internal/reply"
 	"github.com/cellserver/cellserver/keyspace"
 )
 
@@ -87,10 +88,26 @@ func getEx(c *call) error {
 
 func mget(c *call) error {
 	c.Out.Array(len(c.Args) - 1)
+	measured := false
 	for i := 1; i < len(c.Args); i++ {
+		// A few keys can make a huge reply, which is better refused before it is copied.
+		if len(c.Out.Buf) > reply.Free && !measured {
+			measured = true
+			c.Out.Expect(totalLength(c, i))
+		}
 		replyString(c, c.Tx.Get(c.Key(i)))
 	}
 	return nil
+}
+
+// totalLength adds up the strings of the keys from an argument on, without counting as a use of them.
+func totalLength(c *call, first int) (total int) {
+	hits, misses := c.Tx.Hits, c.Tx.Misses
+	for i := first; i < len(c.Args); i++ {
+		total += len(c.Tx.Inspect(c.Key(i)).Text)
+	}
+	c.Tx.Hits, c.Tx.Misses = hits, misses
+	return total
 }
 
 func strLen(c *call) error {
@@ -167,7 +184,8 @@ func overwrite(c *call, offset int64, part []byte) error {
 	if offset > int64(maxStringLength-len(part)) {
 		return errStringTooLong
 	}
-	text := c.Tx.EditString(c.Key(1), int(offset)+len(part))
+	end := int(offset) + len(part)
+	text := c.Tx.EditParts(c.Key(1), end, [2]int{int(offset), end})
 	copy(text[offset:], part)
 	c.EmitRequest()
 	return c.ReplyInt(int64(len(text)))

@@ -1,13 +1,16 @@
 package keyspace
 
 import (
+	"context"
 	"math"
 	"math/rand/v2"
 	"strings"
 
 	"github.com/cellserver/cellserver/internal/config"
-	"github.com/cellserver/cellserver/keyspace/internal/table"
+	"github.com/cellserver/cellserver/internal/table"
 )
+
+const noBound = math.MaxInt64
 
 type evictionOrder uint8
 
@@ -35,54 +38,135 @@ func (ks *Keyspace) SetBounds(settings config.Memory) {
 		"lru": leastRecentlyUsed, "lrm": leastRecentlyModified, "lfu": leastFrequentlyUsed, "ttl": soonestExpiring, "random": atRandom,
 	}[order]
 	if e.limit == 0 {
-		e.limit = math.MaxInt64
+		e.limit = noBound
 	}
 	ks.eviction.Store(e)
 }
 
 // Used is the bytes that all keys and values take, which is what maxmemory bounds.
-func (ks *Keyspace) Used() int64 { return ks.used.Load() }
+func (ks *Keyspace) Used() int64 { return ks.usage.Bytes() }
 
 // Evicted counts the keys evicted since the start.
 func (ks *Keyspace) Evicted() int64 { return ks.evicted.Load() }
 
-// MakeRoom evicts keys until memory is within its bound, and reports whether it
-// is. Call it between transactions.
+// evictionsPerBatch take about as long as a step of background work. They are for all the requests up to a [Tx.Release].
+const evictionsPerBatch = workPerRest / evictionCost
+
+// MakeRoom evicts some keys if memory is over its bound, and leaves the rest to
+// [Keyspace.Reclaim]. It returns false if there is nothing to evict. Call it
+// between transactions, and [Tx.RepayRoom] after the one that follows.
 func (tx *Tx) MakeRoom() bool {
-	e := tx.ks.eviction.Load()
-	if tx.ks.used.Load() <= e.limit {
-		return true
-	}
-	return tx.evict(e)
+	tx.behind = false
+	limit := tx.ks.eviction.Load().limit
+	return limit == noBound || tx.ks.Used() <= limit || tx.makeRoom()
 }
 
-func (tx *Tx) evict(e *eviction) bool {
-	if e.order == noEviction {
-		return false
+func (tx *Tx) makeRoom() bool {
+	if !tx.ks.evicting.Load() {
+		for ; tx.evictions < evictionsPerBatch; tx.evictions++ {
+			_, outcome := tx.evict()
+			if outcome != evictedOne {
+				return outcome != nothingToEvict
+			}
+		}
+		tx.ks.wakeEvictor()
+	}
+	tx.added, tx.behind = 0, true
+	return true
+}
+
+func (ks *Keyspace) wakeEvictor() {
+	wasIdle := ks.evicting.CompareAndSwap(false, true)
+	if !wasIdle {
+		return
+	}
+	select {
+	case ks.overfull <- struct{}{}:
+	default:
+		ks.evicting.Store(false) // it is not there yet
+	}
+}
+
+func (ks *Keyspace) evictInBackground(ctx context.Context) {
+	tx := ks.NewTx()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ks.overfull:
+			tx.evictBytes(ctx, math.MaxInt64)
+			tx.Release()
+			ks.evicting.Store(false)
+		}
+	}
+}
+
+// RepayRoom evicts as much as has been written since MakeRoom, if that left memory
+// over its bound. So writers cannot outrun eviction, and none pays for another's
+// write. Call it between transactions.
+func (tx *Tx) RepayRoom() {
+	if tx.behind {
+		tx.behind = false
+		tx.evictBytes(context.Background(), tx.added)
+	}
+}
+
+// usedIn is for measuring a write, which matters only to RepayRoom.
+func (tx *Tx) usedIn(t *table.Table) int64 {
+	if !tx.behind {
+		return 0
+	}
+	return t.Used()
+}
+
+// evictBytes rests as it goes, and stops early when memory is within its bound.
+func (tx *Tx) evictBytes(ctx context.Context, bytes int64) {
+	for work := (pacer{tx: tx}); bytes > 0 && ctx.Err() == nil; work.did(evictionCost) {
+		freed, outcome := tx.evict()
+		if outcome != evictedOne {
+			return
+		}
+		bytes -= freed
+	}
+}
+
+type evictionOutcome uint8
+
+const (
+	evictedOne evictionOutcome = iota // or another transaction removed the victim first
+	noNeedToEvict
+	nothingToEvict
+)
+
+// evict removes one key, if memory is over its bound.
+func (tx *Tx) evict() (freed int64, _ evictionOutcome) {
+	e := tx.ks.eviction.Load()
+	switch {
+	case tx.ks.Used() <= e.limit:
+		return 0, noNeedToEvict
+	case e.order == noEviction:
+		return 0, nothingToEvict
+	}
+	entered := tx.Enter(false)
+	if !entered || tx.ks.loading || tx.ks.following {
+		return 0, noNeedToEvict // the caller is about to meet the same obstacle, or obeys a primary
 	}
 	defer func(db int) { tx.DB = db }(tx.DB)
-	for evicted := 1; tx.ks.used.Load() > e.limit; evicted++ {
-		entered := tx.Enter(false)
-		if !entered || tx.ks.loading || tx.ks.following {
-			return true // the caller is about to meet the same obstacle, or obeys a primary
-		}
-		if !tx.chooseVictim(e) {
-			return false
-		}
-		key := tx.ks.Key(tx.victim)
-		tx.Begin(key.Shard())
-		if t, rec := tx.find(key); rec.Found() && (!e.onlyExpiring || rec.Expiry() != NoExpiry) {
-			tx.emitKey("DEL", key.name)
-			tx.noteChangeBy(nil, tx.shard(key.shard()), key.name)
-			t.Remove(rec)
-			tx.ks.evicted.Add(1)
-		}
-		tx.Commit()
-		if evicted%removalsPerRest == 0 {
-			tx.Release() // lets exclusive transactions in, and the clock move
-		}
+	chosen := tx.chooseVictim(e)
+	if !chosen {
+		return 0, nothingToEvict
 	}
-	return true
+	key := tx.ks.Key(tx.victim)
+	tx.Begin(key.Shard())
+	defer tx.Commit()
+	if t, rec := tx.find(key); rec.Found() && (!e.onlyExpiring || rec.Expiry() != NoExpiry) {
+		freed = t.UsedBy(rec)
+		tx.emitKey("DEL", key.name)
+		tx.noteChangeBy(nil, tx.shard(key.shard()), key.name)
+		t.Remove(rec)
+		tx.ks.evicted.Add(1)
+	}
+	return freed, evictedOne
 }
 
 // chooseVictim sets tx.victim and tx.DB to the best of a few keys. They come from
@@ -118,31 +202,4 @@ func (tx *Tx) expendability(order evictionOrder, rec table.Record) int64 {
 		return -rec.Expiry()
 	}
 	return int64(tx.idle(rec))
-}
-
-// sample picks a key of any database in the shard.
-func (tx *Tx) sample(index uint8, onlyExpiring bool) (db int, t *table.Table, rec table.Record) {
-	candidates := (*table.Table).Len
-	if onlyExpiring {
-		candidates = (*table.Table).Expiring
-	}
-	total := 0
-	for i := range tx.ks.databases {
-		other := tx.tableSlot(i, index).Load()
-		if other == nil || candidates(other) == 0 {
-			continue
-		}
-		total += candidates(other)
-		if rand.IntN(total) < candidates(other) {
-			db, t = i, other
-		}
-	}
-	switch {
-	case t == nil:
-	case onlyExpiring:
-		rec = t.AnyExpiring()
-	default:
-		rec = t.Nth(rand.IntN(t.Len()))
-	}
-	return db, t, rec
 }

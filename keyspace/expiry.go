@@ -2,10 +2,11 @@ package keyspace
 
 import (
 	"context"
-	"runtime/debug"
+	"math"
+	"sync"
 	"time"
 
-	"github.com/cellserver/cellserver/keyspace/internal/table"
+	"github.com/cellserver/cellserver/internal/table"
 )
 
 const (
@@ -15,68 +16,57 @@ const (
 	// through when many do.
 	keptPerRound   = 4096
 	keptPerRemoved = 8
-	// The reclaimer sleeps after this many removals, so that requests that
-	// share its core are served meanwhile.
-	removalsPerRest = 2048
-	restFor         = 200 * time.Microsecond
-
-	worthFreeing = 4 << 20
 )
 
-// Reclaim removes expired keys that nobody reads, until ctx ends. When the data
-// has shrunk by half, it gives the memory back to the system.
+// Reclaim removes expired keys that nobody reads, and evicts what requests have
+// left over the bound, until ctx ends.
 func (ks *Keyspace) Reclaim(ctx context.Context) {
+	var evictor sync.WaitGroup
+	defer evictor.Wait()
+	evictor.Go(func() { ks.evictInBackground(ctx) })
 	tx := ks.NewTx()
-	ticker := time.NewTicker(reclaimEvery)
-	defer ticker.Stop()
-	var peak int64
-	for {
+	for ticks := time.Tick(reclaimEvery); ; {
 		select {
 		case <-ctx.Done():
 			return
-		case <-ticker.C:
-			tx.MakeRoom() // maxmemory may have been lowered
-			memory := tx.reclaimRound(ctx)
-			peak = max(peak, memory)
-			if memory < peak/2-worthFreeing {
-				// An idle server allocates nothing, so no collection would come by itself.
-				debug.FreeOSMemory()
-				peak = memory
-			}
+		case <-ticks:
+			tx.MakeRoom() // the last write may have crossed the bound, or the bound been lowered
+			tx.reclaimRound(ctx)
 		}
 	}
 }
 
-// reclaimRound returns the memory that the tables hold afterwards.
-func (tx *Tx) reclaimRound(ctx context.Context) (memory int64) {
+func (tx *Tx) reclaimRound(ctx context.Context) {
 	defer tx.Release()
-	sinceRest := 0
+	work := pacer{tx: tx}
 	for index := range uint8(shardCount) {
 		tx.Begin(1 << index)
-		for tx.DB = range tx.ks.databases {
-			for budget := keptPerRound; budget > 0 && ctx.Err() == nil; {
-				kept, removed, passEnded := tx.sweep(index)
-				budget += removed*keptPerRemoved - kept
-				if kept+removed > 0 {
-					tx.Release() // one page at a time
-					sinceRest += removed
-					if sinceRest >= removalsPerRest {
-						sinceRest = 0
-						time.Sleep(restFor)
-					}
-					tx.Begin(1 << index)
+		tables := &tx.shard(index).tables
+		if tables.Due < tx.horizon {
+			tables.Due = math.MaxInt64
+			for tx.DB = range tx.ks.databases {
+				tx.reclaimTable(ctx, index, &work)
+				if t := tx.table(index); t != nil {
+					tables.Due = min(tables.Due, t.Due())
 				}
-				if passEnded {
-					break
-				}
-			}
-			if t := tx.table(index); t != nil {
-				memory += t.Memory()
 			}
 		}
 		tx.Commit()
 	}
-	return memory
+}
+
+// reclaimTable needs the shard's lock, and gives it up after each page.
+func (tx *Tx) reclaimTable(ctx context.Context, index uint8, work *pacer) {
+	for budget, passEnded := keptPerRound, false; budget > 0 && !passEnded && ctx.Err() == nil; {
+		var kept, removed int
+		kept, removed, passEnded = tx.sweep(index)
+		budget += removed*keptPerRemoved - kept
+		if kept+removed > 0 {
+			tx.Release()
+			work.did(kept + removed*removalCost)
+			tx.Begin(1 << index)
+		}
+	}
 }
 
 // ReclaimAll reads the clock again and removes every expired key now, for when
@@ -109,6 +99,8 @@ func (tx *Tx) sweep(index uint8) (kept, removed int, passEnded bool) {
 	}
 	if t.Len() == 0 {
 		tx.tableSlot(tx.DB, index).Store(nil)
+		t.Drop()
+		return 0, 0, true
 	}
 	if tx.ks.following {
 		return 0, 0, true

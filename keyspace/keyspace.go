@@ -19,7 +19,7 @@ import (
 
 	"github.com/cellserver/cellserver/internal/clock"
 	"github.com/cellserver/cellserver/internal/config"
-	"github.com/cellserver/cellserver/keyspace/internal/table"
+	"github.com/cellserver/cellserver/internal/table"
 )
 
 const shardCount = 64
@@ -40,6 +40,8 @@ type Keyspace struct {
 	observer  atomic.Pointer[func(name []byte, origin any)]
 	snapshot  atomic.Pointer[Snapshot]
 	eviction  atomic.Pointer[eviction]
+	overfull  chan struct{} // wakes the evictor
+	evicting  atomic.Bool   // it is awake, so requests need not do its work
 
 	// Changed only under the exclusive gate.
 	log, replicas func(Effects)
@@ -48,10 +50,11 @@ type Keyspace struct {
 	following     bool // a primary decides when keys go
 
 	// What cores write is kept off the cache lines that every request reads.
-	_             [64]byte
-	gate          gate
-	_             [64]byte
-	used, evicted atomic.Int64
+	_       [64]byte
+	gate    gate
+	_       [64]byte
+	usage   table.Usage
+	evicted atomic.Int64
 }
 
 // A database has a table in each shard that holds any of its keys. The shard's
@@ -67,12 +70,18 @@ type shard struct {
 	watches    map[watchedKey][]*Watch
 	expired    int64 // keys removed by expiry, ever
 	verifyAt   int64 // changes; see Tx.verify
+	tables     table.Group
+	census     census
 	_          [16]byte
 }
 
 // New returns an empty keyspace.
 func New(databases int, clock *clock.Clock) *Keyspace {
 	ks := &Keyspace{databases: make([]database, databases), clock: clock, shardSeed: rand.Uint32(), tableSeed: maphash.MakeSeed()}
+	ks.overfull = make(chan struct{})
+	for i := range ks.shards {
+		ks.shards[i].tables = table.Group{Seed: ks.tableSeed, Usage: &ks.usage}
+	}
 	ks.gate.init()
 	ks.SetBounds(config.Memory{})
 	return ks

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+	"unsafe"
 
 	"github.com/cellserver/cellserver/internal/clock"
 	"github.com/cellserver/cellserver/resp"
@@ -148,7 +149,7 @@ func TestStringsOfEveryLengthSurviveEveryChange(t *testing.T) {
 	run(t, func(t *testing.T, f *fixture) {
 		a, b, c := f.key("a"), f.key(strings.Repeat("b", 40)), f.key(strings.Repeat("c", 300))
 		var want []byte
-		for length := 1; length < 600; length++ {
+		for length := 1; length < 4200; length++ {
 			want = append(want, byte(length))
 			f.EditString(a, length)[length-1] = byte(length)
 			f.Expire(a, startMillis+1000)
@@ -197,4 +198,10 @@ func TestUsingAKeyWithoutItsLockPanics(t *testing.T) {
 		f.Commit()
 		f.Get(f.key("k"))
 	})
+}
+
+func TestAShardFillsWholeCacheLines(t *testing.T) {
+	if size := unsafe.Sizeof(shard{}); size%64 != 0 {
+		t.Errorf("it has %d bytes", size)
+	}
 }

@@ -1,8 +1,8 @@
 package keyspace
 
 import (
+	"github.com/cellserver/cellserver/internal/table"
 	"github.com/cellserver/cellserver/internal/value"
-	"github.com/cellserver/cellserver/keyspace/internal/table"
 )
 
 // Objects visits the keys of every database that hold an object, and reports

@@ -1,9 +1,9 @@
 package keyspace
 
 import (
+	"github.com/cellserver/cellserver/internal/table"
 	"github.com/cellserver/cellserver/internal/util/number"
 	"github.com/cellserver/cellserver/internal/value"
-	"github.com/cellserver/cellserver/keyspace/internal/table"
 )
 
 // A Value is what a key holds. The zero Value stands for a missing key.

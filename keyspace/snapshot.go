@@ -1,15 +1,14 @@
 package keyspace
 
 import (
-	"bytes"
+	"io"
 	"sync"
 	"sync/atomic"
 
-	"github.com/cellserver/cellserver/keyspace/internal/table"
+	"github.com/cellserver/cellserver/internal/table"
 )
 
-// LongText is the length from which a snapshot may keep a Value's Text, which
-// then does not change until the snapshot is closed.
+// LongText is the length from which a snapshot's visit may keep a string, through [Snapshot.View].
 const LongText = 256 << 10
 
 // A Snapshot visits every key as it was at one moment, while transactions go
@@ -18,7 +17,7 @@ type Snapshot struct {
 	tables    []savedTable // those not finished
 	visited   atomic.Int64 // bytes, roughly, since the last Step
 	abandoned atomic.Bool
-	lent      sync.Map // the first bytes of the long texts that were visited
+	views     sync.Map // each open *textView, by the first byte of its text
 }
 
 type savedTable struct {
@@ -34,10 +33,11 @@ type savedTable struct {
 func (tx *Tx) Snapshot(visit func(db int, name []byte, v Value)) *Snapshot {
 	snapshot := new(Snapshot)
 	for db := range tx.ks.databases {
+		save := snapshot.saver(db, visit)
 		for index := range uint8(shardCount) {
 			if t := tx.tableSlot(db, index).Load(); t != nil {
 				snapshot.tables = append(snapshot.tables, savedTable{t, index})
-				t.BeginSave(snapshot.saver(t, db, visit))
+				t.BeginSave(save)
 			}
 		}
 	}
@@ -45,24 +45,26 @@ func (tx *Tx) Snapshot(visit func(db int, name []byte, v Value)) *Snapshot {
 	return snapshot
 }
 
-func (s *Snapshot) saver(t *table.Table, db int, visit func(int, []byte, Value)) func(table.Record) {
-	var digits [20]byte
-	return func(rec table.Record) {
+func (s *Snapshot) saver(db int, visit func(int, []byte, Value)) func(*table.Table, table.Record) {
+	return func(t *table.Table, rec table.Record) {
 		if s.abandoned.Load() {
 			return
 		}
-		text, object := contents(t, rec, &digits)
-		switch {
-		case object != nil:
+		text, object := contents(t, rec, t.Digits())
+		if object != nil {
 			s.visited.Add(object.Memory())
-		case len(text) > table.MaxInlineText:
+		} else if rec.FullAt() == 0 {
 			s.visited.Add(int64(len(text)))
-			if len(text) >= LongText {
-				s.lent.Store(&text[0], nil)
-			}
 		}
 		visit(db, t.Key(rec), Value{Text: text, Object: object, Expiry: rec.Expiry(), Exists: true})
 	}
+}
+
+// View is for a visit to keep a string of LongText or more as it is now, while the key's own goes on changing.
+func (s *Snapshot) View(text []byte) io.ReadCloser {
+	view := &textView{text: text, snapshot: s}
+	s.views.Store(&text[0], view)
+	return view
 }
 
 // Step visits a few more keys, and reports whether any may be left. It locks
@@ -98,12 +100,13 @@ func (s *Snapshot) Close(tx *Tx) {
 	tx.ks.snapshot.Store(nil)
 }
 
-// editable returns a text that may be changed in place, and whether it is a copy.
-func (ks *Keyspace) editable(text []byte) (_ []byte, copied bool) {
-	if snapshot := ks.snapshot.Load(); snapshot != nil && len(text) >= LongText {
-		if _, lent := snapshot.lent.Load(&text[0]); lent {
-			return bytes.Clone(text), true
-		}
+// preserveText must precede a change to a text's bytes from start up to end.
+func (ks *Keyspace) preserveText(text []byte, start, end int) {
+	snapshot := ks.snapshot.Load()
+	if snapshot == nil || len(text) < LongText {
+		return
 	}
-	return text, false
+	if view, isOpen := snapshot.views.Load(&text[0]); isOpen {
+		view.(*textView).preserve(start, end)
+	}
 }

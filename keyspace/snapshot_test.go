@@ -3,6 +3,7 @@ package keyspace
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"maps"
 	"math/rand/v2"
 	"testing"
@@ -67,17 +68,40 @@ func TestASnapshotIsOneMomentHoweverTheKeysChange(t *testing.T) {
 	})
 }
 
-func TestALongTextStaysAsItWasVisitedEvenAfterARename(t *testing.T) {
+func TestAViewOfALongTextKeepsItsMomentAndCopiesOnlyWhatChanges(t *testing.T) {
 	run(t, func(t *testing.T, f *fixture) {
+		const length = 4*LongText + 100
+		random := rand.New(rand.NewPCG(5, 5))
 		f.BeginExclusive()
-		f.EditString(f.key("a"), LongText)
-		var kept []byte
-		snapshot := f.Snapshot(func(_ int, _ []byte, v Value) { kept = v.Text })
+		f.SetSink(nil)
+		text := f.EditString(f.key("a"), length)
+		for i := range text {
+			text[i] = byte(random.Int())
+		}
+		want := bytes.Clone(text)
+		var view io.ReadCloser
+		var snapshot *Snapshot
+		snapshot = f.Snapshot(func(_ int, _ []byte, v Value) { view = snapshot.View(v.Text) })
 		defer snapshot.Close(f.Tx)
 		f.Move(f.key("a"), f.key("b"), 0)
-		f.EditString(f.key("b"), 1)[0] = 1
-		if len(kept) != LongText || kept[0] != 0 || f.Get(f.key("b")).Text[0] != 1 {
-			t.Error("the edit shows in the snapshot, or not in the key")
+		defer view.Close()
+
+		edited := f.EditParts(f.key("b"), 1, [2]int{0, 1})
+		edited[0]++
+		if &edited[0] != &text[0] || len(view.(*textView).originals) != 1 {
+			t.Error("more than a page was copied")
+		}
+		var got []byte
+		for len(got) < length {
+			start := random.IntN(length)
+			end := start + random.IntN(1000) // at last, past the string's end
+			clear(f.EditParts(f.key("b"), end, [2]int{start, end})[start:end])
+			piece := make([]byte, random.IntN(3000))
+			n, _ := view.Read(piece)
+			got = append(got, piece[:n]...)
+		}
+		if !bytes.Equal(got, want) {
+			t.Error("an edit shows in the view")
 		}
 	})
 }

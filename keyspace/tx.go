@@ -5,9 +5,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cellserver/cellserver/internal/table"
 	"github.com/cellserver/cellserver/internal/util/invariants"
 	"github.com/cellserver/cellserver/internal/util/lockorder"
-	"github.com/cellserver/cellserver/keyspace/internal/table"
 )
 
 // A Tx runs transactions, one after another, for one goroutine:
@@ -45,9 +45,14 @@ type Tx struct {
 	foundAt   table.Place
 	logged    int
 	// These are read with the clock.
-	tick     uint32
-	eviction *eviction
-	victim   []byte
+	tick      uint32
+	eviction  *eviction
+	victim    []byte
+	evictions int // by MakeRoom, since Release
+	// added is the bytes written since MakeRoom last left memory over its bound, which it did if behind.
+	added    int64
+	behind   bool
+	prepared []byte   // by PrepareCopy
 	digits   [20]byte // a limiter's state, when it is read as a string
 
 	prefetcher table.Prefetcher
@@ -149,6 +154,7 @@ func (tx *Tx) ForgetTime() { tx.stale = true }
 
 // Release commits any open transaction and lets exclusive ones run.
 func (tx *Tx) Release() {
+	tx.evictions = 0
 	tx.Commit()
 	if tx.mode != outside {
 		lockorder.Drop[lockorder.Gate]()

@@ -4,7 +4,7 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/cellserver/cellserver/keyspace/internal/table"
+	"github.com/cellserver/cellserver/internal/table"
 )
 
 // A record's 24 bits of usage are the tick of its last use, or under an LFU

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/cellserver/cellserver/internal/rdb"
+	"github.com/cellserver/cellserver/internal/table"
 	"github.com/cellserver/cellserver/internal/util/invariants"
 	"github.com/cellserver/cellserver/internal/value"
 )
@@ -40,16 +41,17 @@ func (ks *Keyspace) verifyShard(index uint8) (keys int) {
 }
 
 func (ks *Keyspace) verifyTotal() {
-	var used int64
-	for db := range ks.databases {
-		for index := range shardCount {
-			if t := ks.databases[db][index].Load(); t != nil {
-				used += t.Used()
+	err := ks.usage.Verify(func(visit func(*table.Table) bool) {
+		for db := range ks.databases {
+			for index := range shardCount {
+				if t := ks.databases[db][index].Load(); t != nil && !visit(t) {
+					return
+				}
 			}
 		}
-	}
-	if used != ks.Used() {
-		invariants.Fail("the tables use %d bytes, and the total says %d", used, ks.Used())
+	})
+	if err != nil {
+		invariants.Fail("%v", err)
 	}
 }
 

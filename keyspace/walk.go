@@ -3,7 +3,7 @@ package keyspace
 import (
 	"math/rand/v2"
 
-	"github.com/cellserver/cellserver/keyspace/internal/table"
+	"github.com/cellserver/cellserver/internal/table"
 )
 
 // The methods in this file look at the whole database in use, and need AllShards.
@@ -87,9 +87,14 @@ func (tx *Tx) Stats() (stats Stats) {
 // AverageTTL estimates, from a sample, how many milliseconds the keys that
 // expire have left.
 func (tx *Tx) AverageTTL() int64 {
-	const samplesPerShard = 4
+	const samplesPerShard, shardsInAllDatabases = 4, 16 * shardCount
 	var sum, count float64
+	shardsLeft := max(shardsInAllDatabases/len(tx.ks.databases), 1)
 	for t := range tx.tables {
+		if t.Expiring() == 0 || shardsLeft == 0 {
+			continue
+		}
+		shardsLeft--
 		for range min(t.Len(), samplesPerShard) {
 			if left := t.Nth(rand.IntN(t.Len())).Expiry() - tx.NowMillis(); left > 0 {
 				sum, count = sum+float64(left), count+1
@@ -99,12 +104,19 @@ func (tx *Tx) AverageTTL() int64 {
 	return int64(min(sum/max(count, 1), 1<<62))
 }
 
-// Totals counts the changes to keys, and the keys that expired, in all
-// databases since the start.
+// Totals counts the changes to keys, and the keys that expired, in all databases
+// since the start. Between transactions, it locks one shard at a time.
 func (tx *Tx) Totals() (changes, expired int64) {
+	locksEach := tx.locked == 0 && tx.mode != exclusive
 	for i := range uint8(shardCount) {
+		if locksEach {
+			tx.Begin(1 << i)
+		}
 		changes += tx.shard(i).changes
 		expired += tx.shard(i).expired
+		if locksEach {
+			tx.Commit()
+		}
 	}
 	return changes, expired
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/cellserver/cellserver/keyspace/internal/table"
+	"github.com/cellserver/cellserver/internal/table"
 )
 
 // A Watch notices changes to a set of keys, for WATCH. The zero value is empty.

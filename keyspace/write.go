@@ -1,12 +1,10 @@
 package keyspace
 
 import (
-	"bytes"
-
+	"github.com/cellserver/cellserver/internal/table"
 	"github.com/cellserver/cellserver/internal/util/invariants"
 	"github.com/cellserver/cellserver/internal/util/number"
 	"github.com/cellserver/cellserver/internal/value"
-	"github.com/cellserver/cellserver/keyspace/internal/table"
 )
 
 // NoExpiry is the expiry of a key that has none.
@@ -115,34 +113,12 @@ func (tx *Tx) Edit(key Key, change func() (changed bool)) bool {
 		tx.debts = tx.debts[:earlierDebts]
 		return false
 	}
+	before := tx.usedIn(t)
 	t.Remeasure(rec)
+	tx.added += tx.usedIn(t) - before
 	tx.noteWrite(rec, false)
 	tx.noteChange(tx.shard(key.shard()), key.name)
 	return true
-}
-
-// EditString returns the bytes of a string for changing in place, valid until
-// the Tx is next used. The string is first created, or padded with zeros, to be
-// at least length bytes long. The caller emits the effect.
-func (tx *Tx) EditString(key Key, length int) []byte {
-	tx.owe(debt{db: tx.DB, key: key})
-	tx.ensureTable(key.shard())
-	t, rec := tx.find(key)
-	var v Value
-	if rec.Found() {
-		v = tx.value(t, rec)
-	}
-	t.Preserve(rec)
-	text, copied := tx.ks.editable(v.Text)
-	if copied || !v.Exists || len(text) < length || rec.FullAt() != 0 {
-		text = ownedText(text)
-		text = append(text, make([]byte, max(length-len(text), 0))...)
-		rec = t.Adopt(key.hash, key.name, rec, &table.Entry{Text: text, Expiry: v.Expiry})
-	}
-	tx.noteWrite(rec, !v.Exists)
-	tx.noteChange(tx.shard(key.shard()), key.name)
-	text, _ = t.Contents(rec)
-	return text
 }
 
 // Move takes the value and expiry from a key that exists, and gives them to
@@ -153,6 +129,7 @@ func (tx *Tx) Move(from, to Key, db int) {
 	v := tx.value(t, rec)
 	v.Text = ownedText(v.Text)
 	tx.noteChange(tx.shard(from.shard()), from.name)
+	tx.added -= t.UsedBy(rec)
 	t.Remove(rec)
 	tx.adoptIn(db, to, v)
 }
@@ -160,7 +137,7 @@ func (tx *Tx) Move(from, to Key, db int) {
 // Copy is Move that leaves the source as it is. The caller emits the effect.
 func (tx *Tx) Copy(from, to Key, db int) {
 	v := tx.Get(from)
-	v.Text = bytes.Clone(v.Text)
+	v.Text = tx.clone(v.Text)
 	if v.Object != nil {
 		v.Object = v.Object.Clone()
 	}
@@ -175,15 +152,6 @@ func (tx *Tx) adoptIn(db int, key Key, v Value) {
 	tx.DB = current
 }
 
-// ownedText copies a text that may lie in a record or in Tx.digits. A longer
-// one has an allocation of its own, which can change hands.
-func ownedText(text []byte) []byte {
-	if len(text) <= table.MaxInlineText {
-		return bytes.Clone(text)
-	}
-	return text
-}
-
 // adopt stores a value that no other key holds.
 func (tx *Tx) adopt(key Key, v Value) {
 	e := table.Entry{Text: v.Text, Object: v.Object, Expiry: v.Expiry}
@@ -193,12 +161,16 @@ func (tx *Tx) adopt(key Key, v Value) {
 		return
 	}
 	t, rec := tx.findForOverwrite(key)
+	before := tx.usedIn(t)
 	tx.noteWrite(t.Adopt(key.hash, key.name, rec, &e), !rec.Found())
+	tx.added += tx.usedIn(t) - before
 }
 
 func (tx *Tx) put(key Key, e *table.Entry) {
 	t, rec := tx.findForOverwrite(key)
+	before := tx.usedIn(t)
 	tx.noteWrite(t.Put(key.hash, key.name, rec, e), !rec.Found())
+	tx.added += tx.usedIn(t) - before
 }
 
 // findForOverwrite notes a change to key. It leaves an expired record in place
@@ -217,7 +189,7 @@ func (tx *Tx) findForOverwrite(key Key) (*table.Table, table.Record) {
 func (tx *Tx) ensureTable(index uint8) *table.Table {
 	slot := tx.tableSlot(tx.DB, index)
 	if slot.Load() == nil {
-		slot.Store(table.New(tx.ks.tableSeed, &tx.ks.used))
+		slot.Store(table.New(&tx.shard(index).tables))
 	}
 	return slot.Load()
 }

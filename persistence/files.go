@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/cellserver/cellserver/internal/util/yield"
 	"github.com/cellserver/cellserver/internal/vfs"
 )
 
@@ -21,8 +22,9 @@ const (
 	writeSize = 64 << 10
 	// Syncing as it goes keeps a large file from holding up the log's syncs at its end.
 	syncEveryBytes = 16 << 20
-	// Writing a file takes turns of this length with the requests that share its core.
-	turn = 250 * time.Microsecond
+	// Writing a file takes turns with the requests that share its core: half as long as theirs, within these bounds.
+	shortestTurn = 250 * time.Microsecond
+	longestTurn  = 2 * time.Millisecond
 )
 
 // publish writes a file under another name, syncs it, renames it and syncs the
@@ -74,19 +76,18 @@ type pacedWriter struct {
 	ctx        context.Context
 	out        io.Writer
 	takesTurns bool
-	rested     time.Time
+	turnEnds   time.Time
 }
 
 // paced needs job.
 func (s *Store) paced(ctx context.Context, out io.Writer) io.Writer {
-	return &pacedWriter{ctx: ctx, out: out, takesTurns: s.loaded && !s.blocksClients, rested: time.Now()}
+	return &pacedWriter{ctx: ctx, out: out, takesTurns: s.loaded && !s.blocksClients}
 }
 
 func (w *pacedWriter) Write(data []byte) (total int, err error) {
 	for piece := range slices.Chunk(data, 2*writeSize) {
-		if w.takesTurns && time.Since(w.rested) >= turn {
-			time.Sleep(turn)
-			w.rested = time.Now()
+		if w.takesTurns {
+			w.awaitTurn()
 		}
 		if err := w.ctx.Err(); err != nil {
 			return total, err
@@ -98,6 +99,16 @@ func (w *pacedWriter) Write(data []byte) (total int, err error) {
 		}
 	}
 	return total, nil
+}
+
+func (w *pacedWriter) awaitTurn() {
+	stopped := time.Now()
+	if stopped.Before(w.turnEnds) {
+		return
+	}
+	yield.ToNetwork()
+	turn := min(max(time.Since(stopped)/2, shortestTurn), longestTurn)
+	w.turnEnds = time.Now().Add(turn)
 }
 
 // read opens a file for the time of one call.

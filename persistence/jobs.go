@@ -37,7 +37,7 @@ type Status struct {
 	Skipped int64
 }
 
-// Status needs a transaction with all shards.
+// Status needs a transaction with all shards, or else none in progress.
 func (s *Store) Status(tx *keyspace.Tx) (status Status) {
 	changes, _ := tx.Totals()
 	s.update(func(st *state) {
@@ -171,11 +171,12 @@ func (s *Store) restAfter(took time.Duration) { s.nextTry = time.Now().Add(max(r
 func (s *Store) Run(ctx context.Context) {
 	var syncer sync.WaitGroup
 	defer syncer.Wait()
+	syncer.Go(func() { s.writeFullFrames(ctx) })
 	syncer.Go(func() {
 		every(ctx, syncEvery, func() {
 			// Both calls also retry a write that has failed.
 			if j := s.journal.Load(); j != nil && s.settings().Fsync == "no" {
-				_, _ = j.flush(false)
+				_, _ = j.flush()
 			} else if j != nil {
 				_ = j.sync()
 			}
@@ -183,7 +184,6 @@ func (s *Store) Run(ctx context.Context) {
 	})
 	every(ctx, checkEvery, func() {
 		tx := s.host.Keyspace.NewTx()
-		tx.Begin(keyspace.AllShards)
 		status := s.Status(tx)
 		tx.Release()
 		locked := s.job.TryLock()
@@ -192,6 +192,20 @@ func (s *Store) Run(ctx context.Context) {
 			s.doWhatIsDue(s.jobContext(ctx), status)
 		}
 	})
+}
+
+// writeFullFrames keeps up with the effects of expiry and eviction.
+func (s *Store) writeFullFrames(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-s.frameFilled:
+			if j := s.journal.Load(); j != nil {
+				_, _ = j.flush() // shows in Faults
+			}
+		}
+	}
 }
 
 func every(ctx context.Context, interval time.Duration, do func()) {

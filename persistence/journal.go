@@ -18,6 +18,8 @@ const (
 	// given up, and a new log is written from memory when the disk is back.
 	maxUnwritten = 64 << 20
 	maxKeptFrame = 1 << 20
+	// From this size on, a frame is written though no reply waits for it, so that the next one does not wait for long.
+	fullFrame = 256 << 10
 )
 
 var errJournalClosed = errors.New("the log is closed")
@@ -25,6 +27,8 @@ var errJournalClosed = errors.New("the log is closed")
 // A journal writes the effects to the log, many transactions to one frame.
 type journal struct {
 	log *slog.Logger
+	// filled is told of a full frame.
+	filled chan<- struct{}
 
 	appended atomic.Uint64 // transactions
 	written  atomic.Uint64
@@ -101,6 +105,12 @@ func (j *journal) append(effects keyspace.Effects) {
 	}
 	j.db = effects.LastDB
 	j.open.Buf = append(j.open.Buf, effects.Commands...)
+	if len(j.open.Buf) >= fullFrame && j.failure.Load() == nil {
+		select {
+		case j.filled <- struct{}{}:
+		default:
+		}
+	}
 }
 
 // closeFrame needs filling. The new frame goes into buffer.
@@ -144,17 +154,17 @@ func (j *journal) commit(sync bool) error {
 }
 
 // flush writes what has been appended, and returns a way to sync it.
-func (j *journal) flush(sync bool) (syncLater func() error, err error) {
+func (j *journal) flush() (syncLater func() error, err error) {
 	j.writing.Lock()
 	defer j.writing.Unlock()
-	err = j.writeAll(sync)
+	err = j.writeAll(false)
 	file, size := j.file, j.file.size
 	return func() error { return j.abandon(file.syncTo(size)) }, err
 }
 
 // sync writes and syncs without holding up the commits meanwhile.
 func (j *journal) sync() error {
-	syncLater, err := j.flush(false)
+	syncLater, err := j.flush()
 	return errors.Join(err, syncLater())
 }
 

@@ -21,6 +21,56 @@ func fillLarge(c *client) {
 	}
 }
 
+func TestSnapshotOfLargeValuesIgnoresLaterChanges(t *testing.T) {
+	s := start(t, faultfs.New(dataDir), "--appendonly", "no")
+	const elements = 3000
+	element := func(i int) string { return fmt.Sprintf("%0100d", i) }
+	for i := range elements {
+		s.do(fmt.Sprintf("HSET hash %s v\nSADD set %[1]s\nZADD zset %d %[1]s\nRPUSH list %[1]s", element(i), i))
+	}
+	s.do("SETRANGE bits 600000 x")
+	want, other, changes := s.read(), connect(t, s.engine), 0
+	s.files.SetHook(func(op faultfs.Op) error {
+		for i := 0; i < 20 && op.Kind == faultfs.Write; i++ {
+			changes++
+			at := changes * 7919 % elements
+			other.do(fmt.Sprintf("HSET hash %s w\nSREM set %[1]s\nZINCRBY zset 5 %[1]s\nLSET list %d new", element(at), at))
+			other.do(fmt.Sprintf("SETBIT bits %d 1\nBITFIELD bits SET i64 %d -1 INCRBY u8 #%d 1", at*1600, at*2048/2-4, at*199))
+		}
+		return nil
+	})
+	s.expect("SAVE", "+OK")
+	if changes < 200 {
+		t.Errorf("only %d changes came between the writes", changes)
+	}
+	expectData(t, s.files.PowerCut(0), want)
+}
+
+func TestWhatChangesDuringASnapshotWaitsOnDisk(t *testing.T) {
+	s := start(t, faultfs.New(dataDir), "--appendonly", "no")
+	overwrite := func(c *client, text string) {
+		for i := range 2000 {
+			c.do(fmt.Sprint("SETRANGE ", i, " 3000 ", text))
+		}
+	}
+	overwrite(s.client, "old")
+	want, other := s.read(), connect(t, s.engine)
+	spilled := make(chan struct{})
+	noteSpill := sync.OnceFunc(func() { close(spilled) })
+	s.files.SetHook(func(op faultfs.Op) error {
+		switch isSpool := strings.Contains(op.Path, "transfer-"); {
+		case op.Kind == faultfs.Create && !isSpool:
+			overwrite(other, "new")
+			<-spilled
+		case op.Kind == faultfs.Write && isSpool:
+			noteSpill()
+		}
+		return nil
+	})
+	s.expect("SAVE", "+OK")
+	expectData(t, s.files.PowerCut(0), want)
+}
+
 func TestSnapshotIgnoresLaterChanges(t *testing.T) {
 	for seed := range uint64(effort) {
 		s, w := start(t, faultfs.New(dataDir), "--appendonly", "no"), newWorkload(seed)

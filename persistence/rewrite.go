@@ -67,10 +67,10 @@ func (s *Store) compact(ctx context.Context, j *journal) error {
 	tx := s.host.Keyspace.NewTx()
 	tx.BeginExclusive()
 	j.switchTo(next)
-	snapshot := beginSnapshot(tx)
+	snapshot := s.beginSnapshot(tx)
 	tx.Release()
 	s.update(func(st *state) { st.olderLogs += j.size.Load() })
-	_, _ = j.flush(false) // shows in Faults
+	_, _ = j.flush() // shows in Faults
 	return s.writeBase(ctx, snapshot, next.generation)
 }
 
@@ -92,7 +92,7 @@ func (s *Store) startLog(ctx context.Context) (err error) {
 	}
 	tx.BeginExclusive()
 	j := s.attachJournal(tx, first)
-	snapshot := beginSnapshot(tx)
+	snapshot := s.beginSnapshot(tx)
 	tx.Release()
 	if err = s.writeBase(ctx, snapshot, first.generation); err == nil {
 		err = j.sync()
@@ -152,6 +152,7 @@ func (s *Store) writeBase(ctx context.Context, snapshot *snapshot, generation ui
 // attachJournal needs tx to be exclusive.
 func (s *Store) attachJournal(tx *keyspace.Tx, file *segment) *journal {
 	j := newJournal(file, s.host.Log)
+	j.filled = s.frameFilled
 	s.journal.Store(j)
 	tx.SetSink(func(effects keyspace.Effects) {
 		if !s.tainted.Load() {

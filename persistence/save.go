@@ -31,7 +31,7 @@ func (s *Store) beginSave(tx *keyspace.Tx) (finish func(context.Context) error) 
 	if j != nil {
 		moment = j.mark()
 	}
-	snapshot := beginSnapshot(tx)
+	snapshot := s.beginSnapshot(tx)
 
 	return func(ctx context.Context) error {
 		started, aux := time.Now(), s.aux()

@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/cellserver/cellserver/internal/rdb"
+	"github.com/cellserver/cellserver/internal/spool"
 	"github.com/cellserver/cellserver/internal/util/lockorder"
 	"github.com/cellserver/cellserver/keyspace"
 )
@@ -14,91 +15,97 @@ type snapshot struct {
 	keys *keyspace.Snapshot
 	tx   *keyspace.Tx
 
-	lock    lockorder.Mutex[lockorder.Sink] // guards the fields below it
-	pending snapshotPart
-}
-
-// A snapshotPart is what has been visited and not yet written.
-type snapshotPart struct {
-	records []byte
-	db      int // selected at the end of records, if there are any
-	large   []*rdb.LargeKey
+	// lock guards the fields below it, which hold what has been visited and not yet written.
+	lock lockorder.Mutex[lockorder.Sink]
+	// queued has runs of whole records, each of which begins by selecting its database.
+	queued *spool.Queue
+	run    []byte
+	db     int // selected at the end of run, unless that is empty
+	large  []*rdb.LargeKey
 }
 
 // beginSnapshot needs tx to be exclusive. If it still is when the snapshot is
 // written, it stays so throughout.
-func beginSnapshot(tx *keyspace.Tx) *snapshot {
-	s := &snapshot{tx: tx}
-	s.keys = tx.Snapshot(s.visit)
-	return s
+func (s *Store) beginSnapshot(tx *keyspace.Tx) *snapshot {
+	begun := &snapshot{tx: tx, queued: s.Spool().NewQueue()}
+	begun.keys = tx.Snapshot(begun.visit)
+	return begun
 }
 
 func (s *snapshot) visit(db int, name []byte, v keyspace.Value) {
 	key := rdb.Key{DB: db, Name: name, Expiry: v.Expiry, Text: v.Text, Object: v.Object}
 	s.lock.Lock()
 	defer s.lock.Unlock()
-	part := &s.pending
-	if large := rdb.AsLarge(&key, keyspace.LongText); large != nil {
-		part.large = append(part.large, large)
+	if large := rdb.AsLarge(&key, keyspace.LongText, s.keys.View); large != nil {
+		s.large = append(s.large, large)
 		return
 	}
-	if len(part.records) == 0 || db != part.db {
-		part.records, part.db = rdb.AppendSelect(part.records, db), db
+	if len(s.run) == 0 || db != s.db {
+		s.run, s.db = rdb.AppendSelect(s.run, db), db
 	}
-	part.records = rdb.AppendKey(part.records, &key)
+	s.run = rdb.AppendKey(s.run, &key)
+	// Short of a block of the queue, so that most runs take only one.
+	if len(s.run) >= writeSize*15/16 {
+		s.endRun()
+	}
 }
 
-// take returns what is pending, if that is worth a write, in exchange for a buffer.
-func (s *snapshot) take(atLeast int, buffer []byte) (part snapshotPart, taken bool) {
+func (s *snapshot) endRun() {
+	s.queued.Add(s.run)
+	s.run = s.run[:0]
+}
+
+// take returns the large keys, and how many queued bytes make whole runs.
+func (s *snapshot) take(isLast bool) (large []*rdb.LargeKey, queued int64) {
 	s.lock.Lock()
 	defer s.lock.Unlock()
-	if len(s.pending.records) < atLeast && len(s.pending.large) == 0 {
-		return part, false
+	if isLast {
+		s.endRun()
 	}
-	part, s.pending = s.pending, snapshotPart{records: buffer[:0]}
-	return part, true
+	large, s.large = s.large, nil
+	queued, _ = s.queued.Len()
+	return large, queued
 }
 
 // writeTo writes the whole file. Call close afterwards.
 func (s *snapshot) writeTo(ctx context.Context, file io.Writer, aux map[string]string) error {
-	w := rdb.NewWriter(file, aux)
-	var buffer []byte
+	w, buffer := rdb.NewWriter(file, aux), make([]byte, writeSize)
 	for more := true; more; {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		atLeast := writeSize
 		more = s.keys.Step(s.tx)
-		if !more {
-			atLeast = 0
+		large, queued := s.take(!more)
+		// First, because they hold memory, and the queue does not.
+		if err := writeLarge(w, large); err != nil {
+			return err
 		}
-		part, taken := s.take(atLeast, buffer)
-		if taken {
-			if err := part.writeTo(w); err != nil {
-				return err
-			}
-			buffer = part.records
+		if queued == 0 {
+			continue
+		}
+		if _, err := io.CopyBuffer(w, io.LimitReader(s.queued, queued), buffer); err != nil {
+			return err
 		}
 	}
 	return w.Close()
 }
 
-func (p snapshotPart) writeTo(w *rdb.Writer) error {
-	defer p.closeLarge()
-	_, err := w.Write(p.records)
-	for i := 0; i < len(p.large) && err == nil; i++ {
-		err = w.WriteLarge(p.large[i])
+// writeLarge closes all the keys, each as soon as it can.
+func writeLarge(w *rdb.Writer, keys []*rdb.LargeKey) (err error) {
+	for i, key := range keys {
+		if err == nil {
+			err = w.WriteLarge(key)
+		}
+		key.Close()
+		keys[i] = nil
 	}
 	return err
 }
 
-func (p snapshotPart) closeLarge() {
-	for _, key := range p.large {
-		key.Close()
-	}
-}
-
 func (s *snapshot) close() {
 	s.keys.Close(s.tx)
-	s.pending.closeLarge()
+	s.queued.Close()
+	for _, key := range s.large {
+		key.Close()
+	}
 }

@@ -20,6 +20,7 @@ import (
 
 	"github.com/cellserver/cellserver/internal/clock"
 	"github.com/cellserver/cellserver/internal/config"
+	"github.com/cellserver/cellserver/internal/spool"
 	"github.com/cellserver/cellserver/internal/util/lockorder"
 	"github.com/cellserver/cellserver/internal/vfs"
 	"github.com/cellserver/cellserver/keyspace"
@@ -47,9 +48,11 @@ type Host struct {
 
 // A Store is the data folder of one server.
 type Store struct {
-	host Host
+	host     Host
+	spillers spool.Spillers
 
-	journal atomic.Pointer[journal] // nil while the log is off
+	journal     atomic.Pointer[journal] // nil while the log is off
+	frameFilled chan struct{}
 	// logUnready is why the log on disk does not hold everything yet, or nil.
 	logUnready atomic.Pointer[error]
 	// unlogged is why a journal was closed without its last effects, until a snapshot or a new log holds them.
@@ -88,7 +91,7 @@ type state struct {
 
 // New returns a store that has touched nothing yet. Call Load, then Run.
 func New(host Host) *Store {
-	s := &Store{host: host}
+	s := &Store{host: host, frameFilled: make(chan struct{}, 1)}
 	s.state.LastSave = host.Clock.Now() / int64(time.Second)
 	return s
 }

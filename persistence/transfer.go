@@ -8,8 +8,14 @@ import (
 	"maps"
 
 	"github.com/cellserver/cellserver/internal/rdb"
+	"github.com/cellserver/cellserver/internal/spool"
 	"github.com/cellserver/cellserver/keyspace"
 )
+
+// Spool returns the folder as a place for bytes that are on their way somewhere.
+func (s *Store) Spool() spool.Folder {
+	return spool.Folder{Files: s.host.Files, Path: s.path(), Log: s.host.Log, Spillers: &s.spillers}
+}
 
 // Export writes a snapshot to w, after any job in progress. begin runs at the
 // snapshot's moment, in an exclusive transaction, and returns fields for its
@@ -27,7 +33,7 @@ func (s *Store) Export(ctx context.Context, w io.Writer, interrupt func(), begin
 		return err
 	}
 	maps.Copy(aux, begin(tx))
-	snapshot := beginSnapshot(tx)
+	snapshot := s.beginSnapshot(tx)
 	tx.Release()
 	defer snapshot.close()
 	s.update(func(st *state) { st.Saving = true })

@@ -20,6 +20,7 @@ type Replication struct {
 
 	MinReplicas, MaxReplicaLag int64
 	BacklogSize, BacklogTTL    int64
+	SyncSpoolSize              int64
 	DisklessSync               bool
 	ReplTimeout, PingPeriod    int64
 	ShutdownTimeout            int64
@@ -66,6 +67,9 @@ func replicationSettings() []Setting {
 		{Name: "repl-diskless-sync", Default: "yes", Live: true,
 			Help:  "Sends a replica its snapshot as it is made. With no, it goes through a file in dir.",
 			field: func(s *Settings) field { return boolean{&s.DisklessSync} }},
+		{Name: "repl-sync-spool-size", Default: "1gb", Live: true,
+			Help:  "How much of the stream may wait in dir for a replica that is taking its snapshot, on top of client-output-buffer-limit.",
+			field: func(s *Settings) field { return memory{&s.SyncSpoolSize, 0} }},
 		{Name: "repl-timeout", Default: "60", Live: true, Help: "The seconds of silence after which either side ends a link.",
 			field: func(s *Settings) field { return integer{&s.ReplTimeout, 1, math.MaxInt32} }},
 		{Name: "repl-ping-replica-period", Alias: "repl-ping-slave-period", Default: "10", Live: true,

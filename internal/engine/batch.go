@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/cellserver/cellserver/internal/limit"
+	"github.com/cellserver/cellserver/internal/reply"
 	"github.com/cellserver/cellserver/keyspace"
 )
 
@@ -14,11 +15,13 @@ const (
 	maxBatch = 64
 	// Replies are sent when the input runs out, or when they reach sendAt bytes.
 	sendAt = 64 << 10
+	// A client that sends bulkInput bytes at once lets the writing of temporary files catch up before it sends more.
+	bulkInput = 12 << 10
 
 	// A client that has not authenticated may leave only this much unread.
 	maxUnsentBeforeAuth = 64 << 10
 
-	maxKeptReplyBuffer = 4 * sendAt
+	maxKeptReplyBuffer = reply.Free
 	maxKeptArgs        = 4096
 )
 
@@ -36,6 +39,7 @@ type batch struct {
 func newBatch(e *Engine, src *source) *batch {
 	b := &batch{Call: Call{Engine: e, Tx: e.keyspace.NewTx(), Decider: &limit.Decider{Totals: e.totals}, meter: new(meter)}}
 	b.takeFrom(src)
+	b.Out.Limit = func() int64 { return b.Session.outputLimit().Hard }
 	return b
 }
 
@@ -88,6 +92,9 @@ func (s *Session) Serve(input []byte) (consumed int, open bool) {
 		s.releasePushes()
 	}
 	b.recycle()
+	if consumed >= bulkInput {
+		s.engine.store.Spool().Spillers.Wait()
+	}
 	return consumed, !s.closing
 }
 
@@ -170,7 +177,7 @@ func (b *batch) runRequests() {
 			b.writePushes()
 			s.endCaching()
 		}
-		if len(b.Out.Buf) >= sendAt {
+		if len(b.Out.Buf) >= sendAt || b.Out.Overflowed {
 			b.send()
 		}
 	}
@@ -201,6 +208,10 @@ func (b *batch) forgetRequests() {
 
 func (b *batch) send() {
 	b.Tx.Release()
+	b.Engine.hub.deliver()
+	if b.Out.Overflowed {
+		b.dropReplies()
+	}
 	if len(b.Out.Buf) == 0 {
 		b.writes = b.writes[:0]
 		return
@@ -220,6 +231,14 @@ func (b *batch) send() {
 	}
 }
 
+// dropReplies ends a client whose replies have outgrown its output limit.
+func (b *batch) dropReplies() {
+	s := b.Session
+	s.mail.update(func(*mailbox) { s.closeAsTooSlow(int64(len(b.Out.Buf))) })
+	s.closing = true
+	b.Out.Buf, b.Out.Overflowed = nil, false
+}
+
 func (b *batch) recycle() {
 	if cap(b.Out.Buf) <= maxKeptReplyBuffer && cap(b.words) <= maxKeptArgs {
 		b.Session, b.Tx.Origin = nil, nil
@@ -231,6 +250,7 @@ func (b *batch) recycle() {
 func (b *batch) endOnPanic() {
 	if cause := recover(); cause != nil {
 		b.Tx.Release()
+		b.Engine.hub.deliver()
 		b.Session.closing = true
 		b.Engine.host.Log.Error("closing a connection after a panic",
 			"client", b.Session.id, "panic", cause, "stack", string(debug.Stack()))

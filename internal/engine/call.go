@@ -3,8 +3,8 @@ package engine
 import (
 	"github.com/cellserver/cellserver/internal/config"
 	"github.com/cellserver/cellserver/internal/limit"
+	"github.com/cellserver/cellserver/internal/reply"
 	"github.com/cellserver/cellserver/keyspace"
-	"github.com/cellserver/cellserver/resp"
 )
 
 // A Request is a command with its arguments, Args[0] being its name.
@@ -30,7 +30,7 @@ type Call struct {
 	// Upcoming is the rest of the batch, unchecked, and only good for prefetching.
 	Upcoming []Request
 	Tx       *keyspace.Tx
-	Out      resp.Writer
+	Out      reply.Writer
 	Session  *Session
 	Engine   *Engine
 	// MemoryFull means that memory is over its bound, and nothing could be evicted.

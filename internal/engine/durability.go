@@ -1,7 +1,5 @@
 package engine
 
-import "github.com/cellserver/cellserver/resp"
-
 // diskRefusal is the MISCONF error that writes get while the disk is failing, or nil.
 func (e *Engine) diskRefusal() error {
 	logFault, saveFault := e.store.Faults()
@@ -55,7 +53,7 @@ func (b *batch) awaitLog() {
 		return
 	}
 	replies, from := b.Out.Buf, 0
-	b.Out = resp.Writer{RESP3: b.Out.RESP3}
+	b.Out.Buf = nil
 	for _, reply := range writes {
 		b.Out.Buf = append(b.Out.Buf, replies[from:reply.start]...)
 		b.Fail(err)

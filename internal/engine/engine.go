@@ -41,17 +41,18 @@ type Host struct {
 // Package commands declares its Engine and Session as this package's, so an
 // exported field of either would become public for good.
 type Engine struct {
-	host      Host
-	keyspace  *keyspace.Keyspace
-	table     *Table
-	sessions  sessionList
-	hub       Hub
-	tracking  trackingTable
-	batches   sync.Pool
-	decisions sync.Pool
-	scripts   scripting
-	store     *persistence.Store
-	node      *replication.Node
+	host        Host
+	keyspace    *keyspace.Keyspace
+	table       *Table
+	sessions    sessionList
+	hub         Hub
+	tracking    trackingTable
+	batches     sync.Pool
+	decisions   sync.Pool
+	mailBuffers sync.Pool
+	scripts     scripting
+	store       *persistence.Store
+	node        *replication.Node
 	// usersLock guards which user each session has, so that none takes up a user who is being changed.
 	usersLock lockorder.RWMutex[lockorder.Users]
 
@@ -89,12 +90,13 @@ func New(host Host, table *Table) *Engine {
 	e.setupErr = e.table.rename(host.Settings.Load().Renames)
 	e.batches.New = func() any { return newBatch(e, fromClient) }
 	e.decisions.New = func() any { return newDecision(e) }
+	e.mailBuffers.New = func() any { return new(mailBuffer) }
 	e.scripts.runner.SetBusy = e.scriptBusy
 	e.store = persistence.New(persistence.Host{
 		Files: host.Files, Keyspace: e.keyspace, Settings: host.Settings, Clock: host.Clock, Log: host.Log, Replay: e.NewReplayer(),
 	})
 	e.node = replication.New(replication.Host{
-		Files: host.Files, Keyspace: e.keyspace, Settings: host.Settings, Log: host.Log, Store: e.store,
+		Keyspace: e.keyspace, Settings: host.Settings, Log: host.Log, Store: e.store,
 		Dial: new(net.Dialer).DialContext, NewApplier: e.NewFollower, SetLoading: e.setReloading,
 	})
 	return e

@@ -32,7 +32,7 @@ func TestTrackingForgetsClientsThatHaveLeft(t *testing.T) {
 	for range 100 {
 		track().Close()
 	}
-	if ids := e.tracking.readers["k"]; len(ids) == 0 || len(ids) > 4 {
+	if ids, _ := e.tracking.readers.get([]byte("k")); len(ids) == 0 || len(ids) > 4 {
 		t.Errorf("remembered: %v", ids)
 	}
 }

@@ -21,11 +21,14 @@ type follower struct{ *batch }
 // NewFollower returns what applies the stream that comes over a link.
 func (e *Engine) NewFollower(socket net.Conn) replication.Applier {
 	b := newBatch(e, fromPrimary)
+	b.Out.Limit = nil // a primary gets no replies
 	b.Session = e.newSession(primaryConn{socket}, PrimaryPeer)
 	return follower{b}
 }
 
 func (f follower) Close() { f.Session.Close() }
+
+func (f follower) Deliver() { f.Engine.hub.deliver() }
 
 func (f follower) Apply(tx *keyspace.Tx, units []replication.Unit) (err error) {
 	if f.Engine.Stopped() {

@@ -3,10 +3,13 @@ package engine
 import (
 	"maps"
 	"slices"
+	"sync/atomic"
 
 	"github.com/cellserver/cellserver/internal/acl"
 	"github.com/cellserver/cellserver/internal/util/glob"
 	"github.com/cellserver/cellserver/internal/util/lockorder"
+	"github.com/cellserver/cellserver/internal/util/yield"
+	"github.com/cellserver/cellserver/resp"
 )
 
 // A TopicKind is one of the two things that a client can subscribe to.
@@ -40,9 +43,12 @@ func (m *sessionsByName) remove(name string, s *Session) {
 
 // The Hub holds every subscription.
 type Hub struct {
-	// lock guards topics, here and in every session, and puts all messages in one order.
+	// lock guards topics, here and in every session, and undelivered, and puts all messages in one order.
 	lock   lockorder.Mutex[lockorder.Listeners]
 	topics [2]sessionsByName
+	// undelivered are the clients whose messages wait for deliver.
+	undelivered    []*Session
+	anyUndelivered atomic.Bool
 }
 
 // Hub returns the subscriptions.
@@ -73,30 +79,60 @@ func (h *Hub) Subscribers(channels [][]byte) []int {
 	return counts
 }
 
-// Publish sends a message to this server's subscribers, and counts them.
+// Publish sends a message to this server's subscribers, and counts them. It goes out
+// when the publisher's replies do, so that a run of messages takes one write for each subscriber.
 func (h *Hub) Publish(channel, message []byte) (receivers int64) {
-	deliver := func(sessions map[*Session]struct{}, head ...string) {
-		for s := range sessions {
-			receivers++
-			s.push(func(m *mailbox) {
-				m.held.Push(len(head) + 2)
-				for _, word := range head {
-					m.held.BulkString(word)
-				}
-				m.held.Bulk(channel)
-				m.held.Bulk(message)
-			})
-		}
-	}
 	h.lock.Lock()
 	defer h.lock.Unlock()
-	deliver(h.topics[Channels][string(channel)], "message")
+	receivers = h.post(h.topics[Channels][string(channel)], []byte("message"), channel, message)
 	for pattern, sessions := range h.topics[Patterns] {
 		if glob.Match([]byte(pattern), channel) {
-			deliver(sessions, "pmessage", pattern)
+			receivers += h.post(sessions, []byte("pmessage"), []byte(pattern), channel, message)
 		}
 	}
 	return receivers
+}
+
+func (h *Hub) post(sessions map[*Session]struct{}, words ...[]byte) (receivers int64) {
+	if len(sessions) == 0 {
+		return 0
+	}
+	if h.undelivered == nil {
+		h.undelivered = make([]*Session, 0, len(sessions))
+	}
+	var body resp.Writer
+	for _, word := range words {
+		body.Bulk(word)
+	}
+	for s := range sessions {
+		isFirst := s.post(len(words), body.Buf)
+		if isFirst {
+			h.undelivered = append(h.undelivered, s)
+		}
+	}
+	h.anyUndelivered.Store(true)
+	return int64(len(sessions))
+}
+
+// deliveriesPerTurn are written before other requests get a turn.
+const deliveriesPerTurn = 128
+
+// deliver must follow Publish, with no lock held, before its goroutine next waits.
+func (h *Hub) deliver() {
+	if !h.anyUndelivered.Load() {
+		return
+	}
+	h.lock.Lock()
+	sessions := h.undelivered
+	h.undelivered = nil
+	h.anyUndelivered.Store(false)
+	h.lock.Unlock()
+	for i, s := range sessions {
+		if (i+1)%deliveriesPerTurn == 0 {
+			yield.ToNetwork()
+		}
+		s.deliver()
+	}
 }
 
 // Topics names the client's subscriptions of a kind, in order.

@@ -2,9 +2,7 @@ package engine
 
 import (
 	"sync/atomic"
-	"time"
 
-	"github.com/cellserver/cellserver/internal/config"
 	"github.com/cellserver/cellserver/internal/util/lockorder"
 	"github.com/cellserver/cellserver/resp"
 )
@@ -21,6 +19,7 @@ type mailbox struct {
 	lock         lockorder.Mutex[lockorder.Mailbox] // guards the rest
 	held         resp.Writer                        // in the client's protocol
 	holding      bool
+	posted       bool // the hub will call deliver
 	subscribed   bool
 	monitoring   bool
 	overSoftFrom int64 // since when its unsent bytes have been over the soft limit, or 0
@@ -35,6 +34,51 @@ func (s *Session) push(write func(m *mailbox)) {
 		return
 	}
 	write(m)
+	s.passOn()
+}
+
+// post is push for a message of so many words, which waits for deliver. It reports whether that is yet to be asked for.
+func (s *Session) post(words int, body []byte) (isFirst bool) {
+	m := &s.mail
+	m.lock.Lock()
+	defer m.lock.Unlock()
+	if s.killed.Load() {
+		return false
+	}
+	if m.held.Buf == nil {
+		m.held.Buf = s.engine.mailBuffers.Get().(*mailBuffer)[:0]
+	}
+	m.held.Push(words)
+	m.held.Buf = append(m.held.Buf, body...)
+	if m.holding {
+		m.waiting.Store(true)
+	}
+	if len(m.held.Buf)+len(body) > len(mailBuffer{}) {
+		s.passOn()
+	}
+	isFirst, m.posted = !m.posted, true
+	return isFirst
+}
+
+func (s *Session) deliver() {
+	s.mail.update(func(m *mailbox) {
+		m.posted = false
+		if conn, ok := s.conn.(directConn); ok && !m.holding {
+			s.sendHeld(conn.Deliver)
+		}
+		s.passOn()
+	})
+}
+
+// A directConn saves each subscriber a goroutine's turn.
+type directConn interface {
+	// Deliver is Queue that first writes what the socket takes without waiting.
+	Deliver(pushes []byte)
+}
+
+// passOn queues what is held, unless it must wait for the client's replies.
+func (s *Session) passOn() {
+	m := &s.mail
 	s.enforceOutputLimit(len(m.held.Buf))
 	if m.holding {
 		m.waiting.Store(true)
@@ -43,17 +87,31 @@ func (s *Session) push(write func(m *mailbox)) {
 	}
 }
 
-func (s *Session) queueHeld() {
-	if m := &s.mail; len(m.held.Buf) > 0 {
-		s.conn.Queue(m.held.Buf)
-		m.held.Buf = nil
+// A mailBuffer takes a run of short messages.
+type mailBuffer [4 << 10]byte
+
+func (s *Session) queueHeld() { s.sendHeld(s.conn.Queue) }
+
+func (s *Session) sendHeld(send func([]byte)) {
+	m := &s.mail
+	if len(m.held.Buf) > 0 {
+		send(m.held.Buf)
 	}
+	if cap(m.held.Buf) == len(mailBuffer{}) {
+		s.engine.mailBuffers.Put((*mailBuffer)(m.held.Buf[:cap(m.held.Buf)]))
+	}
+	m.held.Buf = nil
 }
 
 // holdPushes lasts until the end of the input being served.
 func (s *Session) holdPushes() {
 	s.mail.inUse.Store(true)
-	s.mail.update(func(m *mailbox) { m.holding = true })
+	s.mail.update(func(m *mailbox) {
+		if !m.holding {
+			s.queueHeld() // what was posted comes before the replies
+		}
+		m.holding = true
+	})
 }
 
 func (s *Session) releasePushes() {
@@ -85,30 +143,4 @@ func (m *mailbox) update(change func(*mailbox)) {
 func (c *Call) SetProtocol(resp3 bool) {
 	c.Out.RESP3 = resp3
 	c.Session.mail.update(func(m *mailbox) { m.held.RESP3 = resp3 })
-}
-
-// enforceOutputLimit disconnects a client that reads too slowly. It needs the mailbox's lock.
-func (s *Session) enforceOutputLimit(held int) {
-	m, limits := &s.mail, &s.engine.host.Settings.Load().OutputLimits
-	limit := limits[config.NormalClients]
-	// A monitor is sent what it did not ask for, as a subscriber is, so it needs some bound.
-	if m.subscribed || m.monitoring && limit.Hard == 0 && limit.Soft == 0 {
-		limit = limits[config.PubSubClients]
-	}
-	unsent := int64(s.conn.Unsent() + held)
-	tooSlow := limit.Hard > 0 && unsent >= limit.Hard
-	if limit.Soft == 0 || unsent < limit.Soft {
-		m.overSoftFrom = 0
-	} else if now := s.engine.host.Clock.Now(); m.overSoftFrom == 0 {
-		m.overSoftFrom = now
-	} else if (now-m.overSoftFrom)/int64(time.Second) > limit.SoftSeconds {
-		tooSlow = true
-	}
-	if tooSlow && !s.killed.Load() {
-		m.held.Buf = nil
-		s.kill()
-		s.engine.stats.slowClients.Add(1)
-		s.engine.host.Log.Warn("closing a connection that is over its output limit",
-			"client", s.id, "address", s.conn.RemoteAddr(), "unsent", unsent)
-	}
 }

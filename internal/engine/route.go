@@ -30,9 +30,22 @@ func (c *Call) route() {
 	quick := c.isQuick()
 	c.execute()
 	c.Tx.Commit()
+	c.Tx.RepayRoom()
 	if !quick {
 		c.Tx.ForgetTime()
 	}
+}
+
+// Unlocked is for slow work that needs no key, before a request that is not Nested or Exclusive has changed any.
+// Meanwhile anything may happen, so the request is then admitted again. If that fails, it holds no lock.
+func (c *Call) Unlocked(work func()) error {
+	c.Tx.Release()
+	work()
+	if err := c.enterServer(c.flags, c.checks); err != nil {
+		return err
+	}
+	c.Tx.Begin(c.shards())
+	return nil
 }
 
 func (c *Call) reject(refusal error) {

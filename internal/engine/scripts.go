@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/cellserver/cellserver/internal/script"
-	"github.com/cellserver/cellserver/resp"
 )
 
 // scripting is an engine's state for scripts.
@@ -105,7 +104,8 @@ func (h *scriptHost) end(db int) {
 		replies = nil
 	}
 	h.inner.Limits.Reset()
-	h.inner = Call{Out: resp.Writer{Buf: replies}, Limits: h.inner.Limits}
+	h.inner = Call{Limits: h.inner.Limits}
+	h.inner.Out.Buf = replies
 }
 
 func (h *scriptHost) Call(args [][]byte, resp3 bool) []byte {

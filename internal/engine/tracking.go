@@ -45,7 +45,7 @@ func (c *Call) trackRead() {
 	if !c.flags.readsKeys() || options.Broadcast || options.OptIn && !s.cachingSaid || options.OptOut && s.cachingSaid {
 		return
 	}
-	c.Cmd.KeyIndexes(c.Args, func(i int) { c.Engine.tracking.remember(s, c.Args[i], c.Settings().MaxTrackedKeys) })
+	c.Cmd.KeyIndexes(c.Args, func(i int) { c.Engine.tracking.remember(s, c.Args[i]) })
 }
 
 // endCaching ends the reach of SayCaching, after a request.

@@ -1,7 +1,8 @@
 package engine
 
 import (
-	"slices"
+	"context"
+	"time"
 
 	"github.com/cellserver/cellserver/internal/util/lockorder"
 	"github.com/cellserver/cellserver/resp"
@@ -12,7 +13,7 @@ import (
 type trackingTable struct {
 	lock     lockorder.Mutex[lockorder.Listeners] // guards the rest, and the changing of a session's options
 	trackers map[int64]*Session                   // by id
-	readers  map[string][]int64                   // sorted ids, some of which may have left
+	readers  *readerTable                         // nil without trackers; some of its ids may have left
 	prefixes sessionsByName
 }
 
@@ -21,7 +22,7 @@ func (t *trackingTable) start(s *Session, options *TrackingOptions) {
 	t.lock.Lock()
 	defer t.lock.Unlock()
 	if len(t.trackers) == 0 {
-		t.trackers, t.readers = map[int64]*Session{}, map[string][]int64{}
+		t.trackers, t.readers = map[int64]*Session{}, newReaderTable()
 		s.engine.keyspace.Observe(t.changed)
 	}
 	t.trackers[s.id], s.profile.Tracking = s, options
@@ -49,24 +50,53 @@ func (t *trackingTable) stop(s *Session) {
 
 // remember notes that s has read a key. The key's shard is locked, so no change
 // can slip in between the read and this.
-func (t *trackingTable) remember(s *Session, name []byte, maxKeys int64) {
+func (t *trackingTable) remember(s *Session, name []byte) {
 	t.lock.Lock()
 	defer t.lock.Unlock()
-	ids := t.readers[string(name)]
-	if _, known := slices.BinarySearch(ids, s.id); known {
-		return
-	}
-	if len(ids) == cap(ids) {
-		ids = slices.DeleteFunc(ids, func(id int64) bool { return t.trackers[id] == nil })
-	}
-	at, _ := slices.BinarySearch(ids, s.id)
-	t.readers[string(name)] = slices.Insert(ids, at, s.id)
+	t.readers.add(name, s.id, func(id int64) bool { return t.trackers[id] == nil })
+	// Two for one, so that the table shrinks if it has to.
+	t.trim(s.engine, 2)
+}
 
-	// Two at a time, so that a lowered limit is reached without a long pause.
-	for evicted := 0; evicted < 2 && maxKeys > 0 && int64(len(t.readers)) > maxKeys; evicted++ {
-		for victim := range t.readers {
-			t.invalidateReaders([]byte(victim), nil)
-			break
+// trim invalidates up to so many keys early while the table is too large, and reports whether it still is.
+func (t *trackingTable) trim(e *Engine, keys int) (tooLarge bool) {
+	for ; t.isTooLarge(e); keys-- {
+		if keys == 0 {
+			return true
+		}
+		t.invalidateReaders(t.readers.anyKey(), nil)
+	}
+	return false
+}
+
+// isTooLarge lets the table have what the keys leave of maxmemory, and a share of the margin above it. So it never costs a key.
+func (t *trackingTable) isTooLarge(e *Engine) bool {
+	if t.readers == nil {
+		return false
+	}
+	settings := e.host.Settings.Load()
+	if settings.MaxTrackedKeys > 0 && int64(t.readers.Len()) > settings.MaxTrackedKeys {
+		return true
+	}
+	limit := settings.Cap()
+	return limit > 0 && t.readers.usage.Bytes()-max(limit-e.keyspace.Used(), 0) > limit/16+2<<20
+}
+
+// trimTracking makes way for keys that have grown, or for a lowered limit, in small steps until ctx ends.
+func (e *Engine) trimTracking(ctx context.Context) {
+	const keysPerStep, rest, checkEvery = 512, 200 * time.Microsecond, 100 * time.Millisecond
+	for t := &e.tracking; ; {
+		t.lock.Lock()
+		tooLarge := t.trim(e, keysPerStep)
+		t.lock.Unlock()
+		pause := checkEvery
+		if tooLarge {
+			pause = rest
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
 		}
 	}
 }
@@ -86,12 +116,18 @@ func (t *trackingTable) changed(name []byte, by any) {
 }
 
 func (t *trackingTable) invalidateReaders(name []byte, by any) {
-	for _, id := range t.readers[string(name)] {
+	if t.readers == nil {
+		return // the last tracker has just left
+	}
+	ids, rec := t.readers.get(name)
+	for _, id := range ids {
 		if s := t.trackers[id]; s != nil && !s.profile.Tracking.Broadcast {
 			s.invalidateKey(name, by)
 		}
 	}
-	delete(t.readers, string(name))
+	if rec.Found() {
+		t.readers.Remove(rec)
+	}
 }
 
 // flushed tells every tracking client to drop its whole cache.
@@ -101,13 +137,18 @@ func (t *trackingTable) flushed() {
 	for _, s := range t.trackers {
 		s.invalidate((*resp.Writer).Null)
 	}
-	clear(t.readers)
+	if t.readers != nil {
+		t.readers = newReaderTable()
+	}
 }
 
 func (t *trackingTable) counts() (clients, keys, prefixes int) {
 	t.lock.Lock()
 	defer t.lock.Unlock()
-	return len(t.trackers), len(t.readers), len(t.prefixes)
+	if t.readers != nil {
+		keys = t.readers.Len()
+	}
+	return len(t.trackers), keys, len(t.prefixes)
 }
 
 func (s *Session) invalidateKey(name []byte, by any) {

@@ -151,7 +151,10 @@ func TestErrorsOfTheDiskAreNotDamage(t *testing.T) {
 	from, to := io.Pipe()
 	from.CloseWithError(failure)
 	w := NewWriter(to, nil)
-	for _, err := range []error{w.writeString(&Key{Text: make([]byte, blockSize)}), w.writeString(&Key{}), w.Close()} {
+	long := func() *LargeKey {
+		return AsLarge(&Key{Text: make([]byte, blockSize)}, 1, func(text []byte) io.ReadCloser { return io.NopCloser(bytes.NewReader(text)) })
+	}
+	for _, err := range []error{w.WriteLarge(long()), w.WriteLarge(long()), w.Close()} {
 		if !errors.Is(err, failure) {
 			t.Errorf("writing: %v", err)
 		}

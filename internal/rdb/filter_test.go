@@ -4,11 +4,12 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"runtime"
+	"io"
 	"strings"
 	"testing"
 
 	"github.com/cellserver/cellserver/bloom"
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 	"github.com/cellserver/cellserver/internal/value"
 )
 
@@ -95,21 +96,13 @@ func filterKey(t *testing.T, capacity int64, items int) Key {
 func TestFilterTooLargeNamesItsKey(t *testing.T) {
 	k := filterKey(t, 100, 1000)
 	file := save(t, k)
-	for limit, want := range map[int64]error{100: bloom.ErrTooLarge, k.Object.Memory() - 1: bloom.ErrTooLarge, k.Object.Memory(): nil} {
+	for limit, want := range map[int64]error{100: bloom.ErrTooLarge, k.Object.(value.Filter).Size() - 1: bloom.ErrTooLarge, k.Object.(value.Filter).Size(): nil} {
 		r, err := NewReader(bytes.NewReader(file), int64(len(file)), limit)
 		check(t, err)
 		if err := r.Next(new(Key)); !errors.Is(err, want) || err != nil && !strings.Contains(err.Error(), `"seen"`) {
 			t.Errorf("with a limit of %d: %v", limit, err)
 		}
 	}
-}
-
-func allocatedBy(work func()) int64 {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	work()
-	runtime.ReadMemStats(&after)
-	return int64(after.TotalAlloc - before.TotalAlloc)
 }
 
 func TestLargeFilterLoadsWithoutASecondCopy(t *testing.T) {
@@ -122,7 +115,7 @@ func TestLargeFilterLoadsWithoutASecondCopy(t *testing.T) {
 	} {
 		file := withChecksum("REDIS0011\x07\x01f" + filterBodyWith(4, 5, 8*size, 0, array)[1:] + "\xff")
 		var s snapshot
-		if n := allocatedBy(func() { s = mustLoad(t, file) }); n > size*5/4 {
+		if n := testkit.AllocatedBy(func() { s = mustLoad(t, file) }); n > size*5/4 {
 			t.Errorf("%s: %d bytes allocated for %d", name, n, size)
 		}
 		if bits := s.keys[0].Object.(value.Filter).AppendChunk(nil, 0, size); bytes.Count(bits, []byte(".")) != size {
@@ -144,7 +137,7 @@ func TestStreamingWritesTheSameBytes(t *testing.T) {
 			check(t, filterView{view}.writeTo(w, &k))
 			view.Close()
 		} else {
-			check(t, w.writeString(&k))
+			check(t, textView{io.NopCloser(bytes.NewReader(k.Text)), len(k.Text)}.writeTo(w, &k))
 		}
 	}
 	check(t, w.Close())

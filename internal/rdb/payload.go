@@ -1,6 +1,11 @@
 package rdb
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"iter"
+
+	"github.com/cellserver/cellserver/internal/value"
+)
 
 // A payload ends with its version, in two bytes, and a checksum.
 const footerSize = 2 + checksumSize
@@ -11,6 +16,29 @@ func AppendPayload(dst []byte, k *Key) []byte {
 	dst = appendValue(append(dst, kindOf(k.Object)), k)
 	dst = binary.LittleEndian.AppendUint16(dst, writtenVersion)
 	return binary.LittleEndian.AppendUint64(dst, updateChecksum(0, dst[start:]))
+}
+
+// LeastPayloadSize is most of what AppendPayload would append, found without allocating that.
+func LeastPayloadSize(k *Key) (size int) {
+	switch object := k.Object.(type) {
+	case value.Filter:
+		for _, layer := range object.Layers() {
+			size += int(layer.Bits / 8)
+		}
+	case interface{ All() iter.Seq[[]byte] }:
+		for item := range object.All() {
+			size += 1 + len(item)
+		}
+	case *value.Hash:
+		for field, text := range object.All() {
+			size += 2 + len(field) + len(text)
+		}
+	case *value.SortedSet:
+		for member := range object.All() {
+			size += 9 + len(member)
+		}
+	}
+	return size + len(k.Text)
 }
 
 // DecodePayload returns a key with only its Text or Object, which share no memory

@@ -10,10 +10,11 @@ import (
 // types has an entry for each type of package value. Snapshots, DUMP, RESTORE and
 // full synchronisation follow from it.
 var types = []valueType{
-	collection(appendList, (*decoder).list, typeList, typeListZiplist, typeQuicklist, typeQuicklist2),
-	collection(appendSet, (*decoder).set, typeSet, typeSetIntset, typeSetListpack),
-	collection(appendHash, (*decoder).hash, typeHash, typeHashZipmap, typeHashZiplist, typeHashListpack),
-	collection(appendSortedSet, (*decoder).sortedSet, typeSortedSet, typeSortedSetText, typeSortedSetZiplist, typeSortedSetListpack),
+	collection(appendList, (*Writer).writeMember, (*decoder).list, typeList, typeListZiplist, typeQuicklist, typeQuicklist2),
+	collection(appendSet, (*Writer).writeMember, (*decoder).set, typeSet, typeSetIntset, typeSetListpack),
+	collection(appendHash, (*Writer).writeField, (*decoder).hash, typeHash, typeHashZipmap, typeHashZiplist, typeHashListpack),
+	collection(appendSortedSet, (*Writer).writeScored, (*decoder).sortedSet,
+		typeSortedSet, typeSortedSetText, typeSortedSetZiplist, typeSortedSetListpack),
 	module(filterID, appendFilter, (*decoder).filter, viewFilter),
 }
 
@@ -26,14 +27,22 @@ type valueType struct {
 	write  func(dst []byte, object value.Object) []byte
 	// read is given the kind, or a module's version. It names a variant that is not served.
 	read func(d *decoder, variant int) (object value.Object, unsupported string)
-	// view is nil for a type that is always encoded in one piece.
+	// view is nil for a type that is always encoded in one piece, and returns nil for such a value.
 	view func(value.Object) view
 }
 
 // collection describes one of Redis's own types. Write the plain encoding: Redis makes it compact as it loads it.
-func collection[T value.Object](write func([]byte, T) []byte, read func(d *decoder, kind byte) T, kinds ...byte) valueType {
+// writeElement is for a large value, which is written from a view.
+func collection[T value.Collection](write func([]byte, T) []byte, writeElement func(*Writer, value.Element),
+	read func(d *decoder, kind byte) T, kinds ...byte) valueType {
 	t := writtenBy(write)
 	t.kinds = kinds
+	t.view = func(object value.Object) view {
+		if elements := object.(T).View(); elements != nil {
+			return collectionView{elements, kinds[0], writeElement}
+		}
+		return nil
+	}
 	t.read = func(d *decoder, kind int) (value.Object, string) { return read(d, byte(kind)), "" }
 	return t
 }

@@ -46,14 +46,13 @@ func (w *Writer) Write(records []byte) (n int, err error) {
 	return n, w.err
 }
 
-// writeString writes a key whose value is a string, with no copy of all its Text.
-func (w *Writer) writeString(k *Key) error {
-	head := appendKeyHead(w.out.AvailableBuffer(), k, typeString)
-	if _, err := w.Write(appendNumber(head, uint64(len(k.Text)))); err != nil {
-		return err
-	}
-	_, err := w.Write(k.Text)
-	return err
+// put leaves any error in w.err.
+func (w *Writer) put(data []byte) { _, _ = w.Write(data) }
+
+// putString makes no copy of all of a long text.
+func (w *Writer) putString(text []byte) {
+	w.put(appendNumber(w.out.AvailableBuffer(), uint64(len(text))))
+	w.put(text)
 }
 
 // Close ends the snapshot. It does not close what it was written to.

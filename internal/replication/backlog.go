@@ -43,7 +43,7 @@ func (b *backlog) newBlock() []byte {
 func (b *backlog) has(offset int64) bool { return b.start <= offset && offset <= b.end }
 
 // read adds pieces of the stream from offset on, up to the capacity of pieces.
-// They stay as they are until they are trimmed.
+// They stay as they are while trim is told that they are shared.
 func (b *backlog) read(pieces [][]byte, offset int64) (_ [][]byte, end int64) {
 	for offset < b.end && len(pieces) < cap(pieces) {
 		at := offset - b.start
@@ -53,10 +53,10 @@ func (b *backlog) read(pieces [][]byte, offset int64) (_ [][]byte, end int64) {
 	return pieces, offset
 }
 
-// trim lets go of the blocks that end before offset.
-func (b *backlog) trim(offset int64) {
+// trim lets go of the blocks that end before offset. Those from shared on may still be read, and are not reused.
+func (b *backlog) trim(offset, shared int64) {
 	for len(b.blocks) > 1 && b.start+blockSize <= offset {
-		if len(b.spare) < maxSpareBlocks {
+		if len(b.spare) < maxSpareBlocks && b.start+blockSize <= shared {
 			b.spare = append(b.spare, b.blocks[0])
 		}
 		b.blocks[0], b.blocks = nil, b.blocks[1:]

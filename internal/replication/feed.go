@@ -10,18 +10,13 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/cellserver/cellserver/internal/spool"
 	"github.com/cellserver/cellserver/internal/util/number"
 	"github.com/cellserver/cellserver/internal/util/words"
 	"github.com/cellserver/cellserver/keyspace"
 )
 
-const (
-	// gatherFor is how long writes collect after a send, so that one system call carries many.
-	gatherFor     = time.Millisecond
-	blocksPerSend = 32
-
-	streamDBField = "repl-stream-db"
-)
+const streamDBField = "repl-stream-db"
 
 // ErrNoPrimary is why a replica whose link is down feeds nobody.
 var ErrNoPrimary = errors.New("the link to the primary is down")
@@ -54,12 +49,18 @@ type Feed struct {
 	cancel  context.CancelFunc
 	hurried chan struct{}
 	stop    func()
+	// overflow has the stream that the backlog no longer keeps for this feed.
+	overflow *spool.Queue
 
 	// Guarded by the node's lock.
-	state        string
-	greeting     string   // the answer to PSYNC
-	source       *backlog // nil while awaitingSnapshot
-	sent         int64
+	state    string
+	greeting string   // the answer to PSYNC
+	source   *backlog // nil while awaitingSnapshot
+	// The stream up to sent has been written. From there up to taken, it is being written or is in overflow.
+	sent, taken int64
+	streaming   bool // the snapshot is behind it
+	// excused is how much of its lag is due to the snapshot, and does not count towards its limit.
+	excused      int64
 	acknowledged int64 // -1 before the first time
 	heard        time.Time
 	overSoftFrom time.Time
@@ -74,10 +75,11 @@ func (n *Node) NewFeed(replica Replica, id string, offset int64, abort func()) (
 		return nil, ErrNoPrimary
 	}
 	f := &Feed{Replica: replica, node: n, abort: abort, hurried: make(chan struct{}, 1),
-		state: awaitingSnapshot, acknowledged: -1, heard: time.Now()}
+		overflow: n.folder().NewQueue(), state: awaitingSnapshot, acknowledged: -1, heard: time.Now()}
 	f.ctx, f.cancel = context.WithCancel(context.Background())
 	if n.continues(id, offset) {
-		f.state, f.greeting, f.source, f.sent = online, "+CONTINUE "+n.id+"\r\n", n.backlog, offset
+		f.state, f.greeting, f.source = online, "+CONTINUE "+n.id+"\r\n", n.backlog
+		f.sent, f.taken = offset, offset
 		n.syncs.Partial++
 	} else {
 		n.syncs.Full++
@@ -113,6 +115,7 @@ func (f *Feed) Close() {
 	if f.stop != nil {
 		f.stop()
 	}
+	f.overflow.Close()
 	// Only now may the blocks that it was sending be reused.
 	n.locked(func() {
 		n.feeds = slices.DeleteFunc(n.feeds, func(other *Feed) bool { return other == f })
@@ -171,35 +174,7 @@ func (f *Feed) send(socket io.Writer) (err error) {
 	if err != nil || f.OnlySnapshot {
 		return err
 	}
-	room := make([][]byte, 0, blocksPerSend)
-	for {
-		pieces, end := f.next(room)
-		if err := f.ctx.Err(); err != nil {
-			return err
-		}
-		caughtUp := len(pieces) < blocksPerSend
-		if _, err := (*net.Buffers)(&pieces).WriteTo(socket); err != nil {
-			return err
-		}
-		f.node.locked(func() { f.sent = end })
-		if caughtUp {
-			select {
-			case <-time.After(gatherFor):
-			case <-f.hurried:
-			}
-		}
-	}
-}
-
-// next waits until there is something to send, or the feed is dropped.
-func (f *Feed) next(room [][]byte) (pieces [][]byte, end int64) {
-	n := f.node
-	n.lock.Lock()
-	defer n.lock.Unlock()
-	for f.sent == f.source.end && f.ctx.Err() == nil {
-		n.grown.Wait()
-	}
-	return f.source.read(room, f.sent)
+	return f.sendStream(socket)
 }
 
 // begin ties the feed to the stream, at the moment of its snapshot.
@@ -211,16 +186,16 @@ func (f *Feed) begin(tx *keyspace.Tx) (fields map[string]string) {
 	n.lock.Lock()
 	defer n.lock.Unlock()
 	f.state, f.heard = sendingSnapshot, time.Now()
+	if !f.Legacy {
+		f.greeting = fmt.Sprintf("+FULLRESYNC %s %d\r\n", n.id, n.offset)
+	}
 	if f.OnlySnapshot {
 		return nil
 	}
 	if n.backlog == nil {
 		n.backlog = newBacklog(n.offset)
 	}
-	f.source, f.sent = n.backlog, n.offset
-	if !f.Legacy {
-		f.greeting = fmt.Sprintf("+FULLRESYNC %s %d\r\n", n.id, n.offset)
-	}
+	f.source, f.sent, f.taken = n.backlog, n.offset, n.offset
 	if !n.Following() {
 		n.db = noDB // for a client that does not read the field
 	}

@@ -6,6 +6,8 @@ import (
 	"io"
 	"sync"
 	"time"
+
+	"github.com/cellserver/cellserver/internal/util/yield"
 )
 
 // sendSnapshot sends it as it is made, between two marks, or else from a file, after its size.
@@ -23,7 +25,7 @@ func (f *Feed) sendSnapshot(socket io.Writer) error {
 	}
 	mark := randomID()
 	out.header = "$EOF:" + mark + "\r\n"
-	if err := n.host.Store.Export(f.ctx, out, f.abort, f.begin); err != nil {
+	if err := f.sendAsItIsMade(out); err != nil {
 		return err
 	}
 	f.goOnline()
@@ -33,8 +35,19 @@ func (f *Feed) sendSnapshot(socket io.Writer) error {
 	return f.awaitFirstAcknowledgement()
 }
 
+// sendAsItIsMade does not let a slow replica slow the making, since a snapshot in progress holds memory and keeps others waiting.
+func (f *Feed) sendAsItIsMade(out *snapshotWriter) error {
+	queue := f.node.folder().NewQueue()
+	var exporter sync.WaitGroup
+	defer exporter.Wait()
+	defer queue.Close()
+	exporter.Go(func() { queue.Finish(f.node.host.Store.Export(f.ctx, queue, f.abort, f.begin)) })
+	_, err := io.CopyBuffer(out, queue, make([]byte, blockSize))
+	return err
+}
+
 func (f *Feed) sendThroughFile(out *snapshotWriter) error {
-	file, err := f.node.newSpool()
+	file, err := f.node.folder().NewFile()
 	if err != nil {
 		return err
 	}
@@ -42,8 +55,8 @@ func (f *Feed) sendThroughFile(out *snapshotWriter) error {
 	if err := f.node.host.Store.Export(f.ctx, file, f.abort, f.begin); err != nil {
 		return err
 	}
-	out.header = fmt.Sprintf("$%d\r\n", file.size)
-	_, err = io.Copy(out, file.contents())
+	out.header = fmt.Sprintf("$%d\r\n", file.Contents().Size())
+	_, err = io.Copy(out, file.Contents())
 	return err
 }
 
@@ -69,6 +82,7 @@ type snapshotWriter struct {
 	socket       io.Writer
 	header       string
 	stopNewlines func()
+	inThisTurn   int
 }
 
 func (w *snapshotWriter) Write(data []byte) (int, error) {
@@ -78,6 +92,11 @@ func (w *snapshotWriter) Write(data []byte) (int, error) {
 			return 0, err
 		}
 		w.header = ""
+	}
+	w.inThisTurn += len(data)
+	if w.inThisTurn >= gainPerTurn {
+		w.inThisTurn = 0
+		yield.ToNetwork()
 	}
 	return w.send(data)
 }

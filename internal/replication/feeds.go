@@ -81,18 +81,23 @@ func (n *Node) countGoodFeeds() {
 // enforceBounds drops the feeds that are too far behind, and trims the backlog.
 func (n *Node) enforceBounds() {
 	settings := n.settings()
-	needed := n.offset - settings.BacklogSize
+	kept := n.offset - settings.BacklogSize
+	needed, shared := kept, kept
 	for _, f := range n.feeds {
 		if f.source != n.backlog {
 			continue
 		}
-		needed = min(needed, f.sent)
-		if unsent := n.offset - f.sent; f.isOverLimit(unsent, settings) && f.ctx.Err() == nil {
+		if f.ctx.Err() == nil && f.isOverLimit(f.lagInBytes(settings), settings) {
 			n.syncs.TooSlow++
 			f.drop("it is over its client-output-buffer-limit")
 		}
+		if f.ctx.Err() == nil {
+			f.takeUpTo(kept - keptForFeeds)
+			needed = min(needed, f.taken)
+		}
+		shared = min(shared, f.sent)
 	}
-	n.backlog.trim(needed)
+	n.backlog.trim(needed, shared)
 }
 
 func (f *Feed) isOverLimit(unsent int64, settings *config.Settings) bool {

@@ -18,7 +18,7 @@ import (
 	"github.com/cellserver/cellserver/persistence"
 )
 
-// A primary is a running node with one replica that has just received its snapshot, on synctest's clock.
+// A primary is a running node with one replica, on synctest's clock.
 type primary struct {
 	*Node
 	feed    *Feed
@@ -30,17 +30,24 @@ func newHost(t *testing.T, flags string) Host {
 	if err != nil {
 		t.Fatal(err)
 	}
-	host := Host{Keyspace: keyspace.New(int(settings.Databases), new(clock.Clock)), Settings: config.NewStore(settings), Files: vfs.NewMemory(), Log: slog.New(slog.DiscardHandler)}
-	folder := ""
-	for _, name := range vfs.Split(settings.Dir) {
-		folder += "/" + name
-		_ = host.Files.Mkdir(folder)
+	host := Host{Keyspace: keyspace.New(int(settings.Databases), new(clock.Clock)), Settings: config.NewStore(settings), Log: slog.New(slog.DiscardHandler)}
+	files := vfs.NewMemory()
+	if err := files.MkdirAll(settings.Dir); err != nil {
+		t.Fatal(err)
 	}
-	host.Store = persistence.New(persistence.Host{Files: host.Files, Keyspace: host.Keyspace, Settings: host.Settings, Clock: new(clock.Clock), Log: host.Log})
+	host.Store = persistence.New(persistence.Host{Files: files, Keyspace: host.Keyspace, Settings: host.Settings, Clock: new(clock.Clock), Log: host.Log})
 	return host
 }
 
 func withPrimary(t *testing.T, flags string, test func(*testing.T, primary)) {
+	withNewReplica(t, flags, Replica{TakesEndMark: true}, func(t *testing.T, p primary) {
+		p.takeSnapshot(t)
+		test(t, p)
+	})
+}
+
+// withNewReplica stops when the replica has read the answer to PSYNC.
+func withNewReplica(t *testing.T, flags string, replica Replica, test func(*testing.T, primary)) {
 	synctest.Test(t, func(t *testing.T) {
 		p := primary{Node: New(newHost(t, flags))}
 		defer inBackground(p.Run)()
@@ -48,19 +55,24 @@ func withPrimary(t *testing.T, flags string, test func(*testing.T, primary)) {
 		ours, theirs := net.Pipe()
 		p.replica = bufio.NewReader(theirs)
 		var err error
-		if p.feed, err = p.NewFeed(Replica{TakesEndMark: true}, "?", -1, func() { ours.Close() }); err != nil {
+		if p.feed, err = p.NewFeed(replica, "?", -1, func() { ours.Close() }); err != nil {
 			t.Fatal(err)
 		}
 		p.feed.Start(ours)
 		defer p.feed.Close()
-		_, _ = p.replica.ReadString('\n')
-		header, _ := p.replica.ReadString('\n')
-		if err := copyUpTo(io.Discard, p.replica, []byte(strings.TrimSpace(header[len("$EOF:"):]))); err != nil {
-			t.Fatal(err)
+		if greeting, _ := p.replica.ReadString('\n'); !strings.HasPrefix(greeting, "+FULLRESYNC ") {
+			t.Fatalf("got %q", greeting)
 		}
-		p.feed.Heard(0)
 		test(t, p)
 	})
+}
+
+func (p primary) takeSnapshot(t *testing.T) {
+	header, _ := p.replica.ReadString('\n')
+	if err := copyUpTo(io.Discard, p.replica, []byte(strings.TrimSpace(header[len("$EOF:"):]))); err != nil {
+		t.Fatal(err)
+	}
+	p.feed.Heard(0)
 }
 
 func (p primary) set(size int) {

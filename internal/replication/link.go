@@ -140,7 +140,7 @@ func (l *link) resume(offer offer) (err error) {
 
 func (l *link) loadSnapshot(up *upstream, offer offer) error {
 	n := l.node
-	file, err := n.newSpool()
+	file, err := n.folder().NewFile()
 	if err != nil {
 		return err
 	}
@@ -149,7 +149,7 @@ func (l *link) loadSnapshot(up *upstream, offer offer) error {
 		return fmt.Errorf("receiving the snapshot: %w", err)
 	}
 	n.locked(func() { n.dropFeeds("the data is about to be replaced") }) // a snapshot for one would be in the way
-	fields, err := n.host.Store.Replace(l.ctx, file.contents(), func() error {
+	fields, err := n.host.Store.Replace(l.ctx, file.Contents(), func() error {
 		if l.ctx.Err() != nil {
 			return l.ctx.Err()
 		}
@@ -211,6 +211,7 @@ func (l *link) applyStream(up *upstream, acks *acknowledger) error {
 // apply changes the keys and the stream together, as far as a snapshot or a promotion can tell.
 func (l *link) apply(tx *keyspace.Tx, applier Applier, run unitRun) error {
 	n := l.node
+	defer applier.Deliver()
 	tx.Begin(0)
 	defer tx.Release()
 	if err := l.ctx.Err(); err != nil {

@@ -27,6 +27,8 @@ func dialPrimary(snapshot string) func(context.Context, string, string) (net.Con
 
 type idleApplier struct{}
 
+func (idleApplier) Deliver() {}
+
 func (idleApplier) Apply(*keyspace.Tx, []Unit) error { return nil }
 func (idleApplier) Close()                           {}
 

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/cellserver/cellserver/internal/config"
+	"github.com/cellserver/cellserver/internal/spool"
 	"github.com/cellserver/cellserver/internal/util/lockorder"
-	"github.com/cellserver/cellserver/internal/vfs"
 	"github.com/cellserver/cellserver/keyspace"
 	"github.com/cellserver/cellserver/persistence"
 )
@@ -25,7 +25,6 @@ type Host struct {
 	Keyspace *keyspace.Keyspace
 	Store    *persistence.Store
 	Settings *config.Store
-	Files    vfs.FS
 	Log      *slog.Logger
 	Dial     func(ctx context.Context, network, address string) (net.Conn, error)
 	// NewApplier returns what runs the commands that come from the primary over socket.
@@ -38,6 +37,8 @@ type Host struct {
 type Applier interface {
 	// Apply runs each unit atomically, and stops at what it cannot run.
 	Apply(tx *keyspace.Tx, units []Unit) error
+	// Deliver sends subscribers what the units have published. Hold no lock.
+	Deliver()
 	Close()
 }
 
@@ -76,6 +77,8 @@ func New(host Host) *Node {
 }
 
 func (n *Node) settings() *config.Settings { return n.host.Settings.Load() }
+
+func (n *Node) folder() spool.Folder { return n.host.Store.Spool() }
 
 func (n *Node) locked(do func()) {
 	n.lock.Lock()

@@ -6,9 +6,9 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/cellserver/cellserver/internal/reply"
 	"github.com/cellserver/cellserver/internal/script/lualib"
 	"github.com/cellserver/cellserver/internal/script/tables"
-	"github.com/cellserver/cellserver/resp"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 // An encoder writes a script's result as a reply.
 type encoder struct {
 	*machine
-	out   *resp.Writer
+	out   *reply.Writer
 	start int
 }
 
@@ -28,7 +28,7 @@ func (e encoder) value(value lua.LValue, depth int) error {
 	switch {
 	case depth >= maxReplyDepth:
 		return Error("ERR reached lua stack limit")
-	case len(e.out.Buf)-e.start > maxReplySize:
+	case len(e.out.Buf)-e.start > maxReplySize, !e.out.HasRoom(0):
 		return Error("ERR the script's reply is too large")
 	}
 	switch v := value.(type) {
@@ -94,7 +94,7 @@ func (e encoder) verbatim(table *lua.LTable) bool {
 		return false
 	}
 	e.out.Verbatim(string(text))
-	if e.out.RESP3 {
+	if e.out.RESP3 && !e.out.Overflowed {
 		label := e.out.Buf[len(e.out.Buf)-len("txt:\r\n")-len(text):]
 		copy(label[:len("txt")], untilZero(format)+"   ")
 	}

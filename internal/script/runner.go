@@ -8,9 +8,9 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/cellserver/cellserver/internal/reply"
 	"github.com/cellserver/cellserver/internal/script/lualib"
 	"github.com/cellserver/cellserver/internal/util/lockorder"
-	"github.com/cellserver/cellserver/resp"
 )
 
 // ErrStopped ends a script after [Runner.Stop].
@@ -53,7 +53,7 @@ type Job struct {
 }
 
 // Run writes the script's reply. If it returns an error, discard what it wrote.
-func (r *Runner) Run(job Job, out *resp.Writer) error {
+func (r *Runner) Run(job Job, out *reply.Writer) error {
 	m := r.begin(job.Threshold)
 	if m == nil {
 		return ErrStopped
@@ -164,7 +164,7 @@ func (r *Runner) Stopped() bool {
 	return r.stopped
 }
 
-func (m *machine) run(job Job, out *resp.Writer) error {
+func (m *machine) run(job Job, out *reply.Writer) error {
 	m.host, m.resp3 = job.Host, false
 	m.globals.RawSetString("KEYS", stringList(job.Keys))
 	m.globals.RawSetString("ARGV", stringList(job.Args))

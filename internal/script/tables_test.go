@@ -6,13 +6,13 @@ import (
 	"testing"
 
 	"github.com/cellserver/cellserver/internal/dev/testkit"
-	"github.com/cellserver/cellserver/resp"
+	"github.com/cellserver/cellserver/internal/reply"
 )
 
 // evaluate returns a script's reply if that is a string, or else its error.
 func evaluate(text string) string {
 	var runner Runner
-	var out resp.Writer
+	var out reply.Writer
 	s, err := newScript(SHA{}, text)
 	if err == nil {
 		err = runner.Run(Job{Script: s}, &out)

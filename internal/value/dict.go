@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"unsafe"
+
+	"github.com/cellserver/cellserver/internal/util/allocation"
 )
 
 // A dict is the hash table of large collections. Make one with newDict.
@@ -16,11 +18,11 @@ import (
 // hashing): each insertion splits one bucket and each deletion merges one, so
 // no call stops to rehash.
 type dict[V any] struct {
-	seed     maphash.Seed
-	pages    [][]dictSlot[V] // all but the last are full
-	count    uint32
-	capacity int // of all pages
-	keyBytes int64
+	seed                maphash.Seed
+	pages               [][]dictSlot[V] // all but the last are full
+	count               uint32
+	pageBytes, keyBytes int64
+	view                *dictView[V] // nil, or maybe open
 }
 
 const dictPageSlots = 128
@@ -28,8 +30,8 @@ const dictPageSlots = 128
 // A link is a slot's index plus one, or zero at the end of a chain.
 type link = uint32
 
-// A dictEntry's value may be changed in place. A pointer to one is valid until
-// the next insertion or deletion.
+// A dictEntry from ensure may have its value changed in place. A pointer to one is
+// valid until the next insertion or deletion.
 type dictEntry[V any] struct {
 	value V
 	key   string
@@ -49,14 +51,23 @@ func (d *dict[V]) len() int { return int(d.count) }
 
 // memory includes the keys, but nothing that a value points to.
 func (d *dict[V]) memory() int64 {
-	slots := uintptr(d.capacity) * unsafe.Sizeof(dictSlot[V]{})
 	pages := uintptr(cap(d.pages)) * unsafe.Sizeof(d.pages)
-	return int64(unsafe.Sizeof(*d)+slots+pages) + d.keyBytes
+	return int64(unsafe.Sizeof(*d)+pages) + d.pageBytes + d.keyBytes
+}
+
+func (*dict[V]) sizeOfPage(slots int) int64 {
+	const header = 8 // of a large object with pointers
+	size := slots * int(unsafe.Sizeof(dictSlot[V]{}))
+	if size > 512 {
+		size += header
+	}
+	return allocation.Size(size)
 }
 
 // clone copies the values by assignment.
 func (d *dict[V]) clone() *dict[V] {
 	copied := *d
+	copied.view = nil
 	copied.pages = slices.Clone(d.pages)
 	for i, page := range d.pages {
 		copied.pages[i] = withCapacity(page, cap(page))
@@ -65,7 +76,10 @@ func (d *dict[V]) clone() *dict[V] {
 }
 
 // find returns key's entry, or nil.
-func (d *dict[V]) find(key []byte) *dictEntry[V] { return d.findHashed(key, d.hash(key)) }
+func (d *dict[V]) find(key []byte) *dictEntry[V] {
+	e, _ := d.findHashed(key, d.hash(key))
+	return e
+}
 
 func (d *dict[V]) get(key []byte) (value V, found bool) {
 	if e := d.find(key); e != nil {
@@ -77,14 +91,15 @@ func (d *dict[V]) get(key []byte) (value V, found bool) {
 // ensure returns key's entry, adding one with the zero value if there is none.
 func (d *dict[V]) ensure(key []byte) (e *dictEntry[V], added bool) {
 	hash := d.hash(key)
-	e = d.findHashed(key, hash)
+	e, at := d.findHashed(key, hash)
 	if e != nil {
+		d.preserve(at)
 		return e, false
 	}
 	d.grow()
 	e = &d.slot(d.count - 1).dictEntry
 	e.key, e.hash = string(key), hash
-	d.keyBytes += int64(len(key))
+	d.keyBytes += allocation.Size(len(key))
 	d.chain(d.count)
 	return e, true
 }
@@ -102,9 +117,11 @@ func (d *dict[V]) delete(key []byte) (value V, found bool) {
 		return value, false
 	}
 	value = e.value
-	d.keyBytes -= int64(len(key))
+	d.keyBytes -= allocation.Size(len(key))
 	toHole := d.linkTo(e)
 	hole := *toHole
+	d.preserve(hole)
+	d.preserve(d.count)
 	*toHole = e.next
 	if hole != d.count {
 		last := d.entry(d.count)
@@ -164,18 +181,18 @@ func (d *dict[V]) bucket(hash uint32) *link {
 // parentBucket is the bucket that i, which is not 0, is split from.
 func parentBucket(i uint32) uint32 { return i &^ (1 << (bits.Len32(i) - 1)) }
 
-func (d *dict[V]) findHashed(key []byte, hash uint32) *dictEntry[V] {
+func (d *dict[V]) findHashed(key []byte, hash uint32) (*dictEntry[V], link) {
 	if d.count == 0 {
-		return nil
+		return nil, 0
 	}
 	for l := *d.bucket(hash); l != 0; {
 		e := d.entry(l)
 		if e.hash == hash && e.key == string(key) {
-			return e
+			return e, l
 		}
 		l = e.next
 	}
-	return nil
+	return nil, 0
 }
 
 func (d *dict[V]) linkTo(e *dictEntry[V]) *link {
@@ -236,7 +253,7 @@ func (d *dict[V]) shrink() {
 }
 
 func (d *dict[V]) resize(page *[]dictSlot[V], capacity int) {
-	d.capacity += capacity - cap(*page)
+	d.pageBytes += d.sizeOfPage(capacity) - d.sizeOfPage(cap(*page))
 	*page = withCapacity(*page, capacity)
 }
 

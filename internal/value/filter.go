@@ -1,6 +1,9 @@
 package value
 
-import "github.com/cellserver/cellserver/bloom"
+import (
+	"github.com/cellserver/cellserver/bloom"
+	"github.com/cellserver/cellserver/internal/util/allocation"
+)
 
 // A Filter is a Bloom filter as the value of a key.
 type Filter struct{ *bloom.Filter }
@@ -14,8 +17,11 @@ func (Filter) Encoding() string { return "raw" }
 // Empty is false: a filter without items still has its parameters.
 func (Filter) Empty() bool { return false }
 
-// Memory is the size that BF.INFO reports.
-func (f Filter) Memory() int64 { return f.Size() }
+// Memory is a little more than BF.INFO reports, which is what RedisBloom would take.
+func (f Filter) Memory() int64 {
+	const ownHeads = 112
+	return ownHeads + allocation.Size(int(f.Size()))
+}
 
 // Clone copies the filter with its bits.
 func (f Filter) Clone() Object { return Filter{f.Filter.Clone()} }

@@ -3,6 +3,8 @@ package value
 import (
 	"iter"
 	"unsafe"
+
+	"github.com/cellserver/cellserver/internal/util/allocation"
 )
 
 // Redis's default limits for a small hash, whose order clients can see.
@@ -47,6 +49,14 @@ func (h *Hash) Clone() Object {
 	return &Hash{small: h.small.clone()}
 }
 
+// View is described at [Collection].
+func (h *Hash) View() *View {
+	if h.large == nil {
+		return nil
+	}
+	return h.large.newView(func(field, value string) Element { return Element{Text: bytesOf(field), Value: bytesOf(value)} })
+}
+
 // Len counts the fields.
 func (h *Hash) Len() int {
 	if h.large != nil {
@@ -84,7 +94,7 @@ func (h *Hash) Set(field, value []byte) (added bool) {
 		h.enlarge()
 	}
 	e, added := h.large.ensure(field)
-	h.valueBytes += int64(len(value) - len(e.value))
+	h.valueBytes += allocation.Size(len(value)) - allocation.Size(len(e.value))
 	e.value = string(value)
 	return added
 }
@@ -101,7 +111,7 @@ func (h *Hash) enlarge() {
 func (h *Hash) Delete(field []byte) bool {
 	if h.large != nil {
 		value, found := h.large.delete(field)
-		h.valueBytes -= int64(len(value))
+		h.valueBytes -= allocation.Size(len(value))
 		return found
 	}
 	offset, found := h.small.find(field, 2)

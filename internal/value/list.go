@@ -5,6 +5,8 @@ import (
 	"iter"
 	"slices"
 	"unsafe"
+
+	"github.com/cellserver/cellserver/internal/util/allocation"
 )
 
 // These limits on a chunk bound the work of a push or pop. An item that is
@@ -20,18 +22,22 @@ type List struct {
 	head, tail *chunk
 	count      int
 	chunkBytes int64
+	view       *listView // nil, or maybe open
+	views      uint32    // how many there have been
 }
 
 type chunk struct {
 	packed     // never empty
 	prev, next *chunk
+	epoch      uint32 // see listView
+	lent       bool   // a view may be reading the items
 }
 
 func (c *chunk) hasRoom(items, size int) bool {
 	return c.len()+items <= maxChunkItems && c.end()+size <= maxChunkBytes
 }
 
-func (c *chunk) footprint() int64 { return int64(unsafe.Sizeof(*c)) + c.memory() }
+func (c *chunk) footprint() int64 { return allocation.Size(int(unsafe.Sizeof(*c))) + c.memory() }
 
 // Type is the reply of TYPE.
 func (*List) Type() string { return "list" }
@@ -193,6 +199,11 @@ func (l *List) locate(index int) (c *chunk, offset int) {
 func (l *List) splice(c *chunk, offset, n int, items ...[]byte) {
 	l.count += len(items) - n
 	l.chunkBytes -= c.footprint()
+	l.preserve(c)
+	if c.lent {
+		c.own(offset, n)
+		n = 0
+	}
 	c.splice(offset, n, items...)
 	if c.len() == 0 {
 		l.join(c.prev, c.next)
@@ -229,7 +240,7 @@ func (l *List) moveTail(from *chunk, keep int, to *chunk) {
 
 // linkAfter adds a chunk after prev, or at the front if that is nil.
 func (l *List) linkAfter(prev *chunk, items packed) *chunk {
-	c, next := &chunk{packed: items}, l.head
+	c, next := &chunk{packed: items, epoch: l.views}, l.head
 	if prev != nil {
 		next = prev.next
 	}
@@ -245,6 +256,7 @@ func (l *List) join(left, right *chunk) {
 	if left == nil {
 		l.head = right
 	} else {
+		l.preserve(left)
 		left.next = right
 	}
 	if right == nil {

@@ -60,6 +60,14 @@ func (s *Set) Clone() Object {
 	return &Set{integers: slices.Clone(s.integers), small: s.small.clone()}
 }
 
+// View is described at [Collection].
+func (s *Set) View() *View {
+	if s.large == nil {
+		return nil
+	}
+	return s.large.newView(func(member string, _ struct{}) Element { return Element{Text: bytesOf(member)} })
+}
+
 // Len counts the members.
 func (s *Set) Len() int {
 	if s.large != nil {

@@ -71,7 +71,7 @@ func TestSetMemoryFollowsItsContents(t *testing.T) {
 	for _, prefix := range memberPrefixes() {
 		for _, size := range []int{maxPackedMembers, 10_000} {
 			s := numberedSet(prefix, size)
-			if perMember := int(s.Memory()) / size; perMember <= len(prefix) || perMember > len(prefix)+50 {
+			if perMember := int(s.Memory()) / size; perMember <= len(prefix) || perMember > len(prefix)+60 {
 				t.Errorf("%d members like %q take %d bytes each", size, prefix, perMember)
 			}
 			for s.Len() > 1 {

@@ -59,6 +59,14 @@ func (z *SortedSet) Clone() Object {
 	return &SortedSet{small: z.small.clone()}
 }
 
+// View is described at [Collection].
+func (z *SortedSet) View() *View {
+	if z.large == nil {
+		return nil
+	}
+	return z.large.newView()
+}
+
 // Score returns a member's score.
 func (z *SortedSet) Score(member []byte) (score float64, found bool) {
 	if z.large != nil {

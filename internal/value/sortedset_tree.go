@@ -42,6 +42,14 @@ func (t *scoreTree) clone() *scoreTree {
 	return copied
 }
 
+// newView shares the tree's nodes, each until it first changes.
+func (t *scoreTree) newView() *View {
+	order := t.order.Copy()
+	return &View{Len: order.Len(), Close: func() {}, Elements: func(yield func(Element) bool) {
+		order.Scan(func(item scoredMember) bool { return yield(Element{Text: bytesOf(item.member), Score: item.score}) })
+	}}
+}
+
 func (t *scoreTree) set(member []byte, score float64) {
 	e, added := t.scores.ensure(member)
 	if !added {

@@ -18,6 +18,8 @@ type diskFile struct{ *os.File }
 
 func (f diskFile) Sync() error { return syncFile(f.File) }
 
+func (f diskFile) Truncate(size int64) error { return truncateFile(f.File, size) }
+
 // ReadDir implements [FS].
 func (Disk) ReadDir(path string) ([]string, error) {
 	entries, err := os.ReadDir(path)

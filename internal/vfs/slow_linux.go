@@ -44,16 +44,22 @@ func slowCall(number, a, b, c, d uintptr) error {
 // workingFolder is AT_FDCWD, -100.
 const workingFolder = ^uintptr(99)
 
-func syncFile(file *os.File) error {
+func syncFile(file *os.File) error { return slowCallOn(file, "sync", syscall.SYS_FSYNC, 0) }
+
+func truncateFile(file *os.File, size int64) error {
+	return slowCallOn(file, "truncate", syscall.SYS_FTRUNCATE, uintptr(size))
+}
+
+func slowCallOn(file *os.File, operation string, number, argument uintptr) error {
 	raw, err := file.SyscallConn()
 	if err != nil {
 		return err
 	}
-	if closed := raw.Control(func(fd uintptr) { err = slowCall(syscall.SYS_FSYNC, fd, 0, 0, 0) }); closed != nil {
+	if closed := raw.Control(func(fd uintptr) { err = slowCall(number, fd, argument, 0, 0) }); closed != nil {
 		err = os.ErrClosed
 	}
 	if err != nil {
-		return &os.PathError{Op: "sync", Path: file.Name(), Err: err}
+		return &os.PathError{Op: operation, Path: file.Name(), Err: err}
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import "context"
 import "github.com/cellserver/cellserver/internal/clock"
 import "github.com/cellserver/cellserver/internal/config"
 import "github.com/cellserver/cellserver/internal/value"
+import "io"
 import "time"
 
 const AllShards Shards = 18446744073709551615
@@ -47,8 +48,9 @@ const NoExpiry = 0
 type Shards uint64
 type Snapshot struct{ _ func() }
 
-func (*Snapshot) Close(tx *Tx)            { panic(0) }
-func (*Snapshot) Step(tx *Tx) (more bool) { panic(0) }
+func (*Snapshot) Close(tx *Tx)                   { panic(0) }
+func (*Snapshot) Step(tx *Tx) (more bool)        { panic(0) }
+func (*Snapshot) View(text []byte) io.ReadCloser { panic(0) }
 
 type Stats struct {
 	Keys     int
@@ -64,39 +66,42 @@ type Tx struct {
 	_         func()
 }
 
-func (*Tx) AverageTTL() int64                               { panic(0) }
-func (*Tx) Begin(shards Shards)                             { panic(0) }
-func (*Tx) BeginExclusive()                                 { panic(0) }
-func (*Tx) Commit()                                         { panic(0) }
-func (*Tx) Copy(from Key, to Key, db int)                   { panic(0) }
-func (*Tx) Delete(key Key) bool                             { panic(0) }
-func (*Tx) Edit(key Key, change func() (changed bool)) bool { panic(0) }
-func (*Tx) EditString(key Key, length int) []byte           { panic(0) }
-func (*Tx) Emit(command ...[]byte)                          { panic(0) }
-func (*Tx) EmitMessage(command ...[]byte)                   { panic(0) }
-func (*Tx) Enter(exclusively bool) bool                     { panic(0) }
-func (*Tx) Exclusively(do func())                           { panic(0) }
-func (*Tx) Expire(key Key, expiry int64)                    { panic(0) }
-func (*Tx) Flush()                                          { panic(0) }
-func (*Tx) ForgetTime()                                     { panic(0) }
-func (*Tx) Get(key Key) Value                               { panic(0) }
-func (*Tx) HasPassed(expiry int64) bool                     { panic(0) }
-func (*Tx) Inspect(key Key) Details                         { panic(0) }
-func (*Tx) Keys(visit func(name []byte))                    { panic(0) }
-func (*Tx) Limiter(key Key) (fullAt int64, ok bool)         { panic(0) }
-func (*Tx) Logged() int                                     { panic(0) }
-func (*Tx) MakeRoom() bool                                  { panic(0) }
-func (*Tx) Move(from Key, to Key, db int)                   { panic(0) }
-func (*Tx) Now() int64                                      { panic(0) }
-func (*Tx) NowMillis() int64                                { panic(0) }
+func (*Tx) AverageTTL() int64                                     { panic(0) }
+func (*Tx) Begin(shards Shards)                                   { panic(0) }
+func (*Tx) BeginExclusive()                                       { panic(0) }
+func (*Tx) Commit()                                               { panic(0) }
+func (*Tx) Copy(from Key, to Key, db int)                         { panic(0) }
+func (*Tx) Delete(key Key) bool                                   { panic(0) }
+func (*Tx) Edit(key Key, change func() (changed bool)) bool       { panic(0) }
+func (*Tx) EditParts(key Key, length int, parts ...[2]int) []byte { panic(0) }
+func (*Tx) EditString(key Key, length int) []byte                 { panic(0) }
+func (*Tx) Emit(command ...[]byte)                                { panic(0) }
+func (*Tx) EmitMessage(command ...[]byte)                         { panic(0) }
+func (*Tx) Enter(exclusively bool) bool                           { panic(0) }
+func (*Tx) Exclusively(do func())                                 { panic(0) }
+func (*Tx) Expire(key Key, expiry int64)                          { panic(0) }
+func (*Tx) Flush()                                                { panic(0) }
+func (*Tx) ForgetTime()                                           { panic(0) }
+func (*Tx) Get(key Key) Value                                     { panic(0) }
+func (*Tx) HasPassed(expiry int64) bool                           { panic(0) }
+func (*Tx) Inspect(key Key) Details                               { panic(0) }
+func (*Tx) Keys(visit func(name []byte))                          { panic(0) }
+func (*Tx) Limiter(key Key) (fullAt int64, ok bool)               { panic(0) }
+func (*Tx) Logged() int                                           { panic(0) }
+func (*Tx) MakeRoom() bool                                        { panic(0) }
+func (*Tx) Move(from Key, to Key, db int)                         { panic(0) }
+func (*Tx) Now() int64                                            { panic(0) }
+func (*Tx) NowMillis() int64                                      { panic(0) }
 func (*Tx) Objects(limit int, visit func(db int, name []byte, object value.Object)) (complete bool) {
 	panic(0)
 }
 func (*Tx) Persist(key Key)                                                          { panic(0) }
 func (*Tx) Prefetch(keys []Key)                                                      { panic(0) }
+func (*Tx) PrepareCopy(length int)                                                   { panic(0) }
 func (*Tx) RandomKey() (name []byte, ok bool)                                        { panic(0) }
 func (*Tx) ReclaimAll()                                                              { panic(0) }
 func (*Tx) Release()                                                                 { panic(0) }
+func (*Tx) RepayRoom()                                                               { panic(0) }
 func (*Tx) Restate(suspects ...Key) (owed bool)                                      { panic(0) }
 func (*Tx) Scan(cursor uint64, count int64, visit func(name []byte, v Value)) uint64 { panic(0) }
 func (*Tx) SetLimiter(key Key, fullAt int64)                                         { panic(0) }

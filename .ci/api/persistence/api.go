@@ -5,6 +5,7 @@ package persistence
 import "context"
 import "github.com/cellserver/cellserver/internal/clock"
 import "github.com/cellserver/cellserver/internal/config"
+import "github.com/cellserver/cellserver/internal/spool"
 import "github.com/cellserver/cellserver/internal/vfs"
 import "github.com/cellserver/cellserver/keyspace"
 import "io"
@@ -65,6 +66,7 @@ func (*Store) Run(ctx context.Context)                { panic(0) }
 func (*Store) Save() error                            { panic(0) }
 func (*Store) Schedule(save bool, rewrite bool)       { panic(0) }
 func (*Store) Skip(err error) error                   { panic(0) }
+func (*Store) Spool() spool.Folder                    { panic(0) }
 func (*Store) StartRewrite() error                    { panic(0) }
 func (*Store) StartSave() error                       { panic(0) }
 func (*Store) Status(tx *keyspace.Tx) (status Status) { panic(0) }

@@ -8,10 +8,16 @@ import (
 
 	"github.com/cellserver/cellserver/commands"
 	"github.com/cellserver/cellserver/internal/util/lockorder"
+	"github.com/cellserver/cellserver/internal/util/yield"
 )
 
-// lastWords is how long the last bytes of a connection may take to go out.
-const lastWords = 100 * time.Millisecond
+const (
+	// lastWords is how long the last bytes of a connection may take to go out.
+	lastWords = 100 * time.Millisecond
+	// A client whose reads are this long may never run out of input, so it gives way to others after each turn.
+	longRead = readBufferSize * 3 / 4
+	turn     = time.Millisecond
+)
 
 // A conn is one client's connection, served by one goroutine.
 type conn struct {
@@ -23,6 +29,8 @@ type conn struct {
 	// writeNow writes what the socket takes without waiting. It is nil unless
 	// the connection's goroutine is on the fast path.
 	writeNow func([]byte) (written int)
+	// inThisTurn is the time spent on long reads since it last gave way.
+	inThisTurn time.Duration
 
 	// Other goroutines interrupt a read with a deadline, and say why here.
 	interrupts     lockorder.Mutex[lockorder.Leaf] // guards woken, aborted and the read deadline
@@ -71,9 +79,20 @@ func (c *conn) space() []byte { return c.in.space(c.server.settings.Load().Query
 
 // received serves what the n bytes just read complete, and reports whether to go on.
 func (c *conn) received(n int) bool {
+	if n >= longRead {
+		defer c.takeTurns(time.Now())
+	}
 	consumed, open := c.session.Serve(c.in.filled(n))
 	c.in.discard(consumed)
 	return open && c.server.ctx.Err() == nil
+}
+
+func (c *conn) takeTurns(started time.Time) {
+	c.inThisTurn += time.Since(started)
+	if c.inThisTurn >= turn {
+		c.inThisTurn = 0
+		yield.ToNetwork()
+	}
 }
 
 // LocalAddr gives a Unix socket the port 0, as Redis does.
@@ -97,6 +116,9 @@ func (c *conn) Send(replies []byte) { c.out.send(replies, c.writeNow) }
 
 // Queue implements [commands.Conn].
 func (c *conn) Queue(pushes []byte) { c.out.send(pushes, nil) }
+
+// Deliver is Queue for a goroutine that may itself write to the socket.
+func (c *conn) Deliver(pushes []byte) { c.out.deliver(pushes) }
 
 // Unsent implements [commands.Conn].
 func (c *conn) Unsent() int { return int(c.out.unsent.Load()) }

@@ -47,10 +47,12 @@ func (c *conn) readFast() (served bool) {
 				return true
 			}
 			served, s.fd, c.writeNow = true, fd, s.write
+			c.out.letAnyoneWrite(s.send)
 		}
 		return !c.readAvailable(s)
 	})
 	c.writeNow = nil
+	c.out.letAnyoneWrite(nil) // the socket is closed only after this
 	return served
 }
 
@@ -83,12 +85,17 @@ func (s *fastSocket) read(into []byte) (int, syscall.Errno) {
 	return int(n), errno
 }
 
-// write leaves any error for the outbox to meet again.
 func (s *fastSocket) write(data []byte) int {
+	n := s.send(data)
+	s.wrote = n > 0
+	return n
+}
+
+// send leaves any error for the outbox to meet again.
+func (s *fastSocket) send(data []byte) int {
 	n, _, errno := syscall.RawSyscall6(syscall.SYS_SENDTO, s.fd,
 		uintptr(unsafe.Pointer(&data[0])), uintptr(len(data)), syscall.MSG_NOSIGNAL, 0, 0)
-	s.wrote = errno == 0
-	if !s.wrote {
+	if errno != 0 {
 		return 0
 	}
 	return int(n)

@@ -21,18 +21,36 @@ type outbox struct {
 	progress func() // called whenever the socket is ready for more
 	unsent   atomic.Int64
 
-	lock     lockorder.Mutex[lockorder.Leaf] // guards the fields below it
-	queue    [][]byte
-	draining bool
-	broken   bool
-	closed   bool
-	drained  sync.WaitGroup
+	lock lockorder.Mutex[lockorder.Leaf] // guards the fields below it
+	// anyoneWrites is a writeNow for every goroutine, or nil.
+	anyoneWrites func([]byte) int
+	queue        [][]byte
+	draining     bool
+	broken       bool
+	closed       bool
+	drained      sync.WaitGroup
 }
 
 // send queues what writeNow, which may be nil, does not write.
 func (o *outbox) send(data []byte, writeNow func([]byte) int) {
 	o.lock.Lock()
 	defer o.lock.Unlock()
+	o.put(data, writeNow)
+}
+
+func (o *outbox) deliver(data []byte) {
+	o.lock.Lock()
+	defer o.lock.Unlock()
+	o.put(data, o.anyoneWrites)
+}
+
+func (o *outbox) letAnyoneWrite(write func([]byte) int) {
+	o.lock.Lock()
+	defer o.lock.Unlock()
+	o.anyoneWrites = write
+}
+
+func (o *outbox) put(data []byte, writeNow func([]byte) int) {
 	if o.broken || o.closed {
 		return
 	}

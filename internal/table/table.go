@@ -1,6 +1,6 @@
-// Package table is the hash table of one database in one shard.
+// Package table is the hash table of one database in one shard, and of the keys that clients track.
 //
-// Keys, limiters and short strings are packed into records in pointer-free
+// Keys, limiters and strings of up to 4 KB are packed into records in pointer-free
 // pages, and found through a pointer-free index. A Table is not safe for
 // concurrent use.
 package table
@@ -8,47 +8,71 @@ package table
 import (
 	"bytes"
 	"hash/maphash"
+	"slices"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/cellserver/cellserver/internal/value"
 )
 
 const (
 	segmentBytes = 4096
+	bucketBytes  = int64(unsafe.Sizeof(bucket{}))
+	tableBytes   = int64(unsafe.Sizeof(Table{}))
 	// indexShare is what the index takes for a key, on average.
 	indexShare = 9
 )
 
 // A Table maps keys to entries. Methods that take a hash expect the key's
-// maphash under the table's seed.
+// maphash under its group's seed.
 type Table struct {
-	directory      []link
-	depth          uint8                  // the directory has 1<<depth entries
-	savedMark      byte                   // 0 or saveMark: that of new records, and of saved ones
-	save           func(Record)           // nil unless a save is in progress
-	shownDirectory atomic.Pointer[[]link] // for the Prefetcher
-	seed           maphash.Seed
-	slabs          [sizeClasses]slab
-	boxes          []box
+	// What a lookup reads comes first, and fills one cache line.
+	directory []link
+	slabs     []slab
+	shown     atomic.Pointer[shown] // nil while the index is small
+	depth     uint8                 // the directory has 1<<depth entries
+	savedMark byte                  // 0 or saveMark: that of new records, and of saved ones
+	sweep     ref                   // the slab being swept and its pages still to do; 0 pages means all
+
+	// The index is small, and no directory, until it fills half a segment.
+	small ring
+	boxes []box
+	save  func(*Table, Record) // nil unless a save is in progress
+	group *Group
 
 	deepest  int // segments as deep as the directory; at 0 it can halve
 	count    int
 	expiring int
-	memory   int64
-	used     int64         // memory without the room to spare
-	total    *atomic.Int64 // the sum of used, over many tables
-	sweep    ref           // the class being swept and its pages still to do; 0 pages means all
+	due      int64 // no later than the first expiry
+	held     held
 
-	saveClass, saveLeft int // how far SaveSome has come
-
-	scratch [maxRecordSize]byte
+	saveSlab, saveLeft int32 // how far SaveSome has come
 }
 
-// New returns an empty table, which adds the bytes that it uses to total.
-func New(seed maphash.Seed, total *atomic.Int64) *Table {
-	t := &Table{seed: seed, total: total, deepest: 1, memory: segmentBytes}
-	t.setDirectory([]link{{segment: new(segment)}}, 0)
+// shown is what the Prefetcher may read without the table's lock.
+type shown struct {
+	directory []link
+	slabs     []slab // each with all of its array of pages
+}
+
+// New returns an empty table.
+func New(group *Group) *Table {
+	t := &Table{group: group, small: make(ring, 1), due: never}
+	t.countFrame(tableBytes + bucketBytes)
 	return t
+}
+
+// show must follow a change to the directory's length, or to a slab's array of pages.
+func (t *Table) show() {
+	if t.directory == nil {
+		t.shown.Store(nil)
+		return
+	}
+	s := &shown{directory: t.directory, slabs: slices.Clone(t.slabs)}
+	for i := range s.slabs {
+		s.slabs[i].pages = s.slabs[i].pages[:cap(s.slabs[i].pages)]
+	}
+	t.shown.Store(s)
 }
 
 // Len counts the keys, expired or not.
@@ -57,33 +81,11 @@ func (t *Table) Len() int { return t.count }
 // Expiring counts the keys that have an expiry.
 func (t *Table) Expiring() int { return t.expiring }
 
-// Memory is the number of bytes that the table and its objects hold.
-func (t *Table) Memory() int64 { return t.memory }
-
-func (t *Table) use(bytes int64) {
-	if bytes != 0 {
-		t.used += bytes
-		t.total.Add(bytes)
-	}
-}
-
-// Drop takes the table out of the total. It must not be changed afterwards.
-func (t *Table) Drop() { t.use(-t.used) }
-
-// UsedBy is one key's part of the total.
-func (t *Table) UsedBy(rec Record) int64 {
-	used := int64(len(rec.data) + indexShare)
-	if rec.has(boxed) {
-		used += t.boxes[rec.boxIndex()].memory
-	}
-	return used
-}
-
 // Find looks a key up, expired or not.
 func (t *Table) Find(hash uint64, key []byte) Record {
-	s, i := t.homeOf(position(hash))
-	for range bucketsPerSegment {
-		b := &s.buckets[i]
+	buckets, i := t.homeOf(position(hash))
+	for range buckets {
+		b := &buckets[i]
 		for slots := b.match(tagOf(hash)); slots != 0; slots &= slots - 1 {
 			if rec := t.at(b.refs[slots.first()]); bytes.Equal(t.Key(rec), key) {
 				return rec
@@ -92,7 +94,7 @@ func (t *Table) Find(hash uint64, key []byte) Record {
 		if b.overflow == 0 {
 			break
 		}
-		i = nextBucket(i)
+		i = buckets.next(i)
 	}
 	return Record{}
 }
@@ -105,7 +107,7 @@ func (r Record) Place() Place { return Place(r.ref) }
 
 // FindAt is a quicker Find for a key that is still at p. It takes any Place, and then may miss the key.
 func (t *Table) FindAt(p Place, key []byte) Record {
-	if r := ref(p); r.number() < t.slabs[r.class()].count {
+	if r := ref(p); r.slab() < len(t.slabs) && r.number() < t.slabs[r.slab()].count {
 		if rec := t.at(r); bytes.Equal(t.Key(rec), key) {
 			return rec
 		}
@@ -121,7 +123,7 @@ func (t *Table) Key(rec Record) []byte {
 	return rec.inlineKey()
 }
 
-func (t *Table) hashOf(rec Record) uint64 { return maphash.Bytes(t.seed, t.Key(rec)) }
+func (t *Table) hashOf(rec Record) uint64 { return maphash.Bytes(t.group.Seed, t.Key(rec)) }
 
 // Contents returns a string's text, which is valid as long as rec and may be
 // changed in place, or an object. A limiter has neither.
@@ -156,7 +158,11 @@ func (t *Table) put(hash uint64, key []byte, old Record, e *Entry, adopt bool) R
 	if len(e.Text) > 0 && old.Found() && t.overwriteText(old, e) {
 		return old
 	}
-	encoded := encode(t.scratch[:], key, e)
+	room := make([]byte, maxNarrowSize)
+	if !adopt && len(key)+len(e.Text) >= maxInlineKey {
+		room = t.group.roomForWide()
+	}
+	encoded := encode(room, key, e)
 	encoded.data[0] |= t.savedMark
 	if old.Found() {
 		encoded.SetUsage(old.Usage())
@@ -184,15 +190,26 @@ func (t *Table) put(hash uint64, key []byte, old Record, e *Entry, adopt bool) R
 		t.addBox(encoded, key, e)
 	}
 	t.write(place, encoded)
-	t.count++
-	if place.has(timed) {
-		t.expiring++
-	}
+	t.countKey(place, 1)
 	return place
 }
 
+func (t *Table) countKey(rec Record, by int) {
+	t.count += by
+	t.group.Keys += by
+	if rec.has(timed) {
+		t.expiring += by
+		t.group.Expiring += by
+	}
+}
+
 // Remove deletes rec's key.
-func (t *Table) Remove(rec Record) { t.remove(t.hashOf(rec), rec) }
+func (t *Table) Remove(rec Record) {
+	t.remove(t.hashOf(rec), rec)
+	if t.count == 0 {
+		t.group.Due = 0 // for its owner to drop it
+	}
+}
 
 func (t *Table) remove(hash uint64, rec Record) {
 	t.Preserve(rec)
@@ -203,10 +220,7 @@ func (t *Table) remove(hash uint64, rec Record) {
 
 // forget takes a record out of the counts and frees its box.
 func (t *Table) forget(rec Record) {
-	t.count--
-	if rec.has(timed) {
-		t.expiring--
-	}
+	t.countKey(rec, -1)
 	if rec.has(boxed) {
 		t.removeBox(rec.boxIndex())
 	}

@@ -11,6 +11,10 @@ const (
 
 	splitAbove = 600 // of 756 slots
 	mergeBelow = 200
+
+	// A small index doubles when it has this many keys to a bucket, and halves at a quarter of that.
+	smallLoad       = 10
+	maxSmallBuckets = 32
 )
 
 // A bucket is one cache line.
@@ -22,7 +26,11 @@ type bucket struct {
 	refs     [slotsPerBucket]ref
 }
 
-// A segment indexes the keys whose hashes share their first depth bits.
+// A ring is buckets in which a search goes on from one to the next. It indexes the
+// keys whose hashes share their first bits, as many as its depth.
+type ring []bucket
+
+// A segment is a ring of the largest size.
 type segment struct {
 	buckets [bucketsPerSegment]bucket
 	count   int
@@ -39,12 +47,12 @@ func tagOf(hash uint64) uint8 { return max(uint8(hash), 1) }
 func position(hash uint64) uint32 { return uint32(hash >> 32) }
 
 // home is the bucket at which the search for a position starts.
-func home(pos uint32, depth uint8) int {
-	return int(uint64(pos<<depth) * bucketsPerSegment >> 32)
+func (r ring) home(pos uint32, depth uint8) int {
+	return int(uint64(pos<<depth) * uint64(len(r)) >> 32)
 }
 
-func nextBucket(i int) int {
-	if i == bucketsPerSegment-1 {
+func (r ring) next(i int) int {
+	if i == len(r)-1 {
 		return 0
 	}
 	return i + 1
@@ -70,57 +78,57 @@ func zeroBytes(word uint64) slotSet {
 	return slotSet(topBits * 0x0002040810204081 >> 56)
 }
 
-func (s *segment) add(hash uint64, r ref) {
-	s.count++
-	for i := home(position(hash), s.depth); ; i = nextBucket(i) {
-		b := &s.buckets[i]
+// The methods below take the key's home.
+
+func (r ring) add(home int, hash uint64, record ref) {
+	for i := home; ; i = r.next(i) {
+		b := &r[i]
 		if free := b.match(0); free != 0 {
-			b.tags[free.first()], b.refs[free.first()] = tagOf(hash), r
+			b.tags[free.first()], b.refs[free.first()] = tagOf(hash), record
 			return
 		}
 		b.overflow++
 	}
 }
 
-// locate finds the slot that holds r, which must be in the segment.
-func (s *segment) locate(hash uint64, r ref) (bucketIndex, slot int) {
-	i := home(position(hash), s.depth)
-	for range bucketsPerSegment {
-		b := &s.buckets[i]
+// locate finds the slot that holds record, which must be in the ring.
+func (r ring) locate(home int, hash uint64, record ref) (bucketIndex, slot int) {
+	i := home
+	for range r {
+		b := &r[i]
 		for slots := b.match(tagOf(hash)); slots != 0; slots &= slots - 1 {
-			if b.refs[slots.first()] == r {
+			if b.refs[slots.first()] == record {
 				return i, slots.first()
 			}
 		}
-		i = nextBucket(i)
+		i = r.next(i)
 	}
 	panic("table: a record is missing from the index")
 }
 
-func (s *segment) repoint(hash uint64, from, to ref) {
-	i, slot := s.locate(hash, from)
-	s.buckets[i].refs[slot] = to
-}
-
-func (s *segment) remove(hash uint64, r ref) {
-	found, slot := s.locate(hash, r)
-	s.buckets[found].tags[slot] = 0
-	s.count--
-	for i := home(position(hash), s.depth); i != found; i = nextBucket(i) {
-		s.buckets[i].overflow--
+func (r ring) remove(home int, hash uint64, record ref) {
+	found, slot := r.locate(home, hash, record)
+	r[found].tags[slot] = 0
+	for i := home; i != found; i = r.next(i) {
+		r[i].overflow--
 	}
 }
 
-// drain empties the segment and appends what it held to refs.
-func (s *segment) drain(refs []ref) []ref {
-	for i := range s.buckets {
-		b := &s.buckets[i]
+// drain empties the ring and appends what it held to refs.
+func (r ring) drain(refs []ref) []ref {
+	for i := range r {
+		b := &r[i]
 		for slot, tag := range b.tags {
 			if tag != 0 {
 				refs = append(refs, b.refs[slot])
 			}
 		}
 	}
-	*s = segment{depth: s.depth}
+	clear(r)
 	return refs
+}
+
+func (s *segment) drain(refs []ref) []ref {
+	s.count = 0
+	return ring(s.buckets[:]).drain(refs)
 }

@@ -23,7 +23,7 @@ type Prefetcher struct {
 }
 
 type lookup struct {
-	table   *Table
+	table   *shown
 	hash    uint64
 	segment *segment
 	bucket  int
@@ -31,13 +31,15 @@ type lookup struct {
 
 // A candidate is a record whose tag matches.
 type candidate struct {
-	table *Table
+	table *shown
 	ref   ref
 }
 
-// Add notes that t.Find will be called.
+// Add notes that t.Find will be called. A small table is left alone.
 func (p *Prefetcher) Add(t *Table, hash uint64) {
-	p.lookups = append(p.lookups, lookup{table: t, hash: hash})
+	if s := t.shown.Load(); s != nil {
+		p.lookups = append(p.lookups, lookup{table: s, hash: hash})
+	}
 }
 
 // Finish starts to load what the lookups will read, and empties the batch. Each
@@ -46,10 +48,10 @@ func (p *Prefetcher) Finish() {
 	const bucketsTried = 3
 	for i := range p.lookups {
 		l := &p.lookups[i]
-		directory, pos := *l.table.shownDirectory.Load(), position(l.hash)
-		// By its length, since t.depth may belong to another directory by now.
+		directory, pos := l.table.directory, position(l.hash)
 		link := &directory[uint64(pos)*uint64(len(directory))>>32]
-		l.segment, l.bucket = link.segment, home(pos, link.depth)
+		l.segment = link.segment
+		l.bucket = int(uint64(pos<<link.depth) * bucketsPerSegment >> 32) // ring.home, without touching the segment
 	}
 	pending := p.lookups
 	for range bucketsTried {
@@ -80,7 +82,7 @@ func (p *Prefetcher) matchTags(lookups []lookup) []lookup {
 		b := &l.segment.buckets[l.bucket]
 		slots := b.match(tagOf(l.hash))
 		if slots == 0 && b.overflow != 0 {
-			l.bucket = nextBucket(l.bucket)
+			l.bucket = ring(l.segment.buckets[:]).next(l.bucket)
 			further = append(further, *l)
 		}
 		for ; slots != 0; slots &= slots - 1 {
@@ -94,7 +96,7 @@ func (p *Prefetcher) matchTags(lookups []lookup) []lookup {
 func (p *Prefetcher) loadRecords() {
 	addresses := p.addresses[:0]
 	for _, c := range p.records {
-		first, last := c.table.recordEnds(c.ref)
+		first, last := recordEnds(c.table.slabs, c.ref)
 		addresses = append(addresses, first, last)
 	}
 	prefetch.Lines(addresses)
@@ -105,18 +107,21 @@ func (p *Prefetcher) loadRecords() {
 func (t *Table) prefetchRecords(refs []ref) {
 	var addresses [2 * prefetchRun]uintptr
 	for i, r := range refs {
-		addresses[2*i], addresses[2*i+1] = t.recordEnds(r)
+		addresses[2*i], addresses[2*i+1] = recordEnds(t.slabs, r)
 	}
 	prefetch.Lines(addresses[:2*len(refs)])
 }
 
 // recordEnds gives the addresses of a record's first and last bytes, which may lie in two cache lines.
-func (t *Table) recordEnds(r ref) (first, last uintptr) {
-	pages, page := t.slabs[r.class()].shownPages.Load(), r.number()/recordsPerPage
-	if pages == nil || page >= len(*pages) {
+func recordEnds(slabs []slab, r ref) (first, last uintptr) {
+	if r.slab() >= len(slabs) {
 		return 0, 0
 	}
-	size := uintptr(recordSize(r.class()))
-	first = prefetch.Address(unsafe.SliceData((*pages)[page].data)) + uintptr(r%recordsPerPage)*size
-	return first, first + size - 1
+	s := &slabs[r.slab()]
+	page, offset := s.locate(r)
+	if page >= len(s.pages) {
+		return 0, 0
+	}
+	first = prefetch.Address(unsafe.SliceData(s.pages[page].data)) + uintptr(offset)
+	return first, first + uintptr(s.size) - 1
 }

@@ -1,13 +1,15 @@
 package table
 
+import "math"
+
 // A table is saved as it was at one moment, while it goes on changing. Every
 // record carries a mark. BeginSave changes which mark counts as saved; each record
 // is then handed over once: by SaveSome, or just before its first change.
 
 // BeginSave starts a save. The previous one must have run to its end.
-func (t *Table) BeginSave(save func(Record)) {
+func (t *Table) BeginSave(save func(*Table, Record)) {
 	t.save, t.savedMark = save, t.savedMark^saveMark
-	t.saveClass, t.saveLeft = 0, t.slabs[0].count
+	t.saveSlab, t.saveLeft = 0, math.MaxInt32
 }
 
 // Preserve hands rec to the save in progress, if that still lacks it. Call it
@@ -15,7 +17,7 @@ func (t *Table) BeginSave(save func(Record)) {
 func (t *Table) Preserve(rec Record) {
 	if t.save != nil && rec.Found() && rec.data[0]&saveMark != t.savedMark {
 		rec.data[0] ^= saveMark
-		t.save(rec)
+		t.save(t, rec)
 	}
 }
 
@@ -23,19 +25,18 @@ func (t *Table) Preserve(rec Record) {
 // whether it has reached the end.
 func (t *Table) SaveSome(more func() bool) (done bool) {
 	// Downwards, because a removal only ever moves a record down.
-	for more() {
-		t.saveLeft = min(t.saveLeft, t.slabs[t.saveClass].count)
-		if t.saveLeft > 0 {
-			t.saveLeft--
-			t.Preserve(t.at(makeRef(t.saveClass, t.saveLeft)))
+	for int(t.saveSlab) < len(t.slabs) {
+		if !more() {
+			return false
+		}
+		t.saveLeft = min(t.saveLeft, int32(t.slabs[t.saveSlab].count))
+		if t.saveLeft == 0 {
+			t.saveSlab, t.saveLeft = t.saveSlab+1, math.MaxInt32
 			continue
 		}
-		t.saveClass++
-		if t.saveClass == sizeClasses {
-			t.save = nil
-			return true
-		}
-		t.saveLeft = t.slabs[t.saveClass].count
+		t.saveLeft--
+		t.Preserve(t.at(makeRef(int(t.saveSlab), int(t.saveLeft))))
 	}
-	return false
+	t.save = nil
+	return true
 }

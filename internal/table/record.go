@@ -2,12 +2,13 @@ package table
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"time"
 
 	"github.com/cellserver/cellserver/internal/value"
 )
 
-// A record is these fields, padded to a multiple of sizeStep:
+// A record is these fields, padded to one of a few sizes:
 //
 //	flags       1 byte
 //	key length  1 byte, 0 if the key is in the box
@@ -15,7 +16,7 @@ import (
 //	time        8 bytes, if timed: a limiter's state, or else the expiry
 //	box         4 bytes, if boxed: an index into Table.boxes
 //	key
-//	text        1 byte of length and the bytes, if the value is a short string
+//	text        its length in 1 byte, or 2 if wide, and the bytes, if the value is a string that fits
 const (
 	isLimiter = 1 << iota
 	isText
@@ -23,12 +24,15 @@ const (
 	boxed
 	keyInBox
 	saveMark
+	wide
 
-	usageOffset   = 2
-	headerSize    = 5
-	sizeStep      = 4
-	maxRecordSize = 256
-	maxInlineKey  = maxRecordSize - headerSize - 8 - 4
+	usageOffset = 2
+	headerSize  = 5
+	sizeStep    = 4
+	// Only a string makes a record larger than maxNarrowSize. In a box, each would be work for the garbage collector.
+	maxNarrowSize = 256
+	maxRecordSize = 4 << 10
+	maxInlineKey  = maxNarrowSize - headerSize - 8 - 4
 )
 
 // MaxInlineText bounds the strings that can lie inside a record.
@@ -92,6 +96,9 @@ func (r Record) Expiry() int64 {
 	return 0
 }
 
+// TextInBox reports whether the record's string has an allocation of its own.
+func (r Record) TextInBox() bool { return r.has(boxed) && !r.has(isText|isLimiter) }
+
 func boxOffset(flags byte) int {
 	if flags&timed != 0 {
 		return headerSize + 8
@@ -120,11 +127,15 @@ func (r Record) inlineKey() []byte {
 func (r Record) inlineText() []byte {
 	start := keyOffset(r.data[0]) + int(r.data[1]) + 1
 	end := start + int(r.data[start-1])
+	if r.has(wide) {
+		start++
+		end = start + int(binary.LittleEndian.Uint16(r.data[start-2:]))
+	}
 	return r.data[start:end:end]
 }
 
-// encode lays out a record in buf, which has room for the largest. If it is
-// boxed, the box and its index are left to the caller.
+// encode lays out a record in buf, and boxes a string that does not fit there.
+// The box and its index are left to the caller.
 func encode(buf, key []byte, e *Entry) Record {
 	var flags byte
 	when := e.Expiry
@@ -140,17 +151,25 @@ func encode(buf, key []byte, e *Entry) Record {
 	}
 	switch {
 	case e.FullAt != 0:
-	case e.Object == nil && keyOffset(flags)+len(key)+1+len(e.Text) <= maxRecordSize:
+	case e.Object == nil && keyOffset(flags)+len(key)+1+len(e.Text) <= maxNarrowSize:
 		flags |= isText
+	case e.Object == nil && keyOffset(flags)+len(key)+2+len(e.Text) <= len(buf):
+		flags |= isText | wide
 	default:
 		flags |= boxed
 	}
 	buf[0], buf[1] = flags, byte(len(key))
 	size := keyOffset(flags)
 	size += copy(buf[size:], key)
-	if flags&isText != 0 {
+	step := sizeStep
+	switch {
+	case flags&wide != 0:
+		binary.LittleEndian.PutUint16(buf[size:], uint16(len(e.Text)))
+		size += 2 + copy(buf[size+2:], e.Text)
+		step = 1 << bits.Len(uint(size-1)) / 16 // eight sizes to each doubling
+	case flags&isText != 0:
 		buf[size] = byte(len(e.Text))
 		size += 1 + copy(buf[size+1:], e.Text)
 	}
-	return Record{data: buf[:(size+sizeStep-1)/sizeStep*sizeStep]}
+	return Record{data: buf[:(size+step-1)&^(step-1)]}
 }

@@ -7,11 +7,14 @@ import "math/rand/v2"
 // changes, so a full pass meets every key that stays exactly once, however the
 // table grows or shrinks between calls. visit must not change the table.
 func (t *Table) Scan(pos uint32, visit func(Record)) (next uint32) {
-	s, i := t.homeOf(pos)
-	span := uint64(1) << (32 - s.depth)
-	end := uint64(pos)&^(span-1) + (uint64(i+1)*span+bucketsPerSegment-1)/bucketsPerSegment
-	for range bucketsPerSegment {
-		b := &s.buckets[i]
+	buckets, i := t.homeOf(pos)
+	span, size := uint64(1)<<32, uint64(len(buckets))
+	if t.directory != nil {
+		span >>= t.segmentAt(pos).depth
+	}
+	end := uint64(pos)&^(span-1) + (uint64(i+1)*span+size-1)/size
+	for range buckets {
+		b := &buckets[i]
 		for slot, tag := range b.tags {
 			if tag == 0 {
 				continue
@@ -24,18 +27,18 @@ func (t *Table) Scan(pos uint32, visit func(Record)) (next uint32) {
 		if b.overflow == 0 {
 			break
 		}
-		i = nextBucket(i)
+		i = buckets.next(i)
 	}
 	return uint32(end)
 }
 
 // Nth returns one of the Len records, in no useful order.
 func (t *Table) Nth(n int) Record {
-	class := 0
-	for ; n >= t.slabs[class].count; class++ {
-		n -= t.slabs[class].count
+	index := 0
+	for ; n >= t.slabs[index].count; index++ {
+		n -= t.slabs[index].count
 	}
-	return t.at(makeRef(class, n))
+	return t.at(makeRef(index, n))
 }
 
 // AnyExpiring picks a key that has an expiry, of which there must be one.
@@ -47,11 +50,11 @@ func (t *Table) AnyExpiring() Record {
 		}
 	}
 	// They are rare, so pass over the pages that have none.
-	for class := range t.slabs {
-		s := &t.slabs[class]
+	for index := range t.slabs {
+		s := &t.slabs[index]
 		for i := range s.pages {
-			for number := i * recordsPerPage; s.pages[i].earliest != never && number < min((i+1)*recordsPerPage, s.count); number++ {
-				if rec := t.at(makeRef(class, number)); rec.has(timed) {
+			for number := i * s.perPage(); s.pages[i].earliest != never && number < min((i+1)*s.perPage(), s.count); number++ {
+				if rec := t.at(makeRef(index, number)); rec.has(timed) {
 					return rec
 				}
 			}
@@ -63,9 +66,9 @@ func (t *Table) AnyExpiring() Record {
 
 // All visits every record. visit must not change the table.
 func (t *Table) All(visit func(Record) bool) {
-	for class := range t.slabs {
-		for number := range t.slabs[class].count {
-			if !visit(t.at(makeRef(class, number))) {
+	for index := range t.slabs {
+		for number := range t.slabs[index].count {
+			if !visit(t.at(makeRef(index, number))) {
 				return
 			}
 		}

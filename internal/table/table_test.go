@@ -6,7 +6,6 @@ import (
 	"hash/maphash"
 	"math/rand/v2"
 	"strings"
-	"sync/atomic"
 	"testing"
 )
 
@@ -18,13 +17,15 @@ type checked struct {
 }
 
 func newChecked(t *testing.T) *checked {
-	return &checked{New(maphash.MakeSeed(), new(atomic.Int64)), t, map[string]Entry{}}
+	return &checked{New(&Group{Seed: maphash.MakeSeed(), Usage: new(Usage)}), t, map[string]Entry{}}
 }
 
-func (c *checked) find(key string) Record { return c.Find(maphash.String(c.seed, key), []byte(key)) }
+func (c *checked) find(key string) Record {
+	return c.Find(maphash.String(c.group.Seed, key), []byte(key))
+}
 
 func (c *checked) set(key string, e Entry) {
-	c.Put(maphash.String(c.seed, key), []byte(key), c.find(key), &e)
+	c.Put(maphash.String(c.group.Seed, key), []byte(key), c.find(key), &e)
 	if e.FullAt != 0 {
 		e.Expiry = LimiterExpiry(e.FullAt)
 	}
@@ -59,10 +60,10 @@ func (c *checked) verify() {
 			expiring++
 		}
 	}
-	if c.total.Load() != used {
-		c.t.Fatalf("%d bytes are counted, and the keys use %d", c.total.Load(), used)
+	if c.Used() != used || c.group.Usage.Bytes() < used {
+		c.t.Fatalf("%d bytes are counted, and the keys use %d", c.group.Usage.Bytes(), used)
 	}
-	if c.Len() != len(c.model) || c.Expiring() != expiring {
+	if c.Len() != len(c.model) || c.Expiring() != expiring || c.group.Keys != c.Len() || c.group.Expiring != expiring {
 		c.t.Fatalf("counts are %d and %d, want %d and %d", c.Len(), c.Expiring(), len(c.model), expiring)
 	}
 }
@@ -81,7 +82,7 @@ func randomEntry(random *rand.Rand) Entry {
 	}
 	length := random.IntN(8)
 	if random.IntN(10) == 0 {
-		length = random.IntN(300)
+		length = random.IntN(300) << random.IntN(5) // on both sides of each limit
 	}
 	return Entry{Text: bytes.Repeat([]byte{byte(random.Int())}, length), Expiry: random.Int64N(2) * random.Int64N(1000)}
 }
@@ -167,14 +168,43 @@ func TestMemoryFollowsTheKeys(t *testing.T) {
 	for i := range keys {
 		c.set(name(i), Entry{FullAt: 1})
 	}
-	if perKey := c.Memory() / keys; perKey > 52 {
+	if perKey := c.held.frame / keys; perKey > 52 {
 		t.Errorf("%d bytes per limiter", perKey)
 	}
 	for i := range keys {
 		c.delete(name(i))
 	}
-	if c.Memory() > 32<<10 || len(c.directory) != 1 {
-		t.Errorf("an emptied table has %d bytes and %d directory entries", c.Memory(), len(c.directory))
+	if c.held.frame > 1<<10 || c.directory != nil {
+		t.Errorf("an emptied table has %d bytes and %d directory entries", c.held.frame, len(c.directory))
+	}
+}
+
+func TestATableOfAnySizeHasLittleRoomToSpare(t *testing.T) {
+	c := newChecked(t)
+	check := func() {
+		// The index is at its emptiest just before segments merge.
+		const perKey, fixed = 2 * segmentBytes / mergeBelow, 600
+		if spare := c.held.frame - c.held.records; spare > fixed+c.held.records/3+int64(c.Len())*perKey {
+			t.Fatalf("%d keys of %d bytes have %d more", c.Len(), c.held.records, spare)
+		}
+	}
+	for i := range 3000 {
+		c.set(fmt.Sprintf("rate:%016d", i), Entry{FullAt: 1})
+		check()
+	}
+	for i := range 3000 {
+		c.delete(fmt.Sprintf("rate:%016d", i))
+		check()
+	}
+}
+
+func TestRoomToSpareIsCountedOnceThereIsMuchOfIt(t *testing.T) {
+	group := &Group{Seed: maphash.MakeSeed(), Usage: new(Usage)}
+	for range 50_000 {
+		New(group).Put(1, []byte("k"), Record{}, &Entry{})
+	}
+	if counted, held := group.Usage.Bytes(), group.Usage.frame.Load(); counted < held*8/10 {
+		t.Errorf("%d bytes of %d are counted", counted, held)
 	}
 }
 
@@ -182,8 +212,8 @@ func TestVerifyFindsEachKindOfDamage(t *testing.T) {
 	for name, damage := range map[string]func(*checked){
 		"count":     func(c *checked) { c.count++ },
 		"expiring":  func(c *checked) { c.expiring-- },
-		"used":      func(c *checked) { c.used++ },
-		"held":      func(c *checked) { c.memory++ },
+		"used":      func(c *checked) { c.held.records++ },
+		"held":      func(c *checked) { c.held.frame++ },
 		"box":       func(c *checked) { c.boxes[0].text = nil },
 		"owner":     func(c *checked) { c.boxes[0].owner++ },
 		"key":       func(c *checked) { c.Key(c.find("7"))[0] = 'x' },
@@ -192,7 +222,7 @@ func TestVerifyFindsEachKindOfDamage(t *testing.T) {
 		"directory": func(c *checked) { c.deepest = 0 },
 	} {
 		c := newChecked(t)
-		c.set("long", Entry{Text: make([]byte, 1000)})
+		c.set("long", Entry{Text: make([]byte, 5000)})
 		for i := range 2000 {
 			c.set(fmt.Sprint(i), Entry{Text: []byte("v"), Expiry: 5})
 		}

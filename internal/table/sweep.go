@@ -5,12 +5,12 @@ package table
 // records it read and kept, how many it removed, and whether it has come to the
 // end of a pass over the table.
 func (t *Table) Sweep(horizon int64, expiring func(Record)) (kept, removed int, passEnded bool) {
-	if t.expiring == 0 {
+	if t.due >= horizon {
 		return 0, 0, true
 	}
 	// Downwards, because removing a slab's last record moves no other.
-	for class, pages := t.sweep.class(), t.sweep.number(); class < sizeClasses; class, pages = class+1, 0 {
-		s := &t.slabs[class]
+	for index, pages := t.sweep.slab(), t.sweep.number(); index < len(t.slabs); index, pages = index+1, 0 {
+		s := &t.slabs[index]
 		if pages == 0 || pages > len(s.pages) {
 			pages = len(s.pages)
 		}
@@ -18,25 +18,40 @@ func (t *Table) Sweep(horizon int64, expiring func(Record)) (kept, removed int, 
 			if s.pages[i].earliest >= horizon {
 				continue
 			}
-			t.sweep = makeRef(class, i)
+			t.sweep = makeRef(index, i)
 			if i == 0 {
-				t.sweep = makeRef((class+1)%sizeClasses, 0)
+				t.sweep = makeRef((index+1)%len(t.slabs), 0)
 			}
-			kept, removed = t.sweepPage(class, i, horizon, expiring)
+			kept, removed = t.sweepPage(index, i, horizon, expiring)
+			if t.sweep == 0 {
+				t.endPass()
+			}
 			return kept, removed, t.sweep == 0
 		}
 	}
-	t.sweep = 0
+	t.endPass()
 	return 0, 0, true
 }
 
-func (t *Table) sweepPage(class, pageIndex int, horizon int64, expiring func(Record)) (kept, removed int) {
-	s := &t.slabs[class]
-	first := pageIndex * recordsPerPage
+func (t *Table) endPass() {
+	t.sweep, t.due = 0, never
+	for i := range t.slabs {
+		for _, p := range t.slabs[i].pages {
+			t.due = min(t.due, p.earliest)
+		}
+	}
+}
+
+// Due is a time up to which Sweep would find nothing.
+func (t *Table) Due() int64 { return t.due }
+
+func (t *Table) sweepPage(index, pageIndex int, horizon int64, expiring func(Record)) (kept, removed int) {
+	s := &t.slabs[index]
+	first := pageIndex * s.perPage()
 	// Records that move in from now on lower this again, as do those that stay.
 	s.pages[pageIndex].earliest = never
-	for number := min(first+recordsPerPage, s.count) - 1; number >= first; number-- {
-		rec := t.at(makeRef(class, number))
+	for number := min(first+s.perPage(), s.count) - 1; number >= first; number-- {
+		rec := t.at(makeRef(index, number))
 		switch expiry := rec.Expiry(); {
 		case expiry == 0:
 			kept++

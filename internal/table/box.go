@@ -13,11 +13,12 @@ type box struct {
 	key    []byte
 	text   []byte
 	object value.Object
-	memory int64 // as last added to Table.memory
+	memory int64 // as last counted
 	owner  ref
 }
 
-const boxBytes = 80
+// boxBytes includes a box's share of the room to spare in Table.boxes.
+const boxBytes = 96
 
 // addBox gives the freshly encoded rec its box. The box keeps e.Text itself.
 func (t *Table) addBox(rec Record, key []byte, e *Entry) {
@@ -34,8 +35,7 @@ func (t *Table) addBox(rec Record, key []byte, e *Entry) {
 }
 
 func (t *Table) removeBox(i uint32) {
-	t.memory -= t.boxes[i].memory
-	t.use(-t.boxes[i].memory)
+	t.countBoxes(-t.boxes[i].memory)
 	last := len(t.boxes) - 1
 	if int(i) != last {
 		t.boxes[i] = t.boxes[last]
@@ -43,7 +43,7 @@ func (t *Table) removeBox(i uint32) {
 	}
 	t.boxes[last] = box{}
 	t.boxes = t.boxes[:last]
-	if cap(t.boxes) > 64 && len(t.boxes) < cap(t.boxes)/4 {
+	if cap(t.boxes) > 8 && len(t.boxes) < cap(t.boxes)/5*2 {
 		t.boxes = slices.Clone(t.boxes)
 	}
 }
@@ -58,8 +58,7 @@ func (b *box) size() int64 {
 
 func (t *Table) measure(b *box) {
 	memory := b.size()
-	t.memory += memory - b.memory
-	t.use(memory - b.memory)
+	t.countBoxes(memory - b.memory)
 	b.memory = memory
 }
 

@@ -3,7 +3,10 @@ package table
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"math/bits"
+
+	"github.com/cellserver/cellserver/internal/util/allocation"
 )
 
 // Verify reads the whole table, and reports where its parts disagree.
@@ -11,8 +14,17 @@ func (t *Table) Verify() error {
 	return errors.Join(t.verifyRecords(), t.verifyIndex(), t.verifyMemory())
 }
 
-// Used is the table's part of the total.
-func (t *Table) Used() int64 { return t.used }
+// Verify checks that the tables are all that the usage counts.
+func (u *Usage) Verify(tables iter.Seq[*Table]) error {
+	var sum held
+	for t := range tables {
+		sum = held{sum.records + t.held.records, sum.frame + t.held.frame, sum.boxes + t.held.boxes}
+	}
+	if total := (held{u.records.Load(), u.frame.Load(), u.boxes.Load()}); total != sum {
+		return fmt.Errorf("the tables hold %+v, and the total says %+v", sum, total)
+	}
+	return nil
+}
 
 func (t *Table) verifyRecords() error {
 	var count, expiring, boxes int
@@ -26,7 +38,7 @@ func (t *Table) verifyRecords() error {
 		}
 		if rec.has(timed) {
 			expiring++
-			if t.pageOf(rec.ref).earliest > rec.Expiry() {
+			if max(t.pageOf(rec.ref).earliest, t.due) > rec.Expiry() {
 				return fmt.Errorf("the sweep would pass over %q", t.Key(rec))
 			}
 		}
@@ -54,14 +66,14 @@ func (t *Table) segments(visit func(*segment, []link) bool) {
 }
 
 func (t *Table) verifyIndex() error {
-	var indexed, deepest int
+	indexed, deepest := t.small.takenSlots(), 0
 	for s, links := range t.segments {
 		for _, l := range links {
 			if l != (link{s, s.depth}) {
 				return fmt.Errorf("a segment of depth %d does not fill its range of the directory", s.depth)
 			}
 		}
-		if taken := s.takenSlots(); taken != s.count {
+		if taken := ring(s.buckets[:]).takenSlots(); taken != s.count {
 			return fmt.Errorf("a segment of %d keys counts %d", taken, s.count)
 		}
 		indexed += s.count
@@ -75,34 +87,34 @@ func (t *Table) verifyIndex() error {
 	return nil
 }
 
-func (s *segment) takenSlots() (taken int) {
-	for i := range s.buckets {
-		taken += slotsPerBucket - bits.OnesCount32(uint32(s.buckets[i].match(0)))
+func (r ring) takenSlots() (taken int) {
+	for i := range r {
+		taken += slotsPerBucket - bits.OnesCount32(uint32(r[i].match(0)))
 	}
 	return taken
 }
 
 func (t *Table) verifyMemory() error {
-	var used, memory int64
+	found := held{frame: tableBytes + int64(len(t.small))*bucketBytes}
 	for i := range t.boxes {
 		b := &t.boxes[i]
 		if b.size() != b.memory {
 			return fmt.Errorf("%q takes %d bytes, and is counted as %d", t.Key(t.at(b.owner)), b.size(), b.memory)
 		}
-		used += b.memory
-		memory += b.memory
+		found.boxes += b.memory
 	}
-	for class := range t.slabs {
-		used += int64(t.slabs[class].count * (recordSize(class) + indexShare))
-		for _, p := range t.slabs[class].pages {
-			memory += int64(len(p.data))
+	for _, s := range t.slabs {
+		found.records += int64(s.count * (int(s.size) + indexShare))
+		found.frame += slabBytes
+		for _, p := range s.pages {
+			found.frame += allocation.Size(len(p.data))
 		}
 	}
 	for range t.segments {
-		memory += segmentBytes
+		found.frame += segmentBytes
 	}
-	if used != t.used || memory != t.memory {
-		return fmt.Errorf("%d bytes used and %d held are counted as %d and %d", used, memory, t.used, t.memory)
+	if found != t.held {
+		return fmt.Errorf("%+v are counted as %+v", found, t.held)
 	}
 	return nil
 }

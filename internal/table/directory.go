@@ -13,26 +13,77 @@ type link struct {
 
 func (t *Table) segmentAt(pos uint32) *segment { return t.directory[uint64(pos)<<t.depth>>32].segment }
 
-// homeOf returns the segment and the bucket at which the search for pos starts.
-func (t *Table) homeOf(pos uint32) (*segment, int) {
+// homeOf returns the ring and the bucket at which the search for pos starts.
+func (t *Table) homeOf(pos uint32) (ring, int) {
+	if t.directory == nil {
+		return t.small, t.small.home(pos, 0)
+	}
 	l := t.directory[uint64(pos)<<t.depth>>32]
-	return l.segment, home(pos, l.depth)
+	buckets := ring(l.segment.buckets[:])
+	return buckets, buckets.home(pos, l.depth)
 }
 
+// index adds a record that is not yet counted.
 func (t *Table) index(hash uint64, r ref) {
-	pos := position(hash)
-	for t.segmentAt(pos).count >= splitAbove {
+	if t.directory == nil && t.count >= len(t.small)*smallLoad {
+		t.rebuild(2 * len(t.small))
+	}
+	for pos := position(hash); t.directory != nil && t.segmentAt(pos).count >= splitAbove; {
 		t.split(pos)
 	}
-	t.segmentAt(pos).add(hash, r)
+	t.add(hash, r)
+}
+
+func (t *Table) add(hash uint64, r ref) {
+	buckets, home := t.homeOf(position(hash))
+	buckets.add(home, hash, r)
+	if t.directory != nil {
+		t.segmentAt(position(hash)).count++
+	}
+}
+
+func (t *Table) repoint(hash uint64, from, to ref) {
+	buckets, home := t.homeOf(position(hash))
+	i, slot := buckets.locate(home, hash, from)
+	buckets[i].refs[slot] = to
 }
 
 func (t *Table) unindex(hash uint64, r ref) {
 	pos := position(hash)
-	t.segmentAt(pos).remove(hash, r)
-	for merged := true; merged && t.segmentAt(pos).count < mergeBelow; {
-		merged = t.merge(pos)
+	buckets, home := t.homeOf(pos)
+	buckets.remove(home, hash, r)
+	if t.directory != nil {
+		t.segmentAt(pos).count--
+		for merged := true; merged && t.segmentAt(pos).count < mergeBelow; {
+			merged = t.merge(pos)
+		}
 	}
+	if t.depth == 0 && len(buckets) > 1 && t.count < len(buckets)*smallLoad/4 {
+		t.rebuild((len(buckets) + 1) / 2)
+	}
+}
+
+// rebuild replaces an index of one ring with one of so many buckets, or with a segment if that is no longer small.
+func (t *Table) rebuild(buckets int) {
+	old, _ := t.homeOf(0)
+	var room [maxSmallBuckets * smallLoad]ref
+	refs := old.drain(room[:0])
+	before := t.ringBytes()
+	if buckets > maxSmallBuckets {
+		t.small, t.directory, t.deepest = nil, []link{{segment: new(segment)}}, 1
+	} else {
+		t.small, t.directory, t.deepest = make(ring, buckets), nil, 0
+	}
+	t.countFrame(t.ringBytes() - before)
+	t.show()
+	t.reindex(refs)
+}
+
+func (t *Table) ringBytes() int64 {
+	if t.directory != nil {
+		return segmentBytes
+	}
+	return int64(len(t.small)) * bucketBytes
 }
 
 func (t *Table) split(pos uint32) {
@@ -45,7 +96,7 @@ func (t *Table) split(pos uint32) {
 	old.depth++
 	t.install(old, pos)
 	t.install(&segment{depth: old.depth}, siblingPosition(pos, old.depth))
-	t.memory += segmentBytes
+	t.countFrame(segmentBytes)
 	if old.depth == t.depth {
 		t.deepest += 2
 	}
@@ -69,7 +120,7 @@ func (t *Table) merge(pos uint32) bool {
 	}
 	kept.depth--
 	t.install(kept, pos)
-	t.memory -= segmentBytes
+	t.countFrame(-segmentBytes)
 	if t.deepest == 0 {
 		t.resizeDirectory(t.depth - 1)
 	}
@@ -97,12 +148,8 @@ func (t *Table) resizeDirectory(depth uint8) {
 			t.deepest++
 		}
 	}
-	t.setDirectory(resized, depth)
-}
-
-func (t *Table) setDirectory(directory []link, depth uint8) {
-	t.directory, t.depth = directory, depth
-	t.shownDirectory.Store(&directory)
+	t.directory, t.depth = resized, depth
+	t.show()
 }
 
 const prefetchRun = 32
@@ -113,8 +160,7 @@ func (t *Table) reindex(refs []ref) {
 	for run := range slices.Chunk(refs, prefetchRun) {
 		t.prefetchRecords(run)
 		for _, r := range run {
-			hash := t.hashOf(t.at(r))
-			t.segmentAt(position(hash)).add(hash, r)
+			t.add(t.hashOf(t.at(r)), r)
 		}
 	}
 }
