@@ -52,12 +52,12 @@ func setBit(c *call) error {
 	if !bit && !is(c.Args[3], "0") {
 		return replyError("ERR bit is not an integer or out of range")
 	}
-	key := c.Key(1)
-	v, err := getString(c, key)
+	key, length := c.Key(1), int(offset/8)+1
+	v, err := getGrowing(c, func(int) int { return length })
 	if err != nil {
 		return err
 	}
-	old, length := bitmap.Get(v.Text, offset), int(offset/8)+1
+	old := bitmap.Get(v.Text, offset)
 	if old != bit || length > len(v.Text) {
 		bitmap.Set(c.Tx.EditParts(key, length, [2]int{length - 1, length}), offset, bit)
 		c.EmitRequest()

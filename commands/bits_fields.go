@@ -125,7 +125,7 @@ func bitField(c *call) error {
 		return errStringTooLong
 	}
 	key := c.Key(1)
-	v, err := getString(c, key)
+	v, err := getGrowing(c, func(int) int { return length })
 	if err != nil {
 		return err
 	}

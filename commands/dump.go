@@ -22,7 +22,7 @@ func dumpCommands() []command {
 func dump(c *call) error {
 	v := c.Tx.Get(c.Key(1))
 	key := &rdb.Key{Text: v.Text, Object: v.Object}
-	c.Out.Expect(rdb.LeastPayloadSize(key))
+	c.Out.Expect(func() int { return rdb.LeastPayloadSize(key) })
 	switch {
 	case !v.Exists:
 		c.Out.Null()

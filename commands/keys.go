@@ -117,9 +117,8 @@ func copyKey(c *call) (err error) {
 	if db == c.Tx.DB && bytes.Equal(c.Args[1], c.Args[2]) {
 		return errSameKey
 	}
-	if length := len(c.Tx.Inspect(c.Key(1)).Text); length >= longCopy && !c.Nested() {
-		defer c.Tx.PrepareCopy(0) // in case the memory is not used
-		if err := c.Unlocked(func() { c.Tx.PrepareCopy(length) }); err != nil {
+	if text := c.Tx.Inspect(c.Key(1)).Text; len(text) >= longCopy && !c.Nested() {
+		if err := c.Unlocked(func() { c.Tx.PrepareCopy(c.Key(1), text, len(text)) }); err != nil {
 			return err
 		}
 	}

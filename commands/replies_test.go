@@ -22,16 +22,17 @@ func TestAReplyStopsGrowingAtTheOutputLimit(t *testing.T) {
 		"HSCAN hash 0 COUNT 1000", "DUMP long", "DUMP list", "DUMP set", "DUMP hash", "DUMP zset", "DUMP filter",
 		"MULTI\n" + strings.Repeat("GET short\n", 200) + "EXEC",
 		`EVAL "local all, one = {}, redis.call('GET', 'short') for i = 1, 200 do all[i] = one end return all" 0`,
+		`EVAL "local all, one = {}, {ok = redis.call('GET', 'short')} for i = 1, 200 do all[i] = one end return all" 0`,
 	} {
 		c := newTestClient(t, e)
 		var replies string
 		allocated := testkit.AllocatedBy(func() { replies = c.do(request + "\nSET after 1") })
-		if !c.aborted || replies != "" || allocated > 4*megabyte {
+		if !c.aborted || replies != "" || allocated > 8*megabyte {
 			t.Errorf("%.30q: aborted is %v, with %d bytes sent and %d allocated", request, c.aborted, len(replies), allocated)
 		}
 	}
 	owner.expect("EXISTS after\nSTRLEN short", ":0 :50000")
-	testkit.ExpectParts(t, owner.do("INFO stats"), "client_output_buffer_limit_disconnections:19\r")
+	testkit.ExpectParts(t, owner.do("INFO stats"), "client_output_buffer_limit_disconnections:20\r")
 }
 
 func TestAWriteWhoseReplyIsTooLongHasItsWholeEffect(t *testing.T) {

@@ -93,7 +93,7 @@ func mget(c *call) error {
 		// A few keys can make a huge reply, which is better refused before it is copied.
 		if len(c.Out.Buf) > reply.Free && !measured {
 			measured = true
-			c.Out.Expect(totalLength(c, i))
+			c.Out.Expect(func() int { return totalLength(c, i) })
 		}
 		replyString(c, c.Tx.Get(c.Key(i)))
 	}
@@ -156,7 +156,7 @@ func getRange(c *call) error {
 }
 
 func appendString(c *call) error {
-	v, err := getString(c, c.Key(1))
+	v, err := getGrowing(c, func(length int) int { return length + len(c.Args[2]) })
 	if err != nil {
 		return err
 	}
@@ -173,10 +173,24 @@ func setRange(c *call) error {
 	case len(c.Args[3]) == 0:
 		return strLen(c)
 	}
-	if _, err := getString(c, c.Key(1)); err != nil {
+	if _, err := getGrowing(c, func(int) int { return int(min(offset, maxStringLength)) + len(c.Args[3]) }); err != nil {
 		return err
 	}
 	return overwrite(c, offset, c.Args[3])
+}
+
+// getGrowing is getString of the first key, for a command that lengthens it to what grown returns.
+// A long string that has to move is copied first, in steps that hold up nobody.
+func getGrowing(c *call, grown func(length int) int) (keyspace.Value, error) {
+	v, err := getString(c, c.Key(1))
+	length := len(v.Text)
+	if length < longCopy || c.Nested() || grown(length) <= cap(v.Text) || grown(length) > maxStringLength {
+		return v, err
+	}
+	if err := c.Unlocked(func() { c.Tx.PrepareCopy(c.Key(1), v.Text, grown(length)) }); err != nil {
+		return keyspace.Value{}, err
+	}
+	return getString(c, c.Key(1))
 }
 
 // overwrite puts part into the first key's string, and answers with the new length.

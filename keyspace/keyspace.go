@@ -39,6 +39,7 @@ type Keyspace struct {
 	tableSeed maphash.Seed
 	observer  atomic.Pointer[func(name []byte, origin any)]
 	snapshot  atomic.Pointer[Snapshot]
+	copying   atomic.Pointer[textCopy]
 	eviction  atomic.Pointer[eviction]
 	overfull  chan struct{} // wakes the evictor
 	evicting  atomic.Bool   // it is awake, so requests need not do its work

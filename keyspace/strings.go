@@ -3,7 +3,6 @@ package keyspace
 import (
 	"bytes"
 	"math"
-	"slices"
 
 	"github.com/cellserver/cellserver/internal/table"
 )
@@ -32,12 +31,13 @@ func (tx *Tx) EditParts(key Key, length int, parts ...[2]int) []byte {
 			v.Text = bytes.Clone(v.Text)
 		}
 		before := tx.usedIn(t)
-		rec = t.Adopt(key.hash, key.name, rec, &table.Entry{Text: padded(v.Text, length), Expiry: v.Expiry})
+		rec = t.Adopt(key.hash, key.name, rec, &table.Entry{Text: tx.padded(v.Text, length), Expiry: v.Expiry})
 		tx.added += tx.usedIn(t) - before
 	}
 	tx.noteWrite(rec, !v.Exists)
 	tx.noteChange(tx.shard(key.shard()), key.name)
 	text, _ := t.Contents(rec)
+	tx.ks.spoilCopy(text)
 	for _, part := range parts {
 		tx.ks.preserveText(text, part[0], part[1])
 	}
@@ -45,43 +45,11 @@ func (tx *Tx) EditParts(key Key, length int, parts ...[2]int) []byte {
 }
 
 // padded lengthens a text with zeros. For a long one it relies on new memory being zero, and so touches none of that.
-func padded(text []byte, length int) []byte {
+func (tx *Tx) padded(text []byte, length int) []byte {
 	if length < LongText || length <= cap(text) {
 		return append(text, make([]byte, max(length-len(text), 0))...)
 	}
-	return copyText(make([]byte, length, max(length, len(text)+len(text)/8)), text)
-}
-
-// copyText goes a piece at a time, because the runtime cannot interrupt a copy, and a collection makes everyone wait for it.
-func copyText(into, text []byte) []byte {
-	rest := into
-	for piece := range slices.Chunk(text, LongText) {
-		rest = rest[copy(rest, piece):]
-	}
-	return into
-}
-
-// PrepareCopy gets the memory for the next [Tx.Copy] of a string of that length, in small steps. The system's
-// work for each new page is most of a long copy's time, and so is done under no lock. Call it between transactions.
-func (tx *Tx) PrepareCopy(length int) {
-	const pageSize, pageCost = 4096, 128
-	tx.prepared = make([]byte, length)
-	work := pacer{tx: tx}
-	for i := 0; i < length; i += pageSize {
-		tx.prepared[i] = 0
-		work.did(pageCost)
-	}
-}
-
-func (tx *Tx) clone(text []byte) []byte {
-	switch {
-	case len(text) < LongText:
-		return bytes.Clone(text)
-	case len(tx.prepared) != len(text):
-		return copyText(make([]byte, len(text)), text)
-	}
-	defer func() { tx.prepared = nil }()
-	return copyText(tx.prepared, text)
+	return tx.copyLong(text, length)
 }
 
 // ownedText copies a text that may lie in a record or in Tx.digits. A longer

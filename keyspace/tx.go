@@ -52,8 +52,8 @@ type Tx struct {
 	// added is the bytes written since MakeRoom last left memory over its bound, which it did if behind.
 	added    int64
 	behind   bool
-	prepared []byte   // by PrepareCopy
-	digits   [20]byte // a limiter's state, when it is read as a string
+	prepared *textCopy // by PrepareCopy, since Release
+	digits   [20]byte  // a limiter's state, when it is read as a string
 
 	prefetcher table.Prefetcher
 }
@@ -114,7 +114,9 @@ func (tx *Tx) enter(mode gateMode, patient bool) bool {
 	if tx.mode == mode {
 		return true
 	}
-	tx.Release()
+	if tx.mode != outside {
+		tx.Release()
+	}
 	lockorder.Take[lockorder.Gate]()
 	entered := tx.ks.gate.enter(mode, patient)
 	if !entered {
@@ -154,11 +156,12 @@ func (tx *Tx) ForgetTime() { tx.stale = true }
 
 // Release commits any open transaction and lets exclusive ones run.
 func (tx *Tx) Release() {
-	tx.evictions = 0
 	tx.Commit()
 	if tx.mode != outside {
 		lockorder.Drop[lockorder.Gate]()
 	}
+	tx.evictions = 0
+	tx.dropPrepared()
 	tx.ks.gate.leave(tx.mode)
 	tx.mode = outside
 }

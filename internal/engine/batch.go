@@ -15,7 +15,7 @@ const (
 	maxBatch = 64
 	// Replies are sent when the input runs out, or when they reach sendAt bytes.
 	sendAt = 64 << 10
-	// A client that sends bulkInput bytes at once lets the writing of temporary files catch up before it sends more.
+	// A client that writes bulkInput bytes at once lets the writing of temporary files catch up before it sends more.
 	bulkInput = 12 << 10
 
 	// A client that has not authenticated may leave only this much unread.
@@ -87,12 +87,13 @@ func (s *Session) Serve(input []byte) (consumed int, open bool) {
 	}
 	s.profile.BytesIn += int64(consumed)
 	s.engine.stats.bytesIn.Add(int64(consumed))
+	wroteInBulk := consumed >= bulkInput && len(b.writes) > 0
 	b.send()
 	if s.mail.inUse.Load() {
 		s.releasePushes()
 	}
 	b.recycle()
-	if consumed >= bulkInput {
+	if wroteInBulk {
 		s.engine.store.Spool().Spillers.Wait()
 	}
 	return consumed, !s.closing

@@ -10,6 +10,9 @@ import (
 	"github.com/cellserver/cellserver/internal/util/yield"
 )
 
+// maxTransfers bounds the snapshots that wait in the data folder. With two, a slow backup keeps no replica waiting.
+const maxTransfers = 2
+
 // sendSnapshot sends it as it is made, between two marks, or else from a file, after its size.
 func (f *Feed) sendSnapshot(socket io.Writer) error {
 	n := f.node
@@ -18,6 +21,12 @@ func (f *Feed) sendSnapshot(socket io.Writer) error {
 		every(ctx, time.Second, nil, func() { _, _ = out.send([]byte("\n")) }) // the next write meets any error
 	}))
 	defer out.stopNewlines()
+	select {
+	case n.transfers <- struct{}{}:
+		defer func() { <-n.transfers }()
+	case <-f.ctx.Done():
+		return f.ctx.Err()
+	}
 
 	if !f.TakesEndMark || !n.settings().DisklessSync {
 		defer f.goOnline()

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"net"
 	"testing"
 	"time"
 
@@ -62,6 +63,26 @@ func TestASlowBackupHoldsUpNoOtherSnapshot(t *testing.T) {
 		defer tx.Release()
 		if p.host.Store.Status(tx).Saving {
 			t.Error("the snapshot waits for its reader")
+		}
+	})
+}
+
+func TestOnlyAFewSnapshotsWaitForTheirReaders(t *testing.T) {
+	withNewReplica(t, "", Replica{TakesEndMark: true}, func(t *testing.T, p primary) {
+		var last *Feed
+		for range maxTransfers {
+			ours, theirs := net.Pipe()
+			last, _ = p.NewFeed(Replica{TakesEndMark: true}, "?", -1, func() { theirs.Close() })
+			last.Start(ours)
+			defer last.Close()
+			p.after(time.Millisecond)
+		}
+		if last.state != awaitingSnapshot {
+			t.Errorf("one more is in state %s", last.state)
+		}
+		p.takeSnapshot(t)
+		if p.after(time.Millisecond); last.state != sendingSnapshot {
+			t.Errorf("in its turn, it is in state %s", last.state)
 		}
 	})
 }

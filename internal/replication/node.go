@@ -44,8 +44,9 @@ type Applier interface {
 
 // A Node is one server's part in replication.
 type Node struct {
-	host     Host
-	relinked chan struct{}
+	host      Host
+	relinked  chan struct{}
+	transfers chan struct{} // has an element for each snapshot on its way
 
 	// Requests read these without the lock.
 	following, linkUp, halted atomic.Bool
@@ -67,7 +68,7 @@ type Node struct {
 
 // New returns a node in the role that the settings give. A replica connects in Run.
 func New(host Host) *Node {
-	n := &Node{host: host, relinked: make(chan struct{}, 1), stream: newStream()}
+	n := &Node{host: host, relinked: make(chan struct{}, 1), transfers: make(chan struct{}, maxTransfers), stream: newStream()}
 	n.grown.L = &n.lock
 	if primary := n.settings().ReplicaOf; primary.IsSet() {
 		tx := host.Keyspace.NewTx()

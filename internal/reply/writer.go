@@ -2,6 +2,7 @@
 package reply
 
 import (
+	"math"
 	"slices"
 
 	"github.com/cellserver/cellserver/resp"
@@ -31,33 +32,32 @@ func (w *Writer) HasRoom(length int) bool {
 	return len(w.Buf)+length <= Free-framing || w.grow(length+framing)
 }
 
-// Expect says that texts of that length in all will follow. If they cannot, none of them is copied.
-func (w *Writer) Expect(length int) {
-	if limit := w.limit(); limit > 0 && int64(len(w.Buf)+length-Free) > limit {
+// Expect says that texts will follow, whose length in all it finds out if there is a limit.
+// If they cannot follow, none of them is copied.
+func (w *Writer) Expect(length func() int) {
+	if most := w.most(); most < math.MaxInt && len(w.Buf)+length() > most {
 		w.Overflowed = true
 	}
 }
 
-func (w *Writer) limit() int64 {
+// most is the longest that Buf may become.
+func (w *Writer) most() int {
 	if w.Limit == nil {
-		return 0
+		return math.MaxInt
 	}
-	return w.Limit()
+	limit := w.Limit()
+	if limit == 0 || limit > math.MaxInt-Free {
+		return math.MaxInt
+	}
+	return int(limit) + Free
 }
 
 func (w *Writer) grow(more int) bool {
-	needed := len(w.Buf) + more
-	if w.Overflowed || needed <= cap(w.Buf) {
-		return !w.Overflowed
-	}
-	// In few steps, since each copies all that is there, and what is never written takes no memory.
-	size := max(needed, 4*cap(w.Buf))
-	if limit := w.limit(); limit > 0 {
-		size = int(min(int64(size)-Free, limit)) + Free
-	}
-	w.Overflowed = size < needed
-	if !w.Overflowed {
-		w.Buf = append(make([]byte, 0, size), w.Buf...)
+	needed, most := len(w.Buf)+more, w.most()
+	w.Overflowed = w.Overflowed || needed > most
+	if !w.Overflowed && needed > cap(w.Buf) {
+		// In few steps, since each copies all that is there, and what is never written takes no memory.
+		w.Buf = append(make([]byte, 0, min(max(needed, 4*cap(w.Buf)), most)), w.Buf...)
 	}
 	return !w.Overflowed
 }

@@ -103,9 +103,12 @@ func (z *SortedSet) Remove(member []byte) bool {
 
 // RemoveRange drops the ranks from start up to, but not including, end.
 func (z *SortedSet) RemoveRange(start, end int) {
-	if z.large != nil {
+	switch {
+	case z.large != nil && end-start == z.Len():
+		*z = SortedSet{}
+	case z.large != nil:
 		z.large.removeRange(start, end)
-	} else if start < end {
+	case start < end:
 		z.small.remove(z.small.skip(0, start), end-start)
 	}
 }

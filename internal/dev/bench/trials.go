@@ -71,6 +71,8 @@ func stallTrials() []scenario {
 		{name: "stall-delete", trial: trial{prepare: hugeValues, event: do("DEL zset bitmap")}},
 		{name: "stall-expire", trial: trial{prepare: hugeValues, event: do("PEXPIRE zset 1", "PEXPIRE bitmap 1")}},
 		{name: "stall-flush", trial: trial{prepare: all(hugeValues, limiters(million)), event: do("FLUSHALL ASYNC")}},
+		{name: "stall-empty-zset", trial: trial{prepare: sortedSet(million), event: do("ZREMRANGEBYRANK zset 0 -1")}},
+		{name: "stall-grow-bitmap", trial: trial{prepare: bitmap, event: do("APPEND bitmap x")}},
 		{name: "stall-copy-zset", trial: trial{prepare: sortedSet(million), event: do("COPY zset copy")}},
 		{name: "stall-copy-bitmap", trial: trial{prepare: bitmap, event: do("COPY bitmap copy")}},
 	}

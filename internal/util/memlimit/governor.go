@@ -15,6 +15,7 @@ const (
 	// The runtime gives memory back in one go, holding up its thread, so the limit falls by no more than this a tick.
 	releasePerTick = 16 << 20
 	worthFreeing   = 4 << 20
+	firstWait      = 20 // ticks
 )
 
 // A heap is what the runtime says of itself, in bytes.
@@ -54,17 +55,26 @@ type governor struct {
 	lastCycle heap
 	// extra makes up for gaps between objects, which show only in how soon collections follow each other.
 	extra int64
+	peak  int64 // of the data
+	quiet quiet
 }
 
-// bound leaves a quarter of the data, and a little more, for garbage and buffers.
+// quiet counts the ticks since the runtime last collected by itself.
+type quiet struct{ cycles, ticks, collectedAt int64 }
+
+const headroom = 12 << 20
+
+// withMargin leaves a quarter of the data, and a little more, for garbage and buffers.
+func withMargin(data int64) int64 { return data + data/4 + headroom }
+
+// bound is the limit that the settings promise.
 func bound(m *config.Memory, data int64) int64 {
-	const headroom = 12 << 20
 	limit := int64(math.MaxInt64)
 	if m.ContainerLimit > 0 {
 		limit = m.ContainerLimit / 10 * 9
 	}
 	if data = max(data, m.MaxMemory); m.MaxMemory > 0 && data < limit/5*4-headroom {
-		return data + data/4 + headroom
+		return withMargin(data)
 	}
 	return limit
 }
@@ -86,23 +96,43 @@ func (g *governor) limit(m *config.Memory, data int64, h heap) int64 {
 		}
 		g.lastCycle = h
 	}
+	if m.ContainerLimit > 0 {
+		g.extra = min(g.extra, max(m.ContainerLimit/20*19-needed, 0))
+	}
 	return max(promised, needed+g.extra)
 }
 
-// Follow applies the settings as they change, within GOMEMLIMIT, and never returns. used returns the
-// bytes that the keys take. When those have shrunk by half, it gives the memory back to the system.
+// isStale reports, once a tick, whether to collect though little is allocated, since much of what was live may have gone.
+// That is so when the keys have shrunk by half. It may be so when much else was live, such as a long reply, and
+// then the waits grow, so that an idle server stays idle.
+func (g *governor) isStale(data int64, h heap) bool {
+	if h.cycles != g.quiet.cycles {
+		g.quiet = quiet{cycles: h.cycles}
+	}
+	g.quiet.ticks++
+	g.peak = max(g.peak, data)
+	switch {
+	case data < g.peak/2-worthFreeing:
+		g.peak = data
+		return true
+	case h.live > withMargin(data) && g.quiet.ticks >= firstWait+3*g.quiet.collectedAt:
+		g.quiet.collectedAt = g.quiet.ticks
+		return true
+	}
+	return false
+}
+
+// Follow applies the settings as they change, within GOMEMLIMIT, and never returns. used returns the bytes that the keys take.
 func Follow(settings *config.Store, used func() int64) {
 	ceiling := debug.SetMemoryLimit(-1)
 	var g governor
-	var peak int64
 	for applied := ceiling; ; time.Sleep(tick) {
-		data := used()
-		peak = max(peak, data)
-		if data < peak/2-worthFreeing {
-			peak = data
-			runtime.GC() // an idle server allocates nothing, so no collection would come by itself
+		data, h := used(), readHeap()
+		stale := g.isStale(data, h)
+		if stale {
+			runtime.GC()
+			h = readHeap()
 		}
-		h := readHeap()
 		wanted := min(ceiling, max(g.limit(&settings.Load().Memory, data, h), h.held-releasePerTick))
 		if wanted != applied {
 			debug.SetMemoryLimit(wanted)

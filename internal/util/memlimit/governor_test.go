@@ -3,6 +3,7 @@ package memlimit
 import (
 	"math"
 	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/cellserver/cellserver/internal/config"
@@ -45,6 +46,9 @@ func TestTheLimitStaysBelowTheContainers(t *testing.T) {
 	if got := new(governor).limit(memory, 0, heap{live: 480 * megabyte}); got != 490*megabyte {
 		t.Errorf("got %d MB", got/megabyte)
 	}
+	if got := new(governor).limit(memory, 0, heap{live: 400 * megabyte, inUse: 499 * megabyte, cycles: 1}); got != 475*megabyte {
+		t.Errorf("with gaps, got %d MB", got/megabyte)
+	}
 }
 
 func TestGapsBetweenObjectsRaiseTheLimitWhileTheyLast(t *testing.T) {
@@ -64,6 +68,29 @@ func TestGapsBetweenObjectsRaiseTheLimitWhileTheyLast(t *testing.T) {
 	}
 	if got := g.limit(memory, 0, h); got != usual {
 		t.Errorf("it stays at %d MB", got/megabyte)
+	}
+}
+
+func TestAnIdleServerCollectsOnlyWhenThatMayFreeMuch(t *testing.T) {
+	for name, c := range map[string]struct {
+		data, live int64
+		want       []int
+	}{
+		"only keys":             {100, 110, nil},
+		"keys that have gone":   {10, 20, []int{1}},
+		"a reply, or a backlog": {100, 400, []int{19, 79, 259, 799}},
+	} {
+		var g governor
+		g.isStale(100*megabyte, heap{})
+		var ticks []int
+		for tick := 1; tick < 1200; tick++ {
+			if g.isStale(c.data*megabyte, heap{live: c.live * megabyte}) {
+				ticks = append(ticks, tick)
+			}
+		}
+		if !slices.Equal(ticks, c.want) {
+			t.Errorf("%s: at ticks %v", name, ticks)
+		}
 	}
 }
 
