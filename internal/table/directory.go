@@ -19,7 +19,7 @@ func (t *Table) homeOf(pos uint32) (ring, int) {
 		return t.small, t.small.home(pos, 0)
 	}
 	l := t.directory[uint64(pos)<<t.depth>>32]
-	buckets := ring(l.segment.buckets[:])
+	buckets := l.segment.ring()
 	return buckets, buckets.home(pos, l.depth)
 }
 

@@ -37,6 +37,14 @@ type segment struct {
 	depth   uint8
 }
 
+// ring compares s with nil itself. The compiler's check would read the segment's first cache line, which is seldom at hand.
+func (s *segment) ring() ring {
+	if s == nil {
+		panic("table: the directory has a gap")
+	}
+	return s.buckets[:]
+}
+
 // IgnoredHashByte is a byte of a hash, counted from the lowest, that callers may put to their own use.
 const IgnoredHashByte = 1
 
@@ -130,5 +138,5 @@ func (r ring) drain(refs []ref) []ref {
 
 func (s *segment) drain(refs []ref) []ref {
 	s.count = 0
-	return ring(s.buckets[:]).drain(refs)
+	return s.ring().drain(refs)
 }

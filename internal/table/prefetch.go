@@ -51,7 +51,7 @@ func (p *Prefetcher) Finish() {
 		directory, pos := l.table.directory, position(l.hash)
 		link := &directory[uint64(pos)*uint64(len(directory))>>32]
 		l.segment = link.segment
-		l.bucket = int(uint64(pos<<link.depth) * bucketsPerSegment >> 32) // ring.home, without touching the segment
+		l.bucket = l.segment.ring().home(pos, link.depth)
 	}
 	pending := p.lookups
 	for range bucketsTried {
@@ -79,10 +79,11 @@ func (p *Prefetcher) matchTags(lookups []lookup) []lookup {
 	further, records := lookups[:0], p.records
 	for i := range lookups {
 		l := &lookups[i]
-		b := &l.segment.buckets[l.bucket]
+		buckets := l.segment.ring()
+		b := &buckets[l.bucket]
 		slots := b.match(tagOf(l.hash))
 		if slots == 0 && b.overflow != 0 {
-			l.bucket = ring(l.segment.buckets[:]).next(l.bucket)
+			l.bucket = buckets.next(l.bucket)
 			further = append(further, *l)
 		}
 		for ; slots != 0; slots &= slots - 1 {

@@ -235,10 +235,11 @@ func (t *Table) overwriteText(old Record, e *Entry) bool {
 	case old.has(isLimiter) || old.has(timed) != (e.Expiry != 0):
 		return false
 	case old.has(isText):
-		if len(old.inlineText()) != len(e.Text) {
+		text := old.inlineText()
+		if len(text) != len(e.Text) {
 			return false
 		}
-		copy(old.inlineText(), e.Text)
+		copy(text, e.Text)
 	default:
 		b := &t.boxes[old.boxIndex()]
 		if room := cap(b.text); room > maxReusedText || len(e.Text) > room || len(e.Text) < room/2 {
