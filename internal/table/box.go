@@ -20,14 +20,14 @@ type box struct {
 // boxBytes includes a box's share of the room to spare in Table.boxes.
 const boxBytes = 96
 
-// addBox gives the freshly encoded rec its box. The box keeps e.Text itself.
-func (t *Table) addBox(rec Record, key []byte, e *Entry) {
-	b := box{object: e.Object}
+// addBox gives the freshly encoded rec its box. The box keeps text itself.
+func (t *Table) addBox(rec Record, key, text []byte, object value.Object) {
+	b := box{object: object}
 	if rec.has(keyInBox) {
 		b.key = bytes.Clone(key)
 	}
 	if !rec.has(isText) {
-		b.text = e.Text
+		b.text = text
 	}
 	t.measure(&b)
 	rec.setBoxIndex(uint32(len(t.boxes)))

@@ -158,7 +158,7 @@ func (t *Table) put(hash uint64, key []byte, old Record, e *Entry, adopt bool) R
 	if len(e.Text) > 0 && old.Found() && t.overwriteText(old, e) {
 		return old
 	}
-	room := make([]byte, maxNarrowSize)
+	room := t.group.room[:]
 	if !adopt && len(key)+len(e.Text) >= maxInlineKey {
 		room = t.group.roomForWide()
 	}
@@ -169,11 +169,9 @@ func (t *Table) put(hash uint64, key []byte, old Record, e *Entry, adopt bool) R
 	} else {
 		encoded.SetUsage(0)
 	}
+	text := e.Text
 	if encoded.has(boxed) && !encoded.has(isText) && !adopt {
-		// Copy now: the text may lie in a record that is about to move.
-		copied := *e
-		copied.Text = bytes.Clone(e.Text)
-		e = &copied
+		text = bytes.Clone(text) // now, since it may lie in a record that is about to move
 	}
 	place := old
 	switch {
@@ -187,7 +185,7 @@ func (t *Table) put(hash uint64, key []byte, old Record, e *Entry, adopt bool) R
 		t.index(hash, place.ref)
 	}
 	if encoded.has(boxed) {
-		t.addBox(encoded, key, e)
+		t.addBox(encoded, key, text, e.Object)
 	}
 	t.write(place, encoded)
 	t.countKey(place, 1)

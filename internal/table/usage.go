@@ -29,6 +29,7 @@ type Group struct {
 	// Due falls to any time at which a table comes to need a [Table.Sweep]. The tables never raise it.
 	Due int64
 
+	room     [maxNarrowSize]byte  // for encoding a record; on the stack, it would double every connection's
 	wideRoom *[maxRecordSize]byte // made when first needed
 	digits   [20]byte
 }

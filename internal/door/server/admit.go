@@ -20,12 +20,12 @@ func (s *Server) admit(socket net.Conn, secure bool) {
 		socket.Close()
 		return
 	}
+	if tcp, ok := socket.(*net.TCPConn); ok {
+		_ = tcp.SetKeepAliveConfig(keepAlive(settings.KeepAlive)) // fails if the client has gone
+	}
 	s.running.Go(func() {
 		defer socket.Close()
 		defer s.sockets.Add(-1) // first, so that a client that sees the end finds its place free
-		if tcp, ok := socket.(*net.TCPConn); ok {
-			_ = tcp.SetKeepAliveConfig(keepAlive(settings.KeepAlive)) // fails if the client has gone
-		}
 		if secure {
 			s.serveTLS(socket)
 		} else {

@@ -80,19 +80,29 @@ func (c *conn) space() []byte { return c.in.space(c.server.settings.Load().Query
 // received serves what the n bytes just read complete, and reports whether to go on.
 func (c *conn) received(n int) bool {
 	if n >= longRead {
-		defer c.takeTurns(time.Now())
+		return c.serveInTurns(n)
 	}
+	return c.serveInput(n)
+}
+
+func (c *conn) serveInput(n int) bool {
 	consumed, open := c.session.Serve(c.in.filled(n))
 	c.in.discard(consumed)
 	return open && c.server.ctx.Err() == nil
 }
 
-func (c *conn) takeTurns(started time.Time) {
+// serveInTurns is kept out of its caller's frame, since a decision only just fits a stack of 4 KB.
+//
+//go:noinline
+func (c *conn) serveInTurns(n int) bool {
+	started := time.Now()
+	open := c.serveInput(n)
 	c.inThisTurn += time.Since(started)
 	if c.inThisTurn >= turn {
 		c.inThisTurn = 0
 		yield.ToNetwork()
 	}
+	return open
 }
 
 // LocalAddr gives a Unix socket the port 0, as Redis does.

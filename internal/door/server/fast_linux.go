@@ -49,6 +49,7 @@ func (c *conn) readFast() (served bool) {
 			served, s.fd, c.writeNow = true, fd, s.write
 			c.out.letAnyoneWrite(s.send)
 		}
+		c.inThisTurn = 0 // it has waited for input
 		return !c.readAvailable(s)
 	})
 	c.writeNow = nil
