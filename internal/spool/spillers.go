@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/cellserver/cellserver/internal/util/lockorder"
+	"github.com/cellserver/cellserver/internal/util/yield"
 )
 
 // maxWait keeps a disk that hangs from stopping anyone.
@@ -46,6 +47,7 @@ func (s *Spillers) Wait() {
 	}
 	select {
 	case <-done:
+		yield.ToNetwork() // all who have waited wake at once, and others should not queue behind them
 	case <-time.After(maxWait):
 	}
 }

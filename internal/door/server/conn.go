@@ -16,7 +16,7 @@ const (
 	lastWords = 100 * time.Millisecond
 	// A client whose reads are this long may never run out of input, so it gives way to others after each turn.
 	longRead = readBufferSize * 3 / 4
-	turn     = time.Millisecond
+	turn     = 200 * time.Microsecond
 )
 
 // A conn is one client's connection, served by one goroutine.
