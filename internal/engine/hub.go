@@ -21,26 +21,6 @@ const (
 	Patterns
 )
 
-// A sessionsByName maps topics, or tracked prefixes, to the sessions that want them.
-type sessionsByName map[string]map[*Session]struct{}
-
-func (m *sessionsByName) add(name string, s *Session) {
-	if *m == nil {
-		*m = sessionsByName{}
-	}
-	if (*m)[name] == nil {
-		(*m)[name] = map[*Session]struct{}{}
-	}
-	(*m)[name][s] = struct{}{}
-}
-
-func (m *sessionsByName) remove(name string, s *Session) {
-	delete((*m)[name], s)
-	if len((*m)[name]) == 0 {
-		delete(*m, name)
-	}
-}
-
 // The Hub holds every subscription.
 type Hub struct {
 	// lock guards topics, here and in every session, and undelivered, and puts all messages in one order.
@@ -74,7 +54,7 @@ func (h *Hub) Subscribers(channels [][]byte) []int {
 	defer h.lock.Unlock()
 	counts := make([]int, len(channels))
 	for i, name := range channels {
-		counts[i] = len(h.topics[Channels][string(name)])
+		counts[i] = len(h.topics[Channels][string(name)].sessions)
 	}
 	return counts
 }
@@ -84,16 +64,16 @@ func (h *Hub) Subscribers(channels [][]byte) []int {
 func (h *Hub) Publish(channel, message []byte) (receivers int64) {
 	h.lock.Lock()
 	defer h.lock.Unlock()
-	receivers = h.post(h.topics[Channels][string(channel)], []byte("message"), channel, message)
-	for pattern, sessions := range h.topics[Patterns] {
+	receivers = h.post(h.topics[Channels][string(channel)].sessions, []byte("message"), channel, message)
+	for pattern, audience := range h.topics[Patterns] {
 		if glob.Match([]byte(pattern), channel) {
-			receivers += h.post(sessions, []byte("pmessage"), []byte(pattern), channel, message)
+			receivers += h.post(audience.sessions, []byte("pmessage"), []byte(pattern), channel, message)
 		}
 	}
 	return receivers
 }
 
-func (h *Hub) post(sessions map[*Session]struct{}, words ...[]byte) (receivers int64) {
+func (h *Hub) post(sessions []*Session, words ...[]byte) (receivers int64) {
 	if len(sessions) == 0 {
 		return 0
 	}
@@ -104,7 +84,7 @@ func (h *Hub) post(sessions map[*Session]struct{}, words ...[]byte) (receivers i
 	for _, word := range words {
 		body.Bulk(word)
 	}
-	for s := range sessions {
+	for _, s := range sessions {
 		isFirst := s.post(len(words), body.Buf)
 		if isFirst {
 			h.undelivered = append(h.undelivered, s)

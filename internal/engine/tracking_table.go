@@ -106,9 +106,9 @@ func (t *trackingTable) changed(name []byte, by any) {
 	t.lock.Lock()
 	defer t.lock.Unlock()
 	t.invalidateReaders(name, by)
-	for prefix, sessions := range t.prefixes {
+	for prefix, audience := range t.prefixes {
 		if len(name) >= len(prefix) && string(name[:len(prefix)]) == prefix {
-			for s := range sessions {
+			for _, s := range audience.sessions {
 				s.invalidateKey(name, by)
 			}
 		}
