@@ -122,6 +122,17 @@ func (g *governor) isStale(data int64, h heap) bool {
 	return false
 }
 
+// collect frees what is dead, and has the runtime give it back in the background. The runtime keeps
+// pages that were full in the current cycle, so that takes a second one, which an idle server would not start.
+func collect() heap {
+	runtime.GC()
+	if h := readHeap(); h.held-h.inUse < worthFreeing {
+		return h
+	}
+	runtime.GC()
+	return readHeap()
+}
+
 // Follow applies the settings as they change, within GOMEMLIMIT, and never returns. used returns the bytes that the keys take.
 func Follow(settings *config.Store, used func() int64) {
 	ceiling := debug.SetMemoryLimit(-1)
@@ -130,8 +141,7 @@ func Follow(settings *config.Store, used func() int64) {
 		data, h := used(), readHeap()
 		stale := g.isStale(data, h)
 		if stale {
-			runtime.GC()
-			h = readHeap()
+			h = collect()
 		}
 		wanted := min(ceiling, max(g.limit(&settings.Load().Memory, data, h), h.held-releasePerTick))
 		if wanted != applied {
