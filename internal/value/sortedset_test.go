@@ -109,6 +109,16 @@ func TestSortedSetMemoryFollowsItsContents(t *testing.T) {
 	}
 }
 
+func TestEmptyingALargeSortedSetVisitsNoMember(t *testing.T) {
+	const n = 10_000
+	z := numberedSortedSet(n)
+	tree := z.large
+	z.RemoveRange(0, n)
+	if !z.Empty() || tree.order.Len() != n {
+		t.Errorf("%d members are left, and %d were removed one by one", z.Len(), n-tree.order.Len())
+	}
+}
+
 func TestSortedSetSearchLooksAtFewMembers(t *testing.T) {
 	looks := 0
 	rank := numberedSortedSet(1 << 14).Search(func(_ []byte, score float64) bool {
