@@ -20,6 +20,7 @@ func (s *Server) admit(socket net.Conn, secure bool) {
 		socket.Close()
 		return
 	}
+	// Here, since these calls would grow the stack of the connection's own goroutine.
 	if tcp, ok := socket.(*net.TCPConn); ok {
 		_ = tcp.SetKeepAliveConfig(keepAlive(settings.KeepAlive)) // fails if the client has gone
 	}
