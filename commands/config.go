@@ -92,7 +92,7 @@ func configSet(c *call) error {
 		}
 		return nil
 	})
-	c.Engine.Keyspace().SetBounds(c.Settings().Memory)
+	c.Engine.ApplySettings()
 	if err == nil && seen["appendonly"] {
 		err = applyLogSetting(c)
 	}

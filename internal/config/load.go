@@ -134,7 +134,7 @@ func setWords(f field, values []string) error {
 	switch f := f.(type) {
 	case repeatable:
 		return f.Add(values)
-	case text, fileName, boolean, integer, memory, choice, rate:
+	case text, fileName, boolean, integer, memory, choice, rate, eventClasses:
 		if len(values) > 1 {
 			return errOneValue
 		}

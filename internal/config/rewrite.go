@@ -123,7 +123,7 @@ func (row Setting) lines(s *Settings) (lines []directive) {
 		if !f.IsSet() {
 			items = [][]string{{"no", "one"}}
 		}
-	case list, saveRules:
+	case list, saveRules, percentiles:
 		if len(words) > 0 {
 			items = [][]string{words}
 		}

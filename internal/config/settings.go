@@ -13,6 +13,8 @@ import (
 // Settings is one consistent set of values. It is never changed once shared.
 type Settings struct {
 	Watching
+	Data
+	Import
 	Source
 	ProcessSettings
 	HTTP
@@ -74,6 +76,8 @@ type Setting struct {
 func Table() []Setting {
 	return slices.Concat(
 		generalSettings(),
+		dataSettings(),
+		importSettings(),
 		watchingSettings(),
 		httpSettings(),
 		memorySettings(),

@@ -86,7 +86,7 @@ func New(host Host, table *Table) *Engine {
 		started:  time.Now(),
 		done:     make(chan struct{}),
 	}
-	e.keyspace.SetBounds(host.Settings.Load().Memory)
+	e.ApplySettings()
 	e.setupErr = e.table.rename(host.Settings.Load().Renames)
 	e.batches.New = func() any { return newBatch(e, fromClient) }
 	e.decisions.New = func() any { return newDecision(e) }
@@ -100,6 +100,11 @@ func New(host Host, table *Table) *Engine {
 		Dial: new(net.Dialer).DialContext, NewApplier: e.NewFollower, SetLoading: e.setReloading,
 	})
 	return e
+}
+
+// ApplySettings passes the settings in force to the keyspace, which does not read them itself.
+func (e *Engine) ApplySettings() {
+	e.keyspace.SetBounds(e.host.Settings.Load().Memory)
 }
 
 // Host returns what New was given.

@@ -76,6 +76,7 @@ const (
 	ACLHash
 	ACLString
 	ACLBitmap
+	ACLHyperLogLog
 	ACLPubSub
 	ACLAdmin
 	ACLFast
@@ -88,7 +89,7 @@ const (
 	ACLBloom
 )
 
-const categoryNames = "@keyspace @read @write @set @sortedset @list @hash @string @bitmap @pubsub @admin @fast @slow " +
+const categoryNames = "@keyspace @read @write @set @sortedset @list @hash @string @bitmap @hyperloglog @pubsub @admin @fast @slow " +
 	"@blocking @dangerous @connection @transaction @scripting @bloom"
 
 // Names returns the categories' names, each with its @.
