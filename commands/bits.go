@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cellserver/cellserver/internal/event"
 	"github.com/cellserver/cellserver/internal/util/bitmap"
 	"github.com/cellserver/cellserver/internal/util/number"
 	"github.com/cellserver/cellserver/keyspace"
@@ -61,6 +62,7 @@ func setBit(c *call) error {
 	if old != bit || length > len(v.Text) {
 		bitmap.Set(c.Tx.EditParts(key, length, [2]int{length - 1, length}), offset, bit)
 		c.EmitRequest()
+		c.Tx.Notify(event.String, "setbit", key)
 	}
 	return c.ReplyFlag(old)
 }
@@ -208,9 +210,9 @@ func bitOp(c *call) error {
 	}
 	result := bitmap.Combine(op, count, func(i int) []byte { return c.Tx.Get(c.Key(firstSource + i)).Text })
 	if len(result) == 0 {
-		c.Tx.Delete(c.Key(2))
+		deleteKey(c, c.Key(2))
 	} else {
-		c.Tx.SetString(c.Key(2), result, keyspace.NoExpiry)
+		setString(c, c.Key(2), result, keyspace.NoExpiry)
 	}
 	return c.ReplyInt(int64(len(result)))
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/cellserver/cellserver/internal/acl"
+	"github.com/cellserver/cellserver/internal/event"
 	"github.com/cellserver/cellserver/internal/util/bitmap"
 	"github.com/cellserver/cellserver/internal/util/number"
 )
@@ -125,6 +126,9 @@ func bitField(c *call) error {
 		return errStringTooLong
 	}
 	key := c.Key(1)
+	if length == 0 && c.Cmd.Flags&write != 0 {
+		c.AnnounceIfMissing(key)
+	}
 	v, err := getGrowing(c, func(int) int { return length })
 	if err != nil {
 		return err
@@ -152,6 +156,7 @@ func bitField(c *call) error {
 	}
 	if changed {
 		c.EmitRequest()
+		c.Tx.Notify(event.String, "setbit", key)
 	}
 	return nil
 }

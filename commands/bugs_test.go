@@ -28,7 +28,7 @@ var silentChanges = map[string]func(c *call, halfWay func()){
 		})
 	},
 	"edit a collection": func(c *call, halfWay func()) {
-		_ = editCollection(c, func(list *value.List) (effect, error) {
+		_ = editCollection(c, c.Cmd.Name, func(list *value.List) (effect, error) {
 			list.PushBack([]byte("x"))
 			halfWay()
 			return nil, nil

@@ -31,18 +31,30 @@ func effectOnKey(c *call, name string, args ...[]byte) effect {
 
 // readCollection returns what the first key holds, for reading only.
 func readCollection[T any, P collection[T]](c *call) (P, error) {
-	object, exists, err := getObject[P](c, c.Key(1))
+	return readCollectionAt[T, P](c, c.Key(1))
+}
+
+func readCollectionAt[T any, P collection[T]](c *call, key keyspace.Key) (P, error) {
+	object, exists, err := getObject[P](c, key)
 	if !exists {
 		object = new(T)
 	}
 	return object, err
 }
 
-// editCollection runs change on what the first key holds, and then creates or
-// deletes the key as needed and emits the effect. change may write the reply,
-// but must not use c.Tx, or fail once it has changed something.
-func editCollection[T any, P collection[T]](c *call, change func(P) (effect, error)) error {
-	key := c.Key(1)
+// editCollection runs change on what the first key holds, and then creates or deletes the key
+// as needed, emits the effect and announces the event. change may write the reply, but must
+// not use c.Tx, or fail once it has changed something.
+func editCollection[T any, P collection[T]](c *call, eventName string, change func(P) (effect, error)) error {
+	return editCollectionAt(c, c.Key(1), eventName, change)
+}
+
+func editCollectionAt[T any, P collection[T]](c *call, key keyspace.Key, eventName string, change func(P) (effect, error)) error {
+	return editAndAnnounce(c, key, change, func() { c.Tx.Notify(classOf(P(nil)), eventName, key) })
+}
+
+// editAndAnnounce is editCollectionAt for an event that takes more than a name.
+func editAndAnnounce[T any, P collection[T]](c *call, key keyspace.Key, change func(P) (effect, error), announce func()) error {
 	object, exists, err := getObject[P](c, key)
 	if err != nil {
 		return err
@@ -64,15 +76,30 @@ func editCollection[T any, P collection[T]](c *call, change func(P) (effect, err
 	}
 	switch {
 	case object.Len() == 0 && exists:
-		c.Tx.Delete(key)
-	case object.Len() == 0 || done == nil:
-	case exists:
+		announce()
+		deleteKey(c, key)
+	case object.Len() > 0 && done != nil:
+		if !exists {
+			c.Tx.SetObject(key, object, keyspace.NoExpiry)
+		}
 		c.Tx.Emit(done...)
-	default:
-		c.Tx.SetObject(key, object, keyspace.NoExpiry)
-		c.Tx.Emit(done...)
+		announce()
 	}
 	return err
+}
+
+// storeCollection replaces whatever a key holds with a new collection, or deletes the key if
+// that is empty, and answers with its length. Unless it is empty, the caller emits the effect.
+func storeCollection[T any, P collection[T]](c *call, key keyspace.Key, eventName string, object P) error {
+	if object.Len() == 0 {
+		deleteKey(c, key)
+		return c.ReplyInt(0)
+	}
+	replaced := replacedType(c, key)
+	c.Tx.SetObject(key, object, keyspace.NoExpiry)
+	announceReplaced(c, key, replaced)
+	c.Tx.Notify(classOf(object), eventName, key)
+	return c.ReplyInt(int64(object.Len()))
 }
 
 // collectionLen is the handler of HLEN and its like.
@@ -84,11 +111,11 @@ func collectionLen[T any, P collection[T]](c *call) error {
 	return c.ReplyInt(int64(object.Len()))
 }
 
-// editEach makes the handler of HDEL and its like, which applies change to each
+// editEach makes the handler of SADD and its like, which applies change to each
 // argument after the key, and answers how many of them changed something.
 func editEach[T any, P collection[T]](change func(P, []byte) bool) func(*call) error {
 	return func(c *call) error {
-		return editCollection(c, func(object P) (effect, error) {
+		return editCollection(c, c.Cmd.Name, func(object P) (effect, error) {
 			var changed int64
 			for _, arg := range c.Args[2:] {
 				if change(object, arg) {

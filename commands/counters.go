@@ -3,6 +3,7 @@ package commands
 import (
 	"math"
 
+	"github.com/cellserver/cellserver/internal/event"
 	"github.com/cellserver/cellserver/internal/util/number"
 	"github.com/cellserver/cellserver/keyspace"
 )
@@ -58,6 +59,7 @@ func addToCounter(c *call, delta int64) error {
 		return errOverflow
 	}
 	storeInt(c, key, sum, v.Expiry)
+	c.Tx.Notify(event.String, "incrby", key)
 	return c.ReplyInt(sum)
 }
 
@@ -104,6 +106,7 @@ func incrByFloat(c *call) error {
 	}
 	text := sum.Append(nil)
 	c.Tx.SetString(key, text, v.Expiry)
+	c.Tx.Notify(event.String, "incrbyfloat", key)
 	c.Out.Bulk(text)
 	return nil
 }

@@ -3,6 +3,7 @@ package commands
 import (
 	"math"
 
+	"github.com/cellserver/cellserver/internal/event"
 	"github.com/cellserver/cellserver/internal/util/number"
 	"github.com/cellserver/cellserver/keyspace"
 )
@@ -144,6 +145,7 @@ func addBoundedInt(c *call, o *incrExOptions) error {
 		return replyError("ERR applied increment would overflow")
 	}
 	storeInt(c, c.Key(1), result, expiry)
+	announceBounded(c, o, "incrby", v, expiry)
 	c.Out.Int(result)
 	return c.ReplyInt(applied)
 }
@@ -184,8 +186,27 @@ func addBoundedFloat(c *call, o *incrExOptions) error {
 	}
 	text := result.Append(nil)
 	c.Tx.SetString(c.Key(1), text, expiry)
+	announceBounded(c, o, "incrbyfloat", v, expiry)
 	replyDecimals(c, text, applied.Append(nil))
 	return nil
+}
+
+func announceBounded(c *call, o *incrExOptions, name string, old keyspace.Value, expiry int64) {
+	key := c.Key(1)
+	timed := o.expiry.timed && (!o.keepExpiry || old.Expiry == keyspace.NoExpiry)
+	if timed && c.Tx.HasPassed(expiry) {
+		if old.Exists {
+			c.Tx.Notify(event.Generic, "del", key)
+		}
+		return
+	}
+	c.Tx.Notify(event.String, name, key)
+	switch {
+	case timed:
+		c.Tx.Notify(event.Generic, "expire", key)
+	case expiry != old.Expiry:
+		c.Tx.Notify(event.Generic, "persist", key)
+	}
 }
 
 // replyDecimals writes RESP3 doubles that may have more digits than a float64 holds.

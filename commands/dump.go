@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/cellserver/cellserver/bloom"
+	"github.com/cellserver/cellserver/internal/event"
 	"github.com/cellserver/cellserver/internal/rdb"
 	"github.com/cellserver/cellserver/keyspace"
 )
@@ -57,15 +58,22 @@ func restore(c *call) error {
 			return err
 		}
 	}
-	switch {
-	case expiry != keyspace.NoExpiry && c.Tx.HasPassed(expiry):
-		c.Tx.Delete(key)
-	case restored.Object == nil:
+	if expiry != keyspace.NoExpiry && c.Tx.HasPassed(expiry) {
+		deleteKey(c, key)
+		return c.OK()
+	}
+	replaced := existingType(c, key)
+	if replaced != "" {
+		c.Tx.Notify(event.New, "new", key) // as in Redis, which deletes it first
+	}
+	if restored.Object == nil {
 		c.Tx.SetString(key, restored.Text, expiry)
-	default:
+	} else {
 		c.Tx.SetObject(key, restored.Object, expiry)
 		c.Tx.Emit([]byte("RESTORE"), c.Args[1], strconv.AppendInt(nil, expiry, 10), payload, []byte("REPLACE"), []byte("ABSTTL"))
 	}
+	c.Tx.Notify(event.Generic, "restore", key)
+	announceReplaced(c, key, replaced)
 	return c.OK()
 }
 

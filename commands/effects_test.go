@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -12,27 +13,14 @@ import (
 
 // writeExamples has requests for every command that writes, one for each way in which it can change a key.
 // K is tried with each of startingKeys, and J is another key, which holds a string or nothing.
-var writeExamples = []string{
+var writeExamples = slices.Concat(stringAndKeyExamples, hashAndSetExamples, []string{
 	"CL.THROTTLE K 9 1 600", "CL.THROTTLE K 9 1 600 -9",
 	"CL.LIMIT 1 K BUCKET 1 600000 CAPACITY 9", "CL.LIMIT 1 K LEAKY 1 600000 QUEUE 9", "CL.LIMIT 1 K BUCKET 1 600000 COST -9",
 	"CL.LIMIT 2 K J FIXED 9 1000000000000 SLIDING 9 600000",
 	"BF.RESERVE K 0.01 10", "BF.ADD K x", "BF.MADD K a x y z", "BF.INSERT K CAPACITY 1 ITEMS x y z", "BF.INSERT K NONSCALING CAPACITY 1 ITEMS x y",
 	"BF.LOADCHUNK K 1 HEADER", "BF.LOADCHUNK K 3 xy",
-	"SET K v", "SET K v EX 600", "SET K v KEEPTTL", "SET K v NX GET", "SET K v PXAT 1", "SET K v IFEQ 12",
-	"SETNX K v", "SETEX K 600 v", "PSETEX K 600000 v", "GETSET K v", "MSET K v J w", "MSETNX K v J w",
-	"INCR K", "DECR K", "INCRBY K 3", "DECRBY K 3", "INCRBYFLOAT K 0.1", "INCREX K EX 600", "INCREX K BYFLOAT 0.1 PERSIST",
-	"INCREX K BYINT 99 UBOUND 20 SATURATE PX 600000 ENX", "GETDEL K", "GETEX K EX 60", "GETEX K PERSIST", "GETEX K PXAT 1",
-	"APPEND K v", "SETRANGE K 300 v", "DELEX K", "DELEX K IFEQ 12",
-	"SETBIT K 9 1", "BITOP OR K K J", "BITOP NOT K none", "BITFIELD K INCRBY u4 100 1 SET i8 0 -1", "BITFIELD K OVERFLOW FAIL INCRBY u2 800 9",
-	"HSET K a 2 x 1", "HMSET K x 1", "HSETNX K x 1", "HDEL K a", "HDEL K a b", "HINCRBY K a 1", "HINCRBYFLOAT K a 0.1",
-	"SADD K a x", "SREM K a", "SREM K a b c", "SPOP K", "SPOP K 2", "SPOP K 9",
 	"LPUSH K x", "RPUSH K x y", "LPOP K", "LPOP K 9", "RPOP K 2", "LSET K -1 x", "LTRIM K 1 1", "LTRIM K 9 9", "LREM K 0 a",
-	"ZADD K 5 a 6 x", "ZADD K GT INCR 0.1 a", "ZINCRBY K 0.1 a", "ZREM K a", "ZREM K a b", "ZREMRANGEBYSCORE K (1 +inf",
-	"ZREMRANGEBYRANK K 0 0", "ZPOPMIN K", "ZPOPMAX K 9",
-	"DEL K J", "UNLINK K", "RENAME K J", "RENAMENX K J", "COPY K J", "COPY K J DB 2 REPLACE", "MOVE K 2", "FLUSHDB", "FLUSHALL ASYNC",
-	"EXPIRE K 60", "EXPIRE K -1", "PEXPIRE K 60000 LT", "EXPIREAT K 9000000000", "PEXPIREAT K 9000000000000 NX", "PERSIST K",
-	"RESTORE K 60000 LIST REPLACE", "RESTORE K 60000 STRING", "RESTORE K 1 LIST REPLACE ABSTTL",
-}
+})
 
 var startingKeys = []string{
 	"PING", "SET K 12", "SET K 12 EX 600", "SET K " + strings.Repeat("long", 100), "CL.THROTTLE K 9 1 600", "BF.INSERT K CAPACITY 2 ITEMS a b",

@@ -117,7 +117,7 @@ func (u timeUnit) expire(c *call) error {
 	v := c.Tx.Get(key)
 	applies := v.Exists && cond.allows(v.Expiry, expiry)
 	if applies {
-		c.Tx.Expire(key, expiry)
+		expireKey(c, key, expiry)
 	}
 	return c.ReplyFlag(applies)
 }
@@ -144,7 +144,7 @@ func persist(c *call) error {
 	key := c.Key(1)
 	expires := c.Tx.Get(key).Expiry != keyspace.NoExpiry
 	if expires {
-		c.Tx.Persist(key)
+		persistKey(c, key)
 	}
 	return c.ReplyFlag(expires)
 }

@@ -1,8 +1,10 @@
 package commands
 
 import (
+	"slices"
 	"strconv"
 
+	"github.com/cellserver/cellserver/internal/event"
 	"github.com/cellserver/cellserver/internal/util/number"
 	"github.com/cellserver/cellserver/internal/value"
 )
@@ -24,7 +26,7 @@ func hashCommands() []command {
 			Syntax: "key field [field ...]", Summary: "Returns the values of several fields."},
 		{Name: "hgetall", Arity: 2, Flags: readOnly, ACL: aclHash, Keys: read, Run: hashGetAll,
 			Syntax: "key", Summary: "Returns every field with its value."},
-		{Name: "hdel", Arity: -3, Flags: write | fast, ACL: aclHash, Keys: firstKey("RW delete"), Run: editEach((*value.Hash).Delete),
+		{Name: "hdel", Arity: -3, Flags: write | fast, ACL: aclHash, Keys: firstKey("RW delete"), Run: hashDelete,
 			Syntax: "key field [field ...]", Summary: "Deletes fields, and the key with its last one."},
 		{Name: "hexists", Arity: 3, Flags: looks, ACL: aclHash, Keys: measured, Run: hashExists,
 			Syntax: "key field", Summary: "Tells whether a field exists."},
@@ -43,6 +45,36 @@ func hashCommands() []command {
 		{Name: "hscan", Arity: -3, Flags: readOnly, ACL: aclHash, Keys: read, Run: hashScan,
 			Syntax: "key cursor [MATCH pattern] [COUNT count] [NOVALUES]", Summary: "Lists the fields and values, a few at a time."},
 	}
+}
+
+// editFields is editCollection for a request whose arguments are fields, each with one more word.
+func editFields(c *call, eventName string, change func(*value.Hash) (effect, error)) error {
+	return editAndAnnounce(c, c.Key(1), change, func() {
+		if !c.Tx.Announces(event.Hash) {
+			return
+		}
+		var fields [][]byte
+		for pair := range slices.Chunk(c.Args[2:], 2) {
+			fields = append(fields, pair[0])
+		}
+		c.Tx.NotifyFields(event.Hash, eventName, c.Key(1), fields)
+	})
+}
+
+func hashDelete(c *call) error {
+	var deleted [][]byte
+	announced := c.Tx.Announces(event.Hash)
+	change := func(hash *value.Hash) (effect, error) {
+		before := hash.Len()
+		for _, field := range c.Args[2:] {
+			existed := hash.Delete(field)
+			if existed && announced {
+				deleted = append(deleted, field)
+			}
+		}
+		return requestIf(c, hash.Len() < before), c.ReplyInt(int64(before - hash.Len()))
+	}
+	return editAndAnnounce(c, c.Key(1), change, func() { c.Tx.NotifyFields(event.Hash, "hdel", c.Key(1), deleted) })
 }
 
 func hashSet(c *call) error {
@@ -65,7 +97,7 @@ func setFields(c *call) (added int64, err error) {
 	if len(c.Args)%2 != 0 {
 		return 0, errArity(c)
 	}
-	err = editCollection(c, func(hash *value.Hash) (effect, error) {
+	err = editFields(c, "hset", func(hash *value.Hash) (effect, error) {
 		for i := 2; i < len(c.Args); i += 2 {
 			isNew := hash.Set(c.Args[i], c.Args[i+1])
 			if isNew {
@@ -78,7 +110,7 @@ func setFields(c *call) (added int64, err error) {
 }
 
 func hashSetIfMissing(c *call) error {
-	return editCollection(c, func(hash *value.Hash) (effect, error) {
+	return editFields(c, "hset", func(hash *value.Hash) (effect, error) {
 		_, exists := hash.Get(c.Args[2])
 		if !exists {
 			hash.Set(c.Args[2], c.Args[3])
@@ -165,7 +197,7 @@ func hashIncrBy(c *call) error {
 	if err != nil {
 		return err
 	}
-	return editCollection(c, func(hash *value.Hash) (effect, error) {
+	return editFields(c, c.Cmd.Name, func(hash *value.Hash) (effect, error) {
 		n, ok := numberInField(hash, c.Args[2], number.ParseInt)
 		if !ok {
 			return nil, replyError("ERR hash value is not an integer")
@@ -188,7 +220,7 @@ func hashIncrByFloat(c *call) error {
 	case delta.IsInf():
 		return replyError("ERR value is NaN or Infinity")
 	}
-	return editCollection(c, func(hash *value.Hash) (effect, error) {
+	return editFields(c, c.Cmd.Name, func(hash *value.Hash) (effect, error) {
 		x, ok := numberInField(hash, c.Args[2], number.ParseLongDouble)
 		if !ok {
 			return nil, replyError("ERR hash value is not a float")

@@ -163,8 +163,11 @@ func keyRange(cmd *command) [3]int {
 		return [3]int{}
 	}
 	last := cmd.Keys[len(cmd.Keys)-1]
+	if last.Counted {
+		last = cmd.Keys[0]
+	}
 	if last.ToEnd {
-		return [3]int{cmd.Keys[0].First, -1, last.Step}
+		return [3]int{cmd.Keys[0].First, -1 - last.Spared, last.Step}
 	}
 	return [3]int{cmd.Keys[0].First, last.First, 1}
 }
@@ -191,7 +194,7 @@ func describeKeySpec(c *call, spec keySpec) {
 	}
 	section("find_keys", "range", 3)
 	if spec.ToEnd {
-		intField(c, "lastkey", -1)
+		intField(c, "lastkey", int64(-1-spec.Spared))
 	} else {
 		intField(c, "lastkey", 0)
 	}

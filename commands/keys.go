@@ -3,6 +3,7 @@ package commands
 import (
 	"bytes"
 
+	"github.com/cellserver/cellserver/internal/event"
 	"github.com/cellserver/cellserver/keyspace"
 )
 
@@ -41,7 +42,9 @@ func keyCommands() []command {
 
 const errSameKey replyError = "ERR source and destination objects are the same"
 
-func del(c *call) error { return countKeys(c, c.Tx.Delete) }
+func del(c *call) error {
+	return countKeys(c, func(key keyspace.Key) bool { return deleteKey(c, key) })
+}
 
 func exists(c *call) error {
 	return countKeys(c, func(key keyspace.Key) bool { return c.Tx.Inspect(key).Exists })
@@ -67,13 +70,11 @@ func typeOf(c *call) error {
 }
 
 func rename(c *call) error {
-	from := c.Key(1)
-	if !c.Tx.Get(from).Exists {
+	if !c.Tx.Get(c.Key(1)).Exists {
 		return errNoSuchKey
 	}
 	if !bytes.Equal(c.Args[1], c.Args[2]) {
-		c.Tx.Move(from, c.Key(2), c.Tx.DB)
-		c.EmitRequest()
+		renaming.run(c, c.Key(2), c.Tx.DB, true)
 	}
 	return c.OK()
 }
@@ -82,7 +83,7 @@ func renameIfFree(c *call) error {
 	if !c.Tx.Get(c.Key(1)).Exists {
 		return errNoSuchKey
 	}
-	return transfer(c, c.Tx.Move, c.Key(2), c.Tx.DB, false)
+	return c.ReplyFlag(renaming.run(c, c.Key(2), c.Tx.DB, false))
 }
 
 func move(c *call) error {
@@ -93,7 +94,7 @@ func move(c *call) error {
 	if db == c.Tx.DB {
 		return errSameKey
 	}
-	return transfer(c, c.Tx.Move, c.Key(1), db, false)
+	return c.ReplyFlag(moving.run(c, c.Key(1), db, false))
 }
 
 // longCopy is the length of a string whose copying others would notice.
@@ -122,23 +123,44 @@ func copyKey(c *call) (err error) {
 			return err
 		}
 	}
-	return transfer(c, c.Tx.Copy, c.Key(2), db, replace)
+	return c.ReplyFlag(copying.run(c, c.Key(2), db, replace))
 }
 
-// transfer moves or copies the first key, and answers whether it could.
-func transfer(c *call, do func(from, to keyspace.Key, db int), to keyspace.Key, db int, replace bool) error {
+// A transfer is a way to give the first key's value to another. Its events start with its name.
+type transfer string
+
+const (
+	renaming transfer = "rename"
+	moving   transfer = "move"
+	copying  transfer = "copy"
+)
+
+// run reports whether it could.
+func (t transfer) run(c *call, to keyspace.Key, db int, replace bool) bool {
 	from := c.Key(1)
 	if !c.Tx.Get(from).Exists {
-		return c.ReplyFlag(false)
+		return false
 	}
-	var taken bool
-	inDB(c, db, func() { taken = c.Tx.Get(to).Exists })
-	if taken && !replace {
-		return c.ReplyFlag(false)
+	var replaced string
+	inDB(c, db, func() { replaced = existingType(c, to) })
+	if replaced != "" {
+		if !replace {
+			return false
+		}
+		inDB(c, db, func() { c.Tx.Notify(event.New, "new", to) }) // as in Redis, which deletes it first
 	}
-	do(from, to, db)
+	if t == copying {
+		c.Tx.Copy(from, to, db)
+	} else {
+		c.Tx.Move(from, to, db)
+		c.Tx.Notify(event.Generic, string(t)+"_from", from)
+	}
 	c.EmitRequest()
-	return c.ReplyFlag(true)
+	inDB(c, db, func() {
+		c.Tx.Notify(event.Generic, string(t)+"_to", to)
+		announceReplaced(c, to, replaced)
+	})
+	return true
 }
 
 func inDB(c *call, db int, do func()) {

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/cellserver/cellserver/internal/engine"
+	"github.com/cellserver/cellserver/internal/event"
 	"github.com/cellserver/cellserver/internal/value"
 )
 
@@ -56,7 +57,7 @@ func parseListIndex(arg []byte, list *value.List) (index int, inRange bool, err 
 
 func pushWith(push func(*value.List, []byte)) func(*call) error {
 	return func(c *call) error {
-		return editCollection(c, func(list *value.List) (effect, error) {
+		return editCollection(c, c.Cmd.Name, func(list *value.List) (effect, error) {
 			for _, element := range c.Args[2:] {
 				push(list, element)
 			}
@@ -78,7 +79,7 @@ func popList(c *call, fromBack bool) (err error) {
 			return err
 		}
 	}
-	return editCollection(c, func(list *value.List) (effect, error) {
+	return editCollection(c, c.Cmd.Name, func(list *value.List) (effect, error) {
 		n := int(min(count, int64(list.Len())))
 		switch {
 		case list.Len() == 0 && hasCount:
@@ -122,7 +123,7 @@ func lIndex(c *call) error {
 }
 
 func lSet(c *call) error {
-	return editCollection(c, func(list *value.List) (effect, error) {
+	return editCollection(c, c.Cmd.Name, func(list *value.List) (effect, error) {
 		index, inRange, err := parseListIndex(c.Args[2], list)
 		switch {
 		case list.Len() == 0:
@@ -159,12 +160,18 @@ func lTrim(c *call) error {
 	if err != nil {
 		return err
 	}
-	return editCollection(c, func(list *value.List) (effect, error) {
+	var keptAll bool
+	err = editCollection(c, "ltrim", func(list *value.List) (effect, error) {
 		length := list.Len()
 		start, end := r.within(length)
 		list.Trim(start, length-end)
+		keptAll = length > 0 && list.Len() == length
 		return requestIf(c, list.Len() < length), c.OK()
 	})
+	if keptAll {
+		c.Tx.Notify(event.List, "ltrim", c.Key(1)) // as in Redis
+	}
+	return err
 }
 
 func lRem(c *call) error {
@@ -175,7 +182,7 @@ func lRem(c *call) error {
 	case count == math.MinInt64:
 		return errorf("ERR value is out of range, value must between %d and %d", int64(-math.MaxInt64), int64(math.MaxInt64))
 	}
-	return editCollection(c, func(list *value.List) (effect, error) {
+	return editCollection(c, c.Cmd.Name, func(list *value.List) (effect, error) {
 		limit := list.Len()
 		if count != 0 {
 			limit = int(min(max(count, -count), int64(limit)))

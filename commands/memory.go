@@ -12,12 +12,12 @@ import (
 func memoryCommands() []command {
 	key := []keySpec{keyAt(2, "RO")}
 	object := func(word string, reply func(*call, keyspace.Details) error, summary string) command {
-		return command{Name: "object|" + word, Arity: 3, Flags: readOnly, ACL: aclKeyspace, Keys: key,
+		return command{Name: "object|" + word, Arity: 3, Flags: readOnly | inspects, ACL: aclKeyspace, Keys: key,
 			Run: func(c *call) error { return inspect(c, reply) }, Syntax: "key", Summary: summary}
 	}
 	return []command{
 		{Name: "memory", Arity: -2, Summary: "Looks at memory."},
-		{Name: "memory|usage", Arity: -3, Flags: readOnly, Keys: key, Run: memoryUsage,
+		{Name: "memory|usage", Arity: -3, Flags: readOnly | inspects, Keys: key, Run: memoryUsage,
 			Syntax: "key [SAMPLES count]", Summary: "Tells how many bytes a key counts towards maxmemory. SAMPLES has no effect."},
 		helpCommand("memory", 0),
 		{Name: "object", Arity: -2, Summary: "Looks at how a key is stored."},

@@ -38,6 +38,7 @@ const (
 	logged          = engine.Logged
 	publishes       = engine.Publishes
 	keepsCaching    = engine.KeepsCaching
+	inspects        = engine.Inspects
 	anyTime         = engine.AnyTime
 )
 
@@ -49,6 +50,7 @@ const (
 	aclHash        = engine.ACLHash
 	aclString      = engine.ACLString
 	aclBitmap      = engine.ACLBitmap
+	aclHyperLogLog = engine.ACLHyperLogLog
 	aclAdmin       = engine.ACLAdmin
 	aclDangerous   = engine.ACLDangerous
 	aclConnection  = engine.ACLConnection
@@ -65,4 +67,9 @@ func keyAt(index int, use string) keySpec { return keySpec{First: index, Step: 1
 // keysFrom covers every step'th argument from first to the last.
 func keysFrom(first, step int, use string) keySpec {
 	return keySpec{First: first, Step: step, ToEnd: true, Use: use}
+}
+
+// countedKeys covers the keys that follow their number, which is at index.
+func countedKeys(index int, use string) keySpec {
+	return keySpec{First: index, Step: 1, Counted: true, Use: use}
 }

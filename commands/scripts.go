@@ -7,8 +7,8 @@ import (
 func scriptCommands() []command {
 	const evaluates = noScript | stale | skipMonitor | noMandatoryKeys | exclusive
 	const operands = " numkeys [key [key ...]] [arg [arg ...]]"
-	anyUse := []keySpec{{First: 2, Step: 1, Counted: true, Use: "RW access update"}}
-	onlyRead := []keySpec{{First: 2, Step: 1, Counted: true, Use: "RO access"}}
+	anyUse := []keySpec{countedKeys(2, "RW access update")}
+	onlyRead := []keySpec{countedKeys(2, "RO access")}
 	// Redis before 7 could log scripts whole.
 	return []command{
 		{Name: "eval", Arity: -3, Flags: evaluates | logged, ACL: aclScripting, Keys: anyUse, Run: eval,

@@ -63,7 +63,7 @@ func setPop(c *call) (err error) {
 		}
 		c.Tx.ForgetTime() // a large count is slow, though the command is flagged as fast
 	}
-	return editCollection(c, func(set *value.Set) (effect, error) {
+	return editCollection(c, c.Cmd.Name, func(set *value.Set) (effect, error) {
 		popped := make([][]byte, min(count, int64(set.Len())))
 		if hasCount {
 			c.Out.Set(len(popped))

@@ -110,7 +110,11 @@ func addScores(c *call, options zAddOptions) error {
 		}
 		scores = append(scores, score)
 	}
-	return editCollection(c, func(z *value.SortedSet) (effect, error) {
+	eventName := "zadd"
+	if options.incr {
+		eventName = "zincr"
+	}
+	return editCollection(c, eventName, func(z *value.SortedSet) (effect, error) {
 		if options.incr {
 			return incrementScore(c, z, options, pairs[1], scores[0])
 		}
@@ -216,7 +220,7 @@ func popSorted(c *call, highest bool) (err error) {
 			return err
 		}
 	}
-	return editCollection(c, func(z *value.SortedSet) (effect, error) {
+	return editCollection(c, c.Cmd.Name, func(z *value.SortedSet) (effect, error) {
 		ranks := rankSpan{0, z.Len()}.limit(0, count, highest)
 		replyScored(c, z, ranks, highest, hasCount && c.Out.RESP3)
 		z.RemoveRange(ranks.start, ranks.end)

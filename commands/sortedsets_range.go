@@ -131,7 +131,7 @@ func removeRangeWith(by rangeKind) func(*call) error {
 		if err != nil {
 			return err
 		}
-		return editCollection(c, func(z *value.SortedSet) (effect, error) {
+		return editCollection(c, c.Cmd.Name, func(z *value.SortedSet) (effect, error) {
 			ranks := r.ranksIn(z)
 			z.RemoveRange(ranks.start, ranks.end)
 			return requestIf(c, ranks.len() > 0), c.ReplyInt(int64(ranks.len()))

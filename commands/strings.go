@@ -3,6 +3,7 @@ package commands
 import (
 	"slices"
 
+	"github.com/cellserver/cellserver/internal/event"
 	"github.com/cellserver/cellserver/internal/reply"
 	"github.com/cellserver/cellserver/keyspace"
 )
@@ -52,10 +53,11 @@ func get(c *call) error {
 }
 
 func getDel(c *call) error {
+	c.AnnounceIfMissing(c.Key(1))
 	if err := get(c); err != nil {
 		return err
 	}
-	c.Tx.Delete(c.Key(1))
+	deleteKey(c, c.Key(1))
 	return nil
 }
 
@@ -69,6 +71,7 @@ func getEx(c *call) error {
 		args = args[used:]
 	}
 	key := c.Key(1)
+	c.AnnounceIfMissing(key)
 	v, err := getString(c, key)
 	replyString(c, v)
 	if !v.Exists {
@@ -79,9 +82,9 @@ func getEx(c *call) error {
 	case err != nil:
 		return err
 	case option.timed:
-		c.Tx.Expire(key, expiry)
+		expireKey(c, key, expiry)
 	case option.flagged && v.Expiry != keyspace.NoExpiry:
-		c.Tx.Persist(key)
+		persistKey(c, key)
 	}
 	return nil
 }
@@ -202,5 +205,6 @@ func overwrite(c *call, offset int64, part []byte) error {
 	text := c.Tx.EditParts(c.Key(1), end, [2]int{int(offset), end})
 	copy(text[offset:], part)
 	c.EmitRequest()
+	c.Tx.Notify(event.String, c.Cmd.Name, c.Key(1))
 	return c.ReplyInt(int64(len(text)))
 }

@@ -83,11 +83,12 @@ func digest(c *call) error {
 func delEx(c *call) error {
 	key := c.Key(1)
 	if len(c.Args) == 2 {
-		return c.ReplyFlag(c.Tx.Delete(key))
+		return c.ReplyFlag(deleteKey(c, key))
 	}
 	if len(c.Args) != 4 {
 		return errArity(c)
 	}
+	c.AnnounceIfMissing(key)
 	v, kind := c.Tx.Get(key), parseComparisonKind(c.Args[2])
 	switch {
 	case !v.Exists:
@@ -101,5 +102,5 @@ func delEx(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.ReplyFlag(holds && c.Tx.Delete(key))
+	return c.ReplyFlag(holds && deleteKey(c, key))
 }

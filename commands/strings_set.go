@@ -2,6 +2,7 @@ package commands
 
 import (
 	"github.com/cellserver/cellserver/internal/acl"
+	"github.com/cellserver/cellserver/internal/event"
 	"github.com/cellserver/cellserver/keyspace"
 )
 
@@ -150,6 +151,9 @@ func set(c *call) error {
 		return err
 	}
 	key, allowed := c.Key(1), true
+	if options.returnOld {
+		c.AnnounceIfMissing(key)
+	}
 	var old keyspace.Value
 	if options.needsOldValue() {
 		old = c.Tx.Get(key)
@@ -165,13 +169,27 @@ func set(c *call) error {
 	default:
 		c.Out.Null()
 	}
-	if options.expiry.flagged {
-		expiry = old.Expiry
-	}
-	if allowed {
-		c.Tx.SetString(key, c.Args[2], expiry)
+	switch {
+	case !allowed:
+	case options.expiry.flagged:
+		storeString(c, "set", key, c.Args[2], old.Expiry)
+	default:
+		setString(c, key, c.Args[2], expiry)
 	}
 	return nil
+}
+
+// setString stores a string with the expiry that the request has asked for, if any.
+func setString(c *call, key keyspace.Key, text []byte, expiry int64) {
+	switch {
+	case expiry == keyspace.NoExpiry:
+		storeString(c, "set", key, text, expiry)
+	case c.Tx.HasPassed(expiry):
+		deleteKey(c, key)
+	default:
+		storeString(c, "set", key, text, expiry)
+		c.Tx.Notify(event.Generic, "expire", key)
+	}
 }
 
 func (u timeUnit) setExpiring(c *call) error {
@@ -179,11 +197,12 @@ func (u timeUnit) setExpiring(c *call) error {
 	if err != nil {
 		return err
 	}
-	c.Tx.SetString(c.Key(1), c.Args[3], expiry)
+	setString(c, c.Key(1), c.Args[3], expiry)
 	return c.OK()
 }
 
 func getSet(c *call) error {
+	c.AnnounceIfMissing(c.Key(1))
 	if err := get(c); err != nil {
 		return err
 	}
@@ -215,6 +234,6 @@ func msetIfFree(c *call) error {
 // storePairs takes the arguments as keys and their new strings.
 func storePairs(c *call) {
 	for i := 1; i < len(c.Args); i += 2 {
-		c.Tx.SetString(c.Key(i), c.Args[i+1], keyspace.NoExpiry)
+		setString(c, c.Key(i), c.Args[i+1], keyspace.NoExpiry)
 	}
 }

@@ -104,30 +104,30 @@ func (p *pair) send(relax relaxation, args ...string) testkit.Reply {
 // sendRandom is send for a generated command. It leaves out those to which
 // Redis gives no reply or two, after which its connection is out of step,
 // and those that it gets wrong.
-func (p *pair) sendRandom(relax relaxation, args []string) {
+func (p *pair) sendRandom(relax relaxation, args []string) (reply testkit.Reply) {
 	p.t.Helper()
 	index := func(word string) int {
 		return slices.IndexFunc(args, func(arg string) bool { return strings.EqualFold(arg, word) })
 	}
 	if p.inTransaction && index("AUTH") >= 0 {
-		return // if it fails, the reply to EXEC lacks an element
+		return reply // if it fails, the reply to EXEC lacks an element
 	}
 	if hasSpoiltScript(args) {
-		return
+		return reply
 	}
 	if popsAtRandom(args) {
-		return // the servers' sets would differ from then on
+		return reply // the servers' sets would differ from then on
 	}
 	if setsHugeIndex(args) {
-		return
+		return reply
 	}
 	for i, arg := range args[:len(args)-1] {
 		takesDigest := strings.EqualFold(arg, "IFDEQ") || strings.EqualFold(arg, "IFDNE")
 		if takesDigest && len(args[i+1]) != len(digestOfA) && index("GET") >= 0 {
-			return // SET answers with the old value, and then with an error
+			return reply // SET answers with the old value, and then with an error
 		}
 	}
-	p.send(relax, args...)
+	return p.send(relax, args...)
 }
 
 // setsHugeIndex is true of an LSET that Redis gets wrong: on a short list, it

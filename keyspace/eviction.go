@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cellserver/cellserver/internal/config"
+	"github.com/cellserver/cellserver/internal/event"
 	"github.com/cellserver/cellserver/internal/table"
 )
 
@@ -165,6 +166,7 @@ func (tx *Tx) evict() (freed int64, _ evictionOutcome) {
 		tx.noteChangeBy(nil, tx.shard(key.shard()), key.name)
 		t.Remove(rec)
 		tx.ks.evicted.Add(1)
+		tx.Notify(event.Evicted, "evicted", key)
 	}
 	return freed, evictedOne
 }

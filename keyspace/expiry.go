@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cellserver/cellserver/internal/event"
 	"github.com/cellserver/cellserver/internal/table"
 )
 
@@ -112,4 +113,5 @@ func (tx *Tx) noteExpired(s *shard, name []byte) {
 	s.expired++
 	tx.emitKey("DEL", name)
 	tx.noteChangeBy(nil, s, name)
+	tx.Notify(event.Expired, "expired", Key{name: name})
 }

@@ -38,6 +38,7 @@ type Keyspace struct {
 	shardSeed uint32
 	tableSeed maphash.Seed
 	observer  atomic.Pointer[func(name []byte, origin any)]
+	events    announcer
 	snapshot  atomic.Pointer[Snapshot]
 	copying   atomic.Pointer[textCopy]
 	eviction  atomic.Pointer[eviction]

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 
+	"github.com/cellserver/cellserver/internal/event"
 	"github.com/cellserver/cellserver/internal/table"
 )
 
@@ -33,6 +34,9 @@ func (tx *Tx) EditParts(key Key, length int, parts ...[2]int) []byte {
 		before := tx.usedIn(t)
 		rec = t.Adopt(key.hash, key.name, rec, &table.Entry{Text: tx.padded(v.Text, length), Expiry: v.Expiry})
 		tx.added += tx.usedIn(t) - before
+	}
+	if !v.Exists {
+		tx.Notify(event.New, "new", key)
 	}
 	tx.noteWrite(rec, !v.Exists)
 	tx.noteChange(tx.shard(key.shard()), key.name)

@@ -44,6 +44,7 @@ type Tx struct {
 	foundHash uint64
 	foundAt   table.Place
 	logged    int
+	announced bool // since Release
 	// These are read with the clock.
 	tick      uint32
 	eviction  *eviction
@@ -164,6 +165,9 @@ func (tx *Tx) Release() {
 	tx.dropPrepared()
 	tx.ks.gate.leave(tx.mode)
 	tx.mode = outside
+	if tx.announced {
+		tx.deliverEvents()
+	}
 }
 
 func (tx *Tx) firstShard(set Shards) *shard {

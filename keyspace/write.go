@@ -1,6 +1,7 @@
 package keyspace
 
 import (
+	"github.com/cellserver/cellserver/internal/event"
 	"github.com/cellserver/cellserver/internal/table"
 	"github.com/cellserver/cellserver/internal/util/invariants"
 	"github.com/cellserver/cellserver/internal/util/number"
@@ -178,12 +179,17 @@ func (tx *Tx) put(key Key, e *table.Entry) {
 func (tx *Tx) findForOverwrite(key Key) (*table.Table, table.Record) {
 	tx.noteChange(tx.shard(key.shard()), key.name)
 	t := tx.ensureTable(key.shard())
+	var rec table.Record
 	if key.hash == tx.foundHash {
-		if rec := t.FindAt(tx.foundAt, key.name); rec.Found() {
-			return t, rec
-		}
+		rec = t.FindAt(tx.foundAt, key.name)
 	}
-	return t, t.Find(key.hash, key.name)
+	if !rec.Found() {
+		rec = t.Find(key.hash, key.name)
+	}
+	if tx.Announces(event.New | event.Expired) {
+		tx.announceOverwrite(key, rec)
+	}
+	return t, rec
 }
 
 func (tx *Tx) ensureTable(index uint8) *table.Table {

@@ -214,7 +214,7 @@ func (b *batch) forgetRequests() {
 
 func (b *batch) send() {
 	b.Tx.Release()
-	b.Engine.hub.deliver()
+	b.Engine.hub.Deliver()
 	if b.Out.Overflowed {
 		b.dropReplies()
 	}
@@ -256,7 +256,7 @@ func (b *batch) recycle() {
 func (b *batch) endOnPanic() {
 	if cause := recover(); cause != nil {
 		b.Tx.Release()
-		b.Engine.hub.deliver()
+		b.Engine.hub.Deliver()
 		b.Session.closing = true
 		b.Engine.host.Log.Error("closing a connection after a panic",
 			"client", b.Session.id, "panic", cause, "stack", string(debug.Stack()))

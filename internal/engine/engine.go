@@ -104,7 +104,9 @@ func New(host Host, table *Table) *Engine {
 
 // ApplySettings passes the settings in force to the keyspace, which does not read them itself.
 func (e *Engine) ApplySettings() {
-	e.keyspace.SetBounds(e.host.Settings.Load().Memory)
+	settings := e.host.Settings.Load()
+	e.keyspace.SetBounds(settings.Memory)
+	e.keyspace.Announce(settings.KeyspaceEvents, &e.hub)
 }
 
 // Host returns what New was given.

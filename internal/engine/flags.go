@@ -3,7 +3,7 @@ package engine
 import "strings"
 
 // Flags describe a command.
-type Flags uint32
+type Flags uint64
 
 // The flags down to AllowBusy are Redis's, and mean what they do there.
 const (
@@ -46,6 +46,8 @@ const (
 	Publishes
 	// KeepsCaching commands do not use up what [Session.SayCaching] said.
 	KeepsCaching
+	// Inspects commands look at a key for an operator, so that a missing one is no event.
+	Inspects
 
 	AnyTime = Loading | Stale
 )
@@ -119,7 +121,7 @@ func (f Flags) impliedCategories() Categories {
 }
 
 // namesOf returns the names whose bits are set, the first name being bit 0.
-func namesOf[Bits ~uint32](set Bits, names string) (chosen []string) {
+func namesOf[Bits ~uint32 | ~uint64](set Bits, names string) (chosen []string) {
 	for i, name := range strings.Fields(names) {
 		if set&(1<<i) != 0 {
 			chosen = append(chosen, name)

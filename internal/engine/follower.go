@@ -28,7 +28,7 @@ func (e *Engine) NewFollower(socket net.Conn) replication.Applier {
 
 func (f follower) Close() { f.Session.Close() }
 
-func (f follower) Deliver() { f.Engine.hub.deliver() }
+func (f follower) Deliver() { f.Engine.hub.Deliver() }
 
 func (f follower) Apply(tx *keyspace.Tx, units []replication.Unit) (err error) {
 	if f.Engine.Stopped() {

@@ -97,8 +97,8 @@ func (h *Hub) post(sessions []*Session, words ...[]byte) (receivers int64) {
 // deliveriesPerTurn are written before other requests get a turn.
 const deliveriesPerTurn = 128
 
-// deliver must follow Publish, with no lock held, before its goroutine next waits.
-func (h *Hub) deliver() {
+// Deliver must follow Publish, with no lock held, before its goroutine next waits.
+func (h *Hub) Deliver() {
 	if !h.anyUndelivered.Load() {
 		return
 	}

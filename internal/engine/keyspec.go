@@ -12,6 +12,8 @@ import (
 type KeySpec struct {
 	First, Step int
 	ToEnd       bool
+	// Spared is how many arguments at the end are no keys, in spite of ToEnd.
+	Spared int
 	// Counted means that the argument at First is the number of keys after it.
 	Counted bool
 	// Use is Redis's flags for what happens to the keys, such as "RW access update".
@@ -26,7 +28,7 @@ func (spec *KeySpec) span(args [][]byte) (first, end int) {
 	case spec.First >= len(args):
 		return 0, 0
 	case spec.ToEnd:
-		return spec.First, len(args)
+		return spec.First, len(args) - spec.Spared
 	case spec.Counted:
 		count, ok := number.ParseInt(args[spec.First])
 		if !ok {

@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 
+	"github.com/cellserver/cellserver/internal/event"
 	"github.com/cellserver/cellserver/internal/util/words"
 	"github.com/cellserver/cellserver/keyspace"
 )
@@ -94,6 +95,9 @@ func (c *Call) shards() (set keyspace.Shards) {
 // execute runs the handler, with the locks held.
 func (c *Call) execute() {
 	s, start := c.Session, len(c.Out.Buf)
+	if c.Tx.Announces(event.KeyMiss) {
+		c.announceMisses()
+	}
 	if err := c.runMetered(); err != nil {
 		c.Out.Buf = c.Out.Buf[:start]
 		c.Fail(err)

@@ -14,32 +14,40 @@ type Event struct {
 	Fields [][]byte
 }
 
+// A Hub takes messages to their subscribers.
+type Hub interface {
+	// Publish may be called under the keyspace's locks.
+	Publish(channel, message []byte) (receivers int64)
+	// Deliver must follow it, with no lock held.
+	Deliver()
+}
+
 // Publish sends the event on each kind of channel that is wanted.
-func (e Event) Publish(wanted Classes, publish func(channel, message []byte)) {
+func (e Event) Publish(wanted Classes, hub Hub) {
 	name := []byte(e.Name)
 	if wanted&byKey != 0 {
-		publish(e.channel("keyspace", e.Key), name)
+		hub.Publish(e.channel("keyspace", e.Key), name)
 	}
 	if wanted&byEvent != 0 {
-		publish(e.channel("keyevent", name), e.Key)
+		hub.Publish(e.channel("keyevent", name), e.Key)
 	}
 	if wanted&fieldChannels == 0 || len(e.Fields) == 0 {
 		return
 	}
 	fields := withLengths(e.Fields...)
 	if wanted&fieldsByKey != 0 {
-		publish(e.channel("subkeyspace", e.Key), joined(name, '|', fields))
+		hub.Publish(e.channel("subkeyspace", e.Key), joined(name, '|', fields))
 	}
 	if wanted&fieldsByEvent != 0 {
-		publish(e.channel("subkeyevent", name), joined(withLengths(e.Key), '|', fields))
+		hub.Publish(e.channel("subkeyevent", name), joined(withLengths(e.Key), '|', fields))
 	}
 	if wanted&byField != 0 && !bytes.ContainsRune(e.Key, '\n') {
 		for _, field := range e.Fields {
-			publish(e.channel("subkeyspaceitem", joined(e.Key, '\n', field)), name)
+			hub.Publish(e.channel("subkeyspaceitem", joined(e.Key, '\n', field)), name)
 		}
 	}
 	if wanted&fieldsByEventAndKey != 0 {
-		publish(e.channel("subkeyspaceevent", joined(name, '|', e.Key)), fields)
+		hub.Publish(e.channel("subkeyspaceevent", joined(name, '|', e.Key)), fields)
 	}
 }
 
