@@ -1,13 +1,13 @@
 package persistence
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 
 	"github.com/cellserver/cellserver/bloom"
+	"github.com/cellserver/cellserver/internal/rdb"
 	"github.com/cellserver/cellserver/persistence/internal/redisaof"
 )
 
@@ -17,9 +17,9 @@ func (l *loader) loadRedisLog(paths []string) error {
 	for i, path := range paths {
 		err := l.read(path, func(file *io.SectionReader) (err error) {
 			var start int64
-			magic := make([]byte, len("VALKEY"))
+			magic := make([]byte, rdb.MagicSize)
 			_, _ = file.ReadAt(magic, 0)
-			if bytes.HasPrefix(magic, []byte("REDIS")) || string(magic) == "VALKEY" {
+			if rdb.HasMagic(magic) {
 				if start, err = l.readKeys(path, file, l.restore); err != nil {
 					return err
 				}

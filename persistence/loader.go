@@ -187,6 +187,9 @@ func (l *loader) verifySnapshot(path string) error {
 // readKeys reads the RDB data that file starts with, and returns where it ends.
 func (l *loader) readKeys(path string, file *io.SectionReader, use func(*rdb.Key)) (end int64, _ error) {
 	r, err := rdb.NewReader(file, file.Size(), l.maxFilterSize)
+	if err == nil {
+		r.TryNewer = l.store.settings().TriesNewerVersions()
+	}
 	databases := l.store.settings().Databases
 	var key rdb.Key
 	for err == nil {

@@ -7,6 +7,9 @@ type Import struct {
 	VersionCheck   string
 }
 
+// TriesNewerVersions reports whether to read a snapshot of a newer version than is known.
+func (i *Import) TriesNewerVersions() bool { return i.VersionCheck == "relaxed" }
+
 func importSettings() []Setting {
 	return []Setting{
 		{Name: "appendfilename", Default: "appendonly.aof", Help: "The name of a Redis's log, to load from.",

@@ -166,7 +166,7 @@ func FuzzPayload(f *testing.F) {
 	}
 	f.Add(filterBody(4, 5, 64, 0))
 	f.Fuzz(func(t *testing.T, body string) {
-		k, err := DecodePayload(payloadOf(body), testLimit, testLimit)
+		k, err := DecodePayload(Relabel(withChecksum(body+"\x63\x00")), testLimit, testLimit)
 		if err != nil {
 			return
 		}

@@ -85,7 +85,7 @@ func TestRecordsAroundKeys(t *testing.T) {
 }
 
 func TestMagic(t *testing.T) {
-	for _, magic := range []string{"REDIS0004", "REDIS0015", "REDIS0080", "VALKEY081"} {
+	for _, magic := range []string{"REDIS0000", "REDIS0015", "REDIS0080", "VALKEY079", "VALKEY081"} {
 		if _, err := load(withChecksum(magic + "\xff")); !errors.Is(err, ErrVersion) {
 			t.Errorf("%s: %v", magic, err)
 		}
@@ -213,12 +213,18 @@ func BenchmarkMillionLimiters(b *testing.B) {
 }
 
 func FuzzFile(f *testing.F) {
+	for version := oldestVersion; version <= newestVersion; version++ {
+		f.Add([]byte(unsummedFile(version)))
+	}
+	f.Add([]byte("REDIS0009" + emptySearch + "\xff"))
 	for _, file := range append(smallFiles(f), readFile(f, "testdata/redis-7.0-unsupported.rdb")) {
 		f.Add(file[:len(file)-checksumSize])
 	}
 	f.Fuzz(func(t *testing.T, unsummed []byte) {
-		if s, err := load(withChecksum(string(unsummed))); err == nil {
-			sameContents(t, mustLoad(t, save(t, s.keys...)), s)
+		for _, file := range [][]byte{unsummed, withChecksum(string(unsummed))} {
+			if s, err := load(file); err == nil {
+				sameContents(t, mustLoad(t, save(t, s.keys...)), s)
+			}
 		}
 	})
 }

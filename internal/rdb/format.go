@@ -1,6 +1,6 @@
 // Package rdb reads and writes Redis's snapshot files and DUMP payloads.
 //
-// It reads what Redis 5 to 8.8 and Valkey to 9.1 write, and writes version 11,
+// It reads what Redis up to 8.8 and Valkey up to 9.1 write, and writes version 11,
 // which both load.
 package rdb
 
@@ -20,12 +20,12 @@ type Key struct {
 }
 
 const (
-	oldestVersion  = 5 // the first with a checksum
-	writtenVersion = 11
-	newestVersion  = 14
-	valkeyVersion  = 80
+	oldestVersion      = 1
+	firstSummedVersion = 5
+	writtenVersion     = 11
+	newestVersion      = 14
+	valkeyVersion      = 80
 
-	magicSize    = 9
 	checksumSize = 8
 
 	// blockSize is how much is read, written and summed at a time. Package

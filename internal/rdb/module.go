@@ -28,6 +28,8 @@ func (id moduleID) String() string {
 		"ReJSON-RL": "JSON",
 		"TSDB-TYPE": "time series",
 		"vectorset": "vector set",
+		"ft_index0": "search index",
+		"scdtype00": "spelling dictionary",
 	}
 	if words, ok := known[id.name()]; ok {
 		return words + " (" + id.name() + ")"
@@ -50,13 +52,28 @@ func (d *decoder) module() (object value.Object, unsupported string) {
 	return object, unsupported
 }
 
-func (d *decoder) skipModuleFields() {
+// skipModuleAux walks past what a module has saved beside the keys, and names it if it holds anything.
+// A module with nothing to save, such as search with no index, writes no field or counts of zero.
+func (d *decoder) skipModuleAux() (unsupported string) {
+	id := moduleID(d.number())
+	d.unsignedField() // whether it comes before or after the keys
+	onlyZeros := d.skipModuleFields()
+	if onlyZeros {
+		return ""
+	}
+	return "auxiliary data of " + id.String()
+}
+
+// skipModuleFields reports whether every field was the integer zero.
+func (d *decoder) skipModuleFields() (onlyZeros bool) {
+	onlyZeros = true
 	for d.err == nil {
+		isZero := false
 		switch tag := d.number(); tag {
 		case tagEnd:
-			return
+			return onlyZeros
 		case tagSigned, tagUnsigned:
-			d.number()
+			isZero = d.number() == 0
 		case tagFloat:
 			d.take(4)
 		case tagDouble:
@@ -66,7 +83,9 @@ func (d *decoder) skipModuleFields() {
 		default:
 			d.fail("a module's value has a field of unknown kind %d", tag)
 		}
+		onlyZeros = onlyZeros && isZero
 	}
+	return false
 }
 
 func (d *decoder) expectTag(want uint64) {

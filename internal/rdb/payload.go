@@ -13,9 +13,30 @@ const footerSize = 2 + checksumSize
 // AppendPayload appends the value of k as DUMP gives it.
 func AppendPayload(dst []byte, k *Key) []byte {
 	start := len(dst)
-	dst = appendValue(append(dst, kindOf(k.Object)), k)
+	return appendFooter(appendValue(append(dst, kindOf(k.Object)), k), start)
+}
+
+// appendFooter ends the payload that begins at start.
+func appendFooter(dst []byte, start int) []byte {
 	dst = binary.LittleEndian.AppendUint16(dst, writtenVersion)
 	return binary.LittleEndian.AppendUint64(dst, updateChecksum(0, dst[start:]))
+}
+
+// Relabel returns payload, or if it is intact and of a later version than the one
+// written, a copy that claims the one written. No encoding that is served differs
+// between them, and every server that reads our snapshots takes the copy.
+func Relabel(payload []byte) []byte {
+	size := len(payload) - footerSize
+	if size < 0 || binary.LittleEndian.Uint16(payload[size:]) <= writtenVersion || !isIntact(payload) {
+		return payload
+	}
+	relabelled := append(make([]byte, 0, len(payload)), payload[:size]...)
+	return appendFooter(relabelled, 0)
+}
+
+func isIntact(payload []byte) bool {
+	summed := len(payload) - checksumSize
+	return checksumAgrees(binary.LittleEndian.Uint64(payload[summed:]), updateChecksum(0, payload[:summed]))
 }
 
 // LeastPayloadSize is most of what AppendPayload would append, found without allocating that.
@@ -53,9 +74,8 @@ func DecodePayload(payload []byte, maxStringSize, maxFilterSize int64) (k Key, e
 	if version > newestVersion && version != valkeyVersion {
 		return k, ErrVersion
 	}
-	summed := len(payload) - checksumSize
-	if !checksumAgrees(binary.LittleEndian.Uint64(payload[summed:]), updateChecksum(0, payload[:summed])) {
-		return k, &DamageError{int64(summed), ErrChecksum.Error()}
+	if !isIntact(payload) {
+		return k, &DamageError{int64(len(payload) - checksumSize), ErrChecksum.Error()}
 	}
 	d := decoder{
 		size:          int64(size),

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"strconv"
-	"strings"
 
 	"github.com/cellserver/cellserver/bloom"
 )
@@ -15,8 +13,11 @@ import (
 type Reader struct {
 	// Aux holds the fields that lead the file, such as "redis-ver".
 	Aux map[string]string
+	// TryNewer lets Next read a version newer than those known, as far as it holds nothing new.
+	TryNewer bool
 
 	d          decoder
+	version    version
 	db         int
 	name, text []byte
 }
@@ -32,31 +33,16 @@ func NewReader(r io.Reader, size, maxFilterSize int64) (*Reader, error) {
 		maxFilterSize: maxFilterSize,
 	}}
 	d := &reader.d
-	d.magic()
+	reader.version = d.magic()
 	for d.peek() == opAux {
 		d.byte()
 		name := string(d.string(&d.first))
 		reader.Aux[name] = string(d.string(&d.first))
 	}
 	if d.err != nil {
-		return nil, d.err
+		return nil, reader.version.explain(d.err)
 	}
 	return reader, nil
-}
-
-func (d *decoder) magic() {
-	magic := string(d.take(magicSize))
-	digits, redis := strings.CutPrefix(magic, "REDIS")
-	if !redis {
-		digits, d.valkey = strings.CutPrefix(magic, "VALKEY")
-	}
-	version, err := strconv.ParseUint(digits, 10, 16)
-	switch {
-	case err != nil || !redis && !d.valkey:
-		d.stop(&DamageError{0, "this is not an RDB file"})
-	case redis && (version < oldestVersion || version > newestVersion), d.valkey && version != valkeyVersion:
-		d.stop(fmt.Errorf("%w %s: the newest are those of Redis 8.8 and Valkey 9.1", ErrVersion, magic))
-	}
 }
 
 // Offset is the number of bytes used so far. After io.EOF it is the snapshot's size.
@@ -67,8 +53,18 @@ func (r *Reader) Offset() int64 { return r.d.offset() }
 //
 // It returns io.EOF once the checksum has matched. After an *UnsupportedError
 // it may be called again. Any other error is final: a *DamageError,
-// bloom.ErrTooLarge, or that of the source.
+// ErrVersion, bloom.ErrTooLarge, or that of the source.
 func (r *Reader) Next(k *Key) error {
+	switch {
+	case !r.version.isNewer():
+		return r.next(k)
+	case r.TryNewer:
+		return r.version.explain(r.next(k))
+	}
+	return r.version.errNewer()
+}
+
+func (r *Reader) next(k *Key) error {
 	d := &r.d
 	var expiry int64
 	var hasMetadata bool
@@ -82,7 +78,7 @@ func (r *Reader) Next(k *Key) error {
 		case opSelect:
 			r.selectDatabase()
 		case opEnd:
-			d.end()
+			d.end(r.version)
 		case opKeyMetadata:
 			if d.valkey {
 				unsupported = d.skipRecord(op)
@@ -135,16 +131,18 @@ func (r *Reader) key(k *Key, kind byte, hasMetadata bool) error {
 	return d.err
 }
 
-func (d *decoder) end() {
+func (d *decoder) end(v version) {
 	offset, want := d.offset(), d.checksum()
-	if !checksumAgrees(d.uint64(), want) {
+	// An old version with room for a checksum may be a later one whose number is damaged.
+	hasChecksum := v.number >= firstSummedVersion || d.remaining() == checksumSize
+	if hasChecksum && !checksumAgrees(d.uint64(), want) {
 		d.stop(&DamageError{offset, ErrChecksum.Error()})
 	}
 	d.stop(io.EOF)
 }
 
-// skipRecord walks past a record that is not a key, and names it unless it is
-// only a hint.
+// skipRecord walks past a record that is not a key, and names it unless
+// nothing of the user's is lost with it.
 func (d *decoder) skipRecord(op byte) (unsupported string) {
 	switch op {
 	case opIdleTime:
@@ -162,9 +160,7 @@ func (d *decoder) skipRecord(op byte) (unsupported string) {
 		d.skipString()
 		return "library of functions"
 	case opModuleAux:
-		id := moduleID(d.number())
-		d.skipModuleFields()
-		return "auxiliary data of " + id.String()
+		return d.skipModuleAux()
 	case opSlotImport:
 		d.skipSlotImport()
 		return "unfinished import of cluster slots"

@@ -103,3 +103,21 @@ func TestSkippingRecordsOfModulesAndClusters(t *testing.T) {
 		expectSkipped(t, withChecksum(records+"\x00\x01k\x01v\xff"), want)
 	}
 }
+
+// The records of the search module, each before its fields, and all that it saves when it is not used.
+const (
+	indexes      = "\xf7\x81\x7e\xdf\xe2\x9d\xd7\xb1\xd0\x18\x02\x01"
+	dictionaries = "\xf7\x81\xb1\xc7\x6d\xca\x97\xb4\xd0\x01\x02"
+	emptySearch  = indexes + "\x02\x00\x00" + dictionaries + "\x01\x00" + dictionaries + "\x02\x02\x00\x00"
+)
+
+func TestModuleRecordsAreRefusedOnlyIfTheyHoldSomething(t *testing.T) {
+	for records, want := range map[string][]string{
+		emptySearch: nil,
+		indexes + "\x02\x01\x05\x03idx\x02\x00\x00":   {"=auxiliary data of search index (ft_index0)"},
+		dictionaries + "\x02\x02\x00\x05\x04word\x00": {"=auxiliary data of spelling dictionary (scdtype00)"},
+		dictionaries + "\x02\x02\x07\x00":             {"=auxiliary data of spelling dictionary (scdtype00)"},
+	} {
+		expectSkipped(t, withChecksum("REDIS0009"+records+"\x00\x01k\x01v\xff"), want...)
+	}
+}

@@ -45,8 +45,15 @@ type snapshot struct {
 
 func load(file []byte) (snapshot, error) { return loadFrom(bytes.NewReader(file), len(file)) }
 
-func loadFrom(source io.Reader, size int) (s snapshot, err error) {
+func loadFrom(source io.Reader, size int) (snapshot, error) {
 	r, err := NewReader(source, int64(size), testLimit)
+	if err != nil {
+		return snapshot{}, err
+	}
+	return readAll(r)
+}
+
+func readAll(r *Reader) (s snapshot, err error) {
 	for err == nil {
 		var k Key
 		var unsupported *UnsupportedError
