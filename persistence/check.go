@@ -31,11 +31,14 @@ func (s *Store) Check(ctx context.Context, repair bool, out io.Writer) error {
 	if err == nil && from == ourLog && len(l.losses) > 0 && v.hasDump {
 		err = l.salvageFromSnapshot(&v)
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case from == nothing && !v.hasDump:
-		return fmt.Errorf("%s holds no snapshot and no log", s.path())
+	}
+	for _, unread := range s.unreadData(&v) {
+		fmt.Fprintf(out, "not read: %s looks like Redis's data (%s names it)\n", unread.path, unread.flags)
+	}
+	if from == nothing && !v.hasDump {
+		return fmt.Errorf("%s holds no snapshot and no log under the names that the settings give", s.path())
 	}
 	var keys int
 	tx.Exclusively(func() {

@@ -17,7 +17,8 @@ import (
 )
 
 const (
-	tempSuffix = ".tmp"
+	tempSuffix     = ".tmp"
+	originalSuffix = ".original"
 
 	writeSize = 64 << 10
 	// Syncing as it goes keeps a large file from holding up the log's syncs at its end.

@@ -18,6 +18,7 @@ const (
 	auxVersion  = "cellserver-ver"
 	auxID       = "cellserver-id"
 	auxImported = "cellserver-imported"
+	auxSought   = "cellserver-sought"
 	auxPosition = "cellserver-log-position"
 )
 
@@ -26,10 +27,12 @@ const (
 type lineage struct {
 	id       string   // chosen when the data set began
 	imported []string // fingerprints of the Redis files that were in the folder then
+	// heededNames is false if the writer looked for Redis's log only under its usual names.
+	heededNames bool
 }
 
 func lineageIn(aux map[string]string) lineage {
-	return lineage{id: aux[auxID], imported: strings.Fields(aux[auxImported])}
+	return lineage{id: aux[auxID], imported: strings.Fields(aux[auxImported]), heededNames: aux[auxSought] != ""}
 }
 
 func (s *Store) aux() map[string]string {
@@ -40,6 +43,7 @@ func (s *Store) aux() map[string]string {
 		auxVersion:   version.Cellserver,
 		auxID:        s.lineage.id,
 		auxImported:  strings.Join(s.lineage.imported, " "),
+		auxSought:    s.redisNames().String(),
 	}
 }
 

@@ -108,7 +108,7 @@ func (s *Store) keepOriginal(ctx context.Context) error {
 		return err
 	}
 	var copied bool // by a save that then failed
-	kept, err := s.freePath(s.settings().SnapshotName+".original", func(taken string) {
+	kept, err := s.freePath(s.settings().SnapshotName+originalSuffix, func(taken string) {
 		digest, _, _ := s.fingerprint(taken)
 		copied = copied || digest == original
 	})

@@ -47,6 +47,11 @@ func (s *Store) Load(ctx context.Context) error {
 	if from != nothing {
 		s.host.Log.Info("loaded", "from", s.describe(&v, from), "keys", keys, "took", time.Since(l.started).Round(time.Millisecond))
 	}
+	if keys == 0 || from != v.own {
+		for _, unread := range s.unreadData(&v) {
+			s.host.Log.Warn("not loading what looks like Redis's data", "file", unread.path, "to load it", unread.flags)
+		}
+	}
 	s.staleLog = v.log.exists() && s.journal.Load() == nil
 	if err = s.applyLogSetting(ctx); !settings.AppendOnly {
 		err = nil // the log stays the newest data until a save succeeds
@@ -76,10 +81,14 @@ func (l *loader) loadFolder() (v survey, from source, err error) {
 		return v, from, err
 	}
 	l.resume()
-	if v.other != nothing && s.countKeys(l.tx) == 0 {
+	switch {
+	case v.other == nothing:
+	case s.countKeys(l.tx) == 0:
 		from, s.lineage.id = v.other, v.otherID
 		err = l.load(&v, from)
-	} else if v.other != nothing && !l.salvaging {
+	case v.overlooked:
+		s.host.Log.Warn("Redis's log is not loaded: an earlier cellserver has gone on without it", "file", s.describe(&v, redisLog))
+	case !l.salvaging:
 		err = s.errTwoDataSets(&v)
 	}
 	if from == snapshotFile && from == v.other && len(v.redisFiles) > 0 {

@@ -36,6 +36,8 @@ type survey struct {
 	other   source
 	otherID string   // if cellserver wrote that too
 	digests []string // of all Redis's files
+	// overlooked means that other is a log under a name for which the writer of own did not look.
+	overlooked bool
 }
 
 // surveyFolder reports a file whose start is unreadable to damaged, and goes on if that returns nil.
@@ -76,7 +78,7 @@ func (s *Store) surveyFolder(damaged func(error) error) (v survey, err error) {
 			return v, err
 		}
 	}
-	if v.redisFiles, err = redisaof.Find(s.host.Files, s.path()); err != nil || len(v.redisFiles) == 0 {
+	if v.redisFiles, err = redisaof.Find(s.host.Files, s.path(), s.redisNames()); err != nil || len(v.redisFiles) == 0 {
 		return v, err
 	}
 	dumpIsNew := v.other == snapshotFile
@@ -86,7 +88,16 @@ func (s *Store) surveyFolder(damaged func(error) error) (v survey, err error) {
 	if dumpIsNew && (!s.settings().AppendOnly || time.Unix(savedAt, 0).After(changed)) {
 		v.other = snapshotFile
 	}
+	if v.other == redisLog && !dumpIsNew && !v.lineage.heededNames {
+		usual, _ := redisaof.Find(s.host.Files, s.path(), redisaof.UsualNames())
+		v.overlooked = !slices.Equal(usual, v.redisFiles)
+	}
 	return v, err
+}
+
+func (s *Store) redisNames() redisaof.Names {
+	settings := s.settings()
+	return redisaof.Names{Folder: settings.RedisLogFolder, File: settings.RedisLogName}
 }
 
 // consider notes files that Redis wrote.

@@ -1,4 +1,3 @@
-// Package redisaof reads the append-only files of Redis and Valkey.
 package redisaof
 
 import (
@@ -6,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,73 +14,7 @@ import (
 	"github.com/cellserver/cellserver/internal/vfs"
 )
 
-const (
-	folderName = "appendonlydir"
-	// loneName is the whole log of a Redis older than 7.0.
-	loneName = "appendonly.aof"
-
-	maxManifestSize = 1 << 20
-)
-
-// Find returns the files to load from dir, in order: those in the manifest of
-// appendonlydir, or else appendonly.aof. It returns none if there is neither.
-func Find(files vfs.FS, dir string) (paths []string, err error) {
-	folder := filepath.Join(dir, folderName)
-	present, err := files.ReadDir(folder)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	if len(present) == 0 {
-		return findLone(files, dir)
-	}
-	manifest, err := chooseManifest(present)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", folder, err)
-	}
-	manifest = filepath.Join(folder, manifest)
-	names, err := readManifest(files, manifest)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", manifest, err)
-	}
-	for _, name := range names {
-		// This also keeps a name from leading out of the folder.
-		if _, found := slices.BinarySearch(present, name); !found {
-			return nil, fmt.Errorf("%s: lists %q, which is not in that folder", manifest, name)
-		}
-		paths = append(paths, filepath.Join(folder, name))
-	}
-	return paths, nil
-}
-
-func findLone(files vfs.FS, dir string) ([]string, error) {
-	present, err := files.ReadDir(dir)
-	if err != nil || !slices.Contains(present, loneName) {
-		return nil, err
-	}
-	return []string{filepath.Join(dir, loneName)}, nil
-}
-
-// chooseManifest goes by the ending, since the rest is Redis's appendfilename.
-func chooseManifest(present []string) (string, error) {
-	var manifests []string
-	for _, name := range present {
-		finished, temporary := strings.CutPrefix(name, "temp-")
-		if temporary && slices.Contains(present, finished) {
-			continue
-		}
-		// Archives made on macOS have a "._" file beside each real one.
-		if strings.HasSuffix(name, ".manifest") && !strings.HasPrefix(name, "._") {
-			manifests = append(manifests, name)
-		}
-	}
-	switch len(manifests) {
-	case 0:
-		return "", errors.New("holds files but no manifest")
-	case 1:
-		return manifests[0], nil
-	}
-	return "", fmt.Errorf("holds the manifests %q: leave only the one to load", manifests)
-}
+const maxManifestSize = 1 << 20
 
 func readManifest(files vfs.FS, path string) (names []string, err error) {
 	file, err := files.OpenFile(path, os.O_RDONLY)

@@ -14,6 +14,11 @@ import (
 // find runs Find on the given files, and returns paths relative to their folder.
 func find(t *testing.T, contents map[string]string) ([]string, error) {
 	t.Helper()
+	return findNamed(t, contents, UsualNames())
+}
+
+func findNamed(t *testing.T, contents map[string]string, names Names) ([]string, error) {
+	t.Helper()
 	dir, files := t.TempDir(), fstest.MapFS{}
 	for name, text := range contents {
 		files[name] = &fstest.MapFile{Data: []byte(text)}
@@ -21,7 +26,7 @@ func find(t *testing.T, contents map[string]string) ([]string, error) {
 	if err := os.CopyFS(dir, files); err != nil {
 		t.Fatal(err)
 	}
-	paths, err := Find(vfs.Disk{}, dir)
+	paths, err := Find(vfs.Disk{}, dir, names)
 	for i, path := range paths {
 		paths[i] = filepath.ToSlash(strings.TrimPrefix(path, dir))
 	}
@@ -85,6 +90,31 @@ func TestFindNeedsExactlyOneManifest(t *testing.T) {
 	} {
 		if _, err := find(t, files); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestFindGoesByTheNamesGiven(t *testing.T) {
+	// Each is loaded only if those before it are not there.
+	places := []struct{ log, manifest string }{
+		{"logs/1", "logs/my.aof.manifest"},
+		{"my.aof", ""},
+		{"logs/2", "logs/other.aof.manifest"},
+		{"appendonlydir/3", "appendonlydir/my.aof.manifest"},
+		{"appendonlydir/4", "appendonlydir/appendonly.aof.manifest"},
+		{"appendonly.aof", ""},
+	}
+	for i, first := range places {
+		files := map[string]string{}
+		for _, place := range places[i:] {
+			files[place.log] = ""
+			if place.manifest != "" {
+				files[place.manifest] = "file " + filepath.Base(place.log) + " seq 1 type i"
+			}
+		}
+		got, err := findNamed(t, files, Names{Folder: "logs", File: "my.aof"})
+		if err != nil || !slices.Equal(got, []string{"/" + first.log}) {
+			t.Errorf("got %q, %v, want %s", got, err, first.log)
 		}
 	}
 }
