@@ -52,6 +52,7 @@ func info(c *call) error {
 		{"Modules", modulesInfo},
 		{"Commandstats", commandStatsInfo},
 		{"Errorstats", errorStatsInfo},
+		{"Latencystats", latencyStatsInfo},
 		{"Cluster", func(_ *call, r *report) { r.add("cluster_enabled", 0) }},
 		{"Keyspace", keyspaceInfo},
 	}
@@ -59,7 +60,8 @@ func info(c *call) error {
 	usual, all := len(c.Args) == 1 || asked("default"), asked("all") || asked("everything")
 	r := report{stats: c.Stats()}
 	for _, section := range sections {
-		if all || usual && section.title != "Commandstats" || asked(strings.ToLower(section.title)) {
+		byCommand := section.title == "Commandstats" || section.title == "Latencystats"
+		if all || usual && !byCommand || asked(strings.ToLower(section.title)) {
 			if r.Len() > 0 {
 				r.WriteString("\r\n")
 			}

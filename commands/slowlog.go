@@ -16,6 +16,8 @@ func watchingCommands() []command {
 		{Name: "slowlog|reset", Arity: 2, Flags: admin | anyTime, Run: slowLogReset, Summary: "Forgets the slow commands."},
 		helpCommand("slowlog", 0),
 		{Name: "latency", Arity: -2, Summary: "Looks at delays."},
+		{Name: "latency|histogram", Arity: -2, Flags: admin | noScript | anyTime, Run: latencyHistogram,
+			Syntax: "[command [command ...]]", Summary: "Counts each command's calls by how long they took."},
 		{Name: "latency|latest", Arity: 2, Flags: admin | noScript | anyTime, Run: latencyLatest,
 			Summary: "Returns the last and the longest delay of each kind."},
 		{Name: "latency|reset", Arity: -2, Flags: admin | noScript | anyTime, Run: latencyReset,

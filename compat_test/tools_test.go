@@ -74,7 +74,8 @@ func TestToolRedisExporter(t *testing.T) {
 		}
 	}
 	for _, want := range []string{"redis_up 1", `redis_commands_total{cmd="get"} 1`, "redis_keyspace_misses_total 1",
-		"redis_slowlog_length ", "redis_memory_used_bytes ", `redis_exporter_last_scrape_error{err=""} 0`} {
+		"redis_slowlog_length ", "redis_memory_used_bytes ", `redis_exporter_last_scrape_error{err=""} 0`,
+		`redis_latency_percentiles_usec{cmd="get",quantile="99.9"} `, `redis_latency_percentiles_usec_count{cmd="get"} 1`} {
 		if !strings.Contains(string(page), "\n"+want) {
 			t.Errorf("no %q among the metrics", want)
 		}

@@ -52,17 +52,15 @@ func (c *Call) runMetered() error {
 	err := c.runHandler()
 	if m.cmd != c.Cmd {
 		m.flush(e)
-		m.cmd = c.Cmd
 	}
+	if weight > 0 {
+		c.noteTime(began, weight)
+	}
+	m.cmd = c.Cmd
 	m.calls++
 	if c.flags.readsKeys() {
 		m.hits += c.Tx.Hits
 		m.misses += c.Tx.Misses
-	}
-	if weight > 0 {
-		took := max(e.host.Clock.Now()-began, 0)
-		m.nanos += took * weight
-		c.noteDuration(time.Duration(took))
 	}
 	if monitors != nil && c.flags&RunsQueue != 0 {
 		c.showMonitors(*monitors) // after the requests that it ran, as in Redis
@@ -73,6 +71,16 @@ func (c *Call) runMetered() error {
 	return err
 }
 
+// noteTime is kept out of its caller's frame, since a decision only just fits a stack of 4 KB.
+//
+//go:noinline
+func (c *Call) noteTime(began, weight int64) {
+	took := time.Duration(max(c.Engine.host.Clock.Now()-began, 0))
+	c.noteLatency(took)
+	c.noteDuration(took)
+	c.meter.nanos += int64(took) * weight
+}
+
 // timingWeight is how many requests this one's time stands for, or 0 if it is not to be timed.
 func (c *Call) timingWeight() int64 {
 	const finest = 1000 // microseconds; a lower threshold could catch a quick command
@@ -80,6 +88,9 @@ func (c *Call) timingWeight() int64 {
 		return 1
 	}
 	m := c.meter
+	if m.cmd != c.Cmd && c.Cmd.stats.latencies.needsSamples() && c.Settings().LatencyTracking {
+		return 1
+	}
 	if m.untilSample > 0 {
 		m.untilSample--
 		return 0

@@ -22,12 +22,17 @@ type stats struct {
 	rejectedClients, slowClients, oversizedClients atomic.Int64
 	// What the totals that are kept elsewhere stood at, at the last ResetStats.
 	connectionsBefore, expiredBefore, evictedBefore, savesBefore, rewritesBefore atomic.Int64
+	// untracked is whether latency-tracking was off at the last timed request.
+	untracked atomic.Bool
 
 	errorsLock   lockorder.Mutex[lockorder.Leaf] // guards errorsByCode
 	errorsByCode map[string]int64
 }
 
-type commandStats struct{ calls, nanos, rejected, failed atomic.Int64 }
+type commandStats struct {
+	calls, nanos, rejected, failed atomic.Int64
+	latencies                      latencies
+}
 
 // Stats are what the server has done since it started, or since ResetStats, and what it is doing.
 type Stats struct {
@@ -76,6 +81,9 @@ func (c *Call) ResetStats() {
 	}
 	for _, total := range totals {
 		total.Store(0)
+	}
+	for _, cmd := range e.table.all {
+		cmd.stats.latencies.reset()
 	}
 	e.node.ResetCounts()
 	_, connections := e.sessions.counts()
