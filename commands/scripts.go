@@ -24,7 +24,7 @@ func scriptCommands() []command {
 			Syntax: "script", Summary: "Caches a script and returns its SHA-1."},
 		{Name: "script|exists", Arity: -3, Flags: noScript, ACL: aclScripting, Run: scriptExists,
 			Syntax: "sha1 [sha1 ...]", Summary: "Tells which scripts are cached."},
-		{Name: "script|flush", Arity: -2, Flags: noScript, ACL: aclScripting, Run: scriptFlush,
+		{Name: "script|flush", Arity: -2, Flags: noScript | logged, ACL: aclScripting, Run: scriptFlush,
 			Syntax: "[ASYNC | SYNC]", Summary: "Empties the cache of scripts."},
 		{Name: "script|kill", Arity: 2, Flags: noScript | allowBusy, ACL: aclScripting, Run: scriptKill,
 			Summary: "Ends a script that has run for too long, unless it has written."},
