@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// Rules may name what Redis has and this server lacks, so that a file written
-// for Redis loads. Any other name is refused, since a misspelt -rule would allow.
+// Rules may name what Redis or Valkey has and this server lacks, so that a file
+// written for them loads. Any other name is refused, since a misspelt -rule would allow.
 
 const redisCategories = "keyspace read write set sortedset list hash string array bitmap hyperloglog geo stream pubsub " +
 	"admin fast slow blocking dangerous connection transaction scripting"
@@ -63,6 +63,12 @@ zrandmember zrange zrangebylex zrangebyscore zrangestore zrank zrem zremrangebyl
 zrevrange zrevrangebylex zrevrangebyscore zrevrank zscan zscore zunion zunionstore
 `
 
+const valkeyCommands = `
+client|capa client|import-source cluster|cancelslotmigrations cluster|flushslot cluster|getslotmigrations
+cluster|migrateslots clusterscan commandlog commandlog|get commandlog|help commandlog|len commandlog|reset delifeq
+script|show
+`
+
 // Categories lists the categories as ACL CAT does.
 func Categories() []string { return append(strings.Fields(redisCategories), "bloom") }
 
@@ -71,10 +77,10 @@ func IsCategory(name string) bool {
 	return slices.Contains(Categories(), name) || among(absentModuleCategories, name)
 }
 
-// IsCommand reports whether a name in lower case is a command or subcommand, here or in Redis.
+// IsCommand reports whether a name in lower case is a command or subcommand, here, in Redis or in Valkey.
 func IsCommand(name string) bool {
 	module, _, dotted := strings.Cut(name, ".")
-	return among(servedCommands, name) || among(redisCommands, name) ||
+	return among(servedCommands, name) || among(redisCommands, name) || among(valkeyCommands, name) ||
 		dotted && among(absentModules, module) && !strings.ContainsAny(name, blanks+"|")
 }
 

@@ -21,6 +21,7 @@ const (
 	errNoPassword refusal = "The password you are trying to remove from the user does not exist"
 	errHash       refusal = "The password hash must be exactly 64 characters and contain only lowercase hexadecimal characters"
 	errSelector   refusal = "Selectors are not supported"
+	errDatabases  refusal = "Restricting a user to some databases is not supported"
 	errTooMany    refusal = "A user can have at most 4096 passwords and rules"
 
 	errAfterAllKeys refusal = "Adding a pattern after the * pattern (or the 'allkeys' flag) is not valid and does not have " +
@@ -66,7 +67,9 @@ func (u *User) With(rules []string) (*User, error) {
 
 func (u *User) apply(rule string) error {
 	switch word := strings.ToLower(rule); word {
-	case "", "clearselectors":
+	case "", "clearselectors", "alldbs":
+	case "resetdbs":
+		return errDatabases
 	case "on", "off":
 		u.enabled = word == "on"
 	case "sanitize-payload", "skip-sanitize-payload":
@@ -84,6 +87,9 @@ func (u *User) apply(rule string) error {
 	case "reset":
 		*u = *New(u.name)
 	default:
+		if strings.HasPrefix(word, "db=") {
+			return errDatabases
+		}
 		return u.applyPrefixed(rule)
 	}
 	return nil
