@@ -9,7 +9,6 @@ package celltest
 
 import (
 	"context"
-	"log/slog"
 	"net"
 	"slices"
 	"testing"
@@ -54,7 +53,7 @@ func Run(t testing.TB, flags ...string) *Server {
 	}
 	settings.Bind, settings.Port = []string{"127.0.0.1"}, int64(listener.Addr().(*net.TCPAddr).Port)
 	store := config.NewStore(settings)
-	log := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: store}))
+	log := store.NewLog(t.Output())
 
 	// Not t.Context: cleanups registered later may still use the server.
 	ctx, stop := context.WithCancel(context.Background())

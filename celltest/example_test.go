@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/redis/go-redis/v9"
+
 	"github.com/cellserver/cellserver/celltest"
 	"github.com/cellserver/cellserver/internal/dev/example"
-	"github.com/redis/go-redis/v9"
 )
 
 // A limit of one login a minute is tested without waiting for a minute.

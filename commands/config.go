@@ -3,6 +3,7 @@ package commands
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/cellserver/cellserver/internal/config"
 	"github.com/cellserver/cellserver/internal/util/glob"
@@ -26,22 +27,32 @@ func configCommands() []command {
 // followsSecretSetting holds even in a malformed request.
 func followsSecretSetting(args [][]byte, i int) bool {
 	name := bytes.ToLower(args[max(i-1, 0)])
-	return bytes.Contains(name, []byte("pass")) || bytes.Contains(name, []byte("auth")) || string(name) == "user"
+	return bytes.Contains(name, []byte("pass")) || bytes.Contains(name, []byte("auth")) || bytes.HasSuffix(name, []byte("user"))
+}
+
+// askedAs returns a setting's name as CONFIG GET shows it, if a pattern finds it.
+// Redis answers an exact name as it was spelled.
+func askedAs(patterns [][]byte, name string, listed bool) (shown string, found bool) {
+	for _, pattern := range patterns {
+		isGlob := bytes.ContainsAny(pattern, "*?[")
+		switch {
+		case isGlob && listed && glob.MatchFold(pattern, []byte(name)):
+			return name, true
+		case !isGlob && words.Is(pattern, name):
+			return string(pattern), true
+		}
+	}
+	return "", false
 }
 
 func configGet(c *call) error {
-	settings, patterns := c.Settings(), c.Args[2:]
+	settings := c.Settings()
 	var pairs []string
-	for _, row := range config.Table() {
+	for _, row := range settings.Known() {
 		for _, name := range row.Names() {
-			i := slices.IndexFunc(patterns, func(pattern []byte) bool { return glob.MatchFold(pattern, []byte(name)) })
-			if i < 0 {
-				continue
+			if shown, found := askedAs(c.Args[2:], name, !slices.Contains(row.Unlisted, name)); found {
+				pairs = append(pairs, shown, row.Get(settings))
 			}
-			if !bytes.ContainsAny(patterns[i], "*?[") {
-				name = string(patterns[i]) // Redis answers an exact name as it was spelled
-			}
-			pairs = append(pairs, name, row.Get(settings))
 		}
 	}
 	c.Out.Map(len(pairs) / 2)
@@ -51,53 +62,81 @@ func configGet(c *call) error {
 	return nil
 }
 
-func configSet(c *call) error {
-	pairs := c.Args[2:]
+// A change is one name and value of CONFIG SET.
+type change struct {
+	row   config.Setting
+	name  string // the row's name or alias, whichever was given
+	value string
+}
+
+func errConfigSet(name, why string) error {
+	return errorf("ERR CONFIG SET failed (possibly related to argument '%s') - %s", name, why)
+}
+
+func parseChanges(settings *config.Settings, pairs [][]byte) (changes []change, err error) {
 	if len(pairs)%2 != 0 {
-		return errSyntax
+		return nil, errSyntax
 	}
-	failed := func(name, why string) error {
-		return errorf("ERR CONFIG SET failed (possibly related to argument '%s') - %s", name, why)
-	}
-	var rows []config.Setting
-	seen := map[string]bool{}
-	for i := 0; i < len(pairs); i += 2 {
-		name := words.Quote(pairs[i])
-		row, known := config.Find(name)
+	for pair := range slices.Chunk(pairs, 2) {
+		spelled := words.Quote(pair[0])
+		name := strings.ToLower(spelled)
+		row, known := settings.Find(name)
 		switch {
 		case !known:
-			return errorf("ERR Unknown option or number of arguments for CONFIG SET - '%s'", name)
+			return nil, errorf("ERR Unknown option or number of arguments for CONFIG SET - '%s'", spelled)
 		case row.Protected:
-			return failed(name, "can't set protected config")
+			return nil, errConfigSet(spelled, "can't set protected config")
 		case !row.Live:
-			return failed(name, "can't set immutable config")
-		case seen[row.Name]:
-			return failed(name, "duplicate parameter")
+			return nil, errConfigSet(spelled, "can't set immutable config")
+		case isAmong(changes, name):
+			return nil, errConfigSet(spelled, "duplicate parameter")
 		}
-		rows, seen[row.Name] = append(rows, row), true
+		changes = append(changes, change{row, name, string(pair[1])})
 	}
-	err := c.Engine.Host().Settings.Update(func(next *config.Settings) error {
-		for i, row := range rows {
-			if err := row.Set(next, string(pairs[2*i+1])); err != nil {
-				return failed(row.Name, err.Error())
-			}
+	return changes, nil
+}
+
+func isAmong(changes []change, name string) bool {
+	return slices.ContainsFunc(changes, func(ch change) bool { return ch.name == name })
+}
+
+func applyChanges(next *config.Settings, changes []change) error {
+	for _, ch := range changes {
+		if err := ch.row.Set(next, ch.value); err != nil {
+			return errConfigSet(ch.name, err.Error())
 		}
-		for _, row := range rows {
-			if row.Apply == nil {
-				continue
-			}
-			if err := row.Apply(next); err != nil {
-				return failed(row.Name, err.Error())
-			}
-		}
-		return nil
-	})
-	c.Engine.ApplySettings()
-	if err == nil && seen["appendonly"] {
-		err = applyLogSetting(c)
 	}
+	for _, ch := range changes {
+		if ch.row.Apply == nil {
+			continue
+		}
+		if err := ch.row.Apply(next); err != nil {
+			return errConfigSet(ch.name, err.Error())
+		}
+	}
+	return nil
+}
+
+func configSet(c *call) error {
+	before := c.Settings()
+	changes, err := parseChanges(before, c.Args[2:])
 	if err != nil {
 		return err
+	}
+	err = c.Engine.Host().Settings.Update(func(next *config.Settings) error { return applyChanges(next, changes) })
+	if err != nil {
+		return err
+	}
+	c.Engine.ApplySettings()
+	for _, ch := range changes {
+		if ch.row.Effect == config.NoEffect && ch.row.Get(before) != ch.row.Get(c.Settings()) {
+			c.Engine.Host().Log.Info("this setting has no effect here", "setting", ch.name)
+		}
+	}
+	if isAmong(changes, "appendonly") {
+		if err := applyLogSetting(c); err != nil {
+			return err
+		}
 	}
 	return c.OK()
 }

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -58,15 +59,29 @@ func TestSettingsReferenceFollowsTheTable(t *testing.T) {
 		"ones. Sizes take Redis's units: `k`, `m` and `g` are powers of 1000, `kb`, `mb` and `gb` of 1024.\n\n" +
 		"| Name | Default | Live | Meaning |\n|---|---|---|---|\n"
 	for _, row := range config.Table() {
-		live := map[bool]string{true: "yes", false: "no"}[row.Live]
-		page += fmt.Sprintf("| `%s` | `%q` | %s | %s |\n", row.Name, row.Default, live, tableCell(row.Description()))
+		page += fmt.Sprintf("| `%s` | `%q` | %s | %s |\n", row.Name, row.Default, yesOrNo(row.Live), tableCell(row.Description()))
 	}
-	ignored, onlyDefault := config.Foreign()
-	page += "\n## Redis's other settings\n\n`CONFIG` does not know these. The file and the flags may give the following only as shown, " +
-		"since ignoring another value would do harm:\n\n`" + strings.Join(onlyDefault, "`, `") + "`.\n\n" +
-		"These have no effect, and the log names those that were given:\n\n`" + strings.Join(ignored, "`, `") + "`.\n"
-	checkPage(t, "../docs/settings.md", page)
+	checkPage(t, "../docs/settings.md", page+foreignSettingsPage())
 }
+
+func foreignSettingsPage() string {
+	tables := map[config.Effect]string{}
+	rows := config.Foreign()
+	slices.SortFunc(rows, func(a, b config.Setting) int { return strings.Compare(a.Name, b.Name) })
+	for _, row := range rows {
+		names := "`" + strings.Join(row.Names(), "`, `") + "`"
+		tables[row.Effect] += fmt.Sprintf("| %s | `%q` | %s | %s |\n", names, row.Default, yesOrNo(row.Live), yesOrNo(row.Unlisted == nil))
+	}
+	const head = "| Names | Default | Live | Listed |\n|---|---|---|---|\n"
+	return "\n## Redis's other settings\n\n" +
+		"The file, the flags and `CONFIG` also know the other settings of Redis 8.8, its modules and Valkey 9.1. Where the two\n" +
+		"servers differ, the default is Redis's. `CONFIG GET` finds one that is not listed only by its exact name.\n\n" +
+		"### Only with their defaults\n\nAny other value is refused, since ignoring it would do harm.\n\n" + head + tables[config.OnlyDefault] +
+		"\n### Without effect\n\nThese are checked, shown by `CONFIG GET` and kept by `CONFIG REWRITE`, and do nothing else. " +
+		"The log names those that\nare given or changed.\n\n" + head + tables[config.NoEffect]
+}
+
+func yesOrNo(yes bool) string { return map[bool]string{true: "yes", false: "no"}[yes] }
 
 func describe(arguments []argument) string {
 	var parts []string

@@ -56,9 +56,14 @@ func run(args []string) (err error) {
 		return err
 	}
 	defer func() {
-		if err != nil && host.Settings.Load().LogFile != "" {
+		if err == nil {
+			return
+		}
+		settings := host.Settings.Load()
+		if settings.LogFile != "" {
 			host.Log.Error("exiting", "error", err)
 		}
+		err = errors.New(settings.ForLog(err.Error()))
 	}()
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
@@ -105,6 +110,6 @@ func newHost(flags []string) (commands.Host, error) {
 	}
 	settings.ContainerLimit = memlimit.OfContainer(os.DirFS("/"))
 	store := config.NewStore(settings)
-	log := newLog(os.Stdout, store)
+	log := store.NewLog(os.Stdout)
 	return commands.Host{Settings: store, Clock: new(clock.Clock), Log: log, Files: vfs.Disk{}}, nil
 }

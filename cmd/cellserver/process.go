@@ -4,13 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"net"
 	"os"
 	"strings"
 
 	"github.com/cellserver/cellserver/commands"
-	"github.com/cellserver/cellserver/internal/config"
 	"github.com/cellserver/cellserver/internal/engine"
 	"github.com/cellserver/cellserver/internal/util/memlimit"
 )
@@ -27,10 +25,6 @@ func (path logFile) Write(message []byte) (int, error) {
 	return n, errors.Join(err, file.Close())
 }
 
-func newLog(out io.Writer, store *config.Store) *slog.Logger {
-	return slog.New(slog.NewTextHandler(out, &slog.HandlerOptions{Level: store}))
-}
-
 // settleIn changes to the data folder, where Redis's relative paths begin, and starts the log.
 func settleIn(host *commands.Host) error {
 	settings := host.Settings.Load()
@@ -41,7 +35,7 @@ func settleIn(host *commands.Host) error {
 		if _, err := file.Write(nil); err != nil {
 			return fmt.Errorf("logfile: %w", err)
 		}
-		host.Log = newLog(file, host.Settings)
+		host.Log = host.Settings.NewLog(file)
 	}
 	if len(settings.Ignored) > 0 {
 		host.Log.Warn("these settings have no effect here", "settings", strings.Join(settings.Ignored, ", "))

@@ -54,13 +54,11 @@ func TestRewrittenSettingsAndRenamedWritesSurviveARestart(t *testing.T) {
 	process := testkit.Run(t, program)
 	conn := testkit.Connect(t, process.Addr)
 	conn.Must("PUT", "k", "value")
-	conn.Must("CONFIG", "SET", "bf-initial-size", "777")
+	conn.Must("CONFIG", "SET", "bf-initial-size", "777", "hz", "444")
 	conn.Must("CONFIG", "REWRITE")
 	process.Kill()
 	conn = testkit.Connect(t, testkit.Run(t, program).Addr)
-	if got := conn.Must("GET", "k").Wire + conn.Must("CONFIG", "GET", "bf-initial-size").Wire; !strings.Contains(got, "value") || !strings.Contains(got, "777") {
-		t.Errorf("got %q", got)
-	}
+	testkit.ExpectParts(t, conn.Must("GET", "k").Wire+conn.Must("CONFIG", "GET", "bf-initial-size", "hz").Wire, "value", "777", "444")
 }
 
 func TestABadRenameStopsIt(t *testing.T) {

@@ -109,10 +109,11 @@ type choice struct {
 func (f choice) String() string { return *f.value }
 
 func (f choice) Set(value string) error {
-	*f.value = strings.ToLower(value)
-	if !slices.Contains(f.choices, *f.value) {
+	i := slices.IndexFunc(f.choices, func(word string) bool { return strings.EqualFold(word, value) })
+	if i < 0 {
 		return errors.New("argument(s) must be one of the following: " + strings.Join(f.choices, ", "))
 	}
+	*f.value = f.choices[i]
 	return nil
 }
 

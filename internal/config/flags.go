@@ -3,19 +3,8 @@ package config
 import (
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 )
-
-// Find returns the row with the given name, in any letter case.
-func Find(name string) (Setting, bool) {
-	rows := Table()
-	i := slices.IndexFunc(rows, func(row Setting) bool { return row.isNamed(strings.ToLower(name)) })
-	if i < 0 {
-		return Setting{}, false
-	}
-	return rows[i], true
-}
 
 // FromFlags reads a command line as redis-server does: perhaps a configuration
 // file, and then each --name followed by its values, up to the next --name.

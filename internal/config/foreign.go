@@ -1,67 +1,99 @@
 package config
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 )
 
-// A foreignSetting is one of Redis's. It counts only if the table has no row of its name.
-type foreignSetting struct {
-	check       func(values []string) error
-	onlyDefault bool
+// An Effect is what a setting does here.
+type Effect uint8
+
+const (
+	// Honoured settings do what they say.
+	Honoured Effect = iota
+	// NoEffect settings are only checked, kept and shown.
+	NoEffect
+	// OnlyDefault settings guard, bound or locate something, or clients rely on
+	// them. Ignoring any other value than the default would do harm.
+	OnlyDefault
+)
+
+// Foreign lists the settings of Redis, its modules and Valkey that are not in Table.
+func Foreign() []Setting {
+	return slices.Concat(onlyDefaultSettings(), redisSettings(), clusterSettings(), valkeySettings(), moduleSettings())
 }
 
-func foreignSettings() map[string]foreignSetting {
-	settings := map[string]foreignSetting{}
-	for names, check := range map[string]func([]string) error{
-		ignoredSwitches: func(values []string) error { return setWords(boolean{new(bool)}, values) },
-		ignoredNumbers:  checkNumber,
-		ignoredWords:    func(values []string) error { return setWords(text{new(string)}, values) },
-		ignoredLists:    func([]string) error { return nil },
-	} {
-		for name := range strings.FieldsSeq(names) {
-			settings[name] = foreignSetting{check: check}
-		}
-	}
-	for name, only := range redisDefaults() {
-		settings[name] = foreignSetting{onlyDefault: true, check: func(values []string) error {
-			value := strings.Join(values, " ")
-			size := memory{value: new(int64)}
-			if err := size.Set(value); err == nil {
-				value = size.String()
-			}
-			if value == only || name != "appenddirname" && strings.EqualFold(value, only) {
-				return nil
-			}
-			return fmt.Errorf("cellserver would not honour this; remove it, or give %s", quote(only))
-		}}
-	}
-	return settings
+// foreign makes a live row without effect. names is a name, and perhaps an alias.
+func foreign(names, initial string, f form) Setting {
+	name, alias, _ := strings.Cut(names, " ")
+	return Setting{Name: name, Alias: alias, Default: initial, Live: true, Effect: NoEffect, form: f,
+		field: func(s *Settings) field { return keptValue{s, name, initial, f} }}
 }
 
-func checkNumber(values []string) error {
-	if (memory{value: new(int64)}).Set(strings.TrimPrefix(strings.Join(values, " "), "-")) != nil {
-		return errors.New("argument must be a number")
+// only makes a row that refuses a well-formed value other than its default.
+func only(names, initial string, f form) Setting {
+	isDefault := func(value string) bool { return value == initial }
+	row := foreign(names, initial, f.where(isDefault, "cellserver would not honour this; remove it, or give "+redisError(quote(initial))))
+	row.Effect = OnlyDefault
+	return row
+}
+
+func (row Setting) immutable() Setting {
+	row.Live = false
+	return row
+}
+
+func (row Setting) hidden() Setting {
+	row.Unlisted = row.Names()
+	return row
+}
+
+// A keptValue is the field of a foreign row.
+type keptValue struct {
+	settings      *Settings
+	name, initial string
+	form          form
+}
+
+func (f keptValue) String() string { return f.settings.keptOr(f.name, f.initial) }
+
+func (f keptValue) Set(value string) error {
+	value, err := f.form.read(f.settings, value)
+	if err != nil {
+		return err
 	}
+	next := map[string]string{} // the old map is shared with the settings in use
+	maps.Copy(next, f.settings.kept)
+	next[f.name] = value
+	f.settings.kept = next
 	return nil
 }
 
-// Foreign lists Redis's settings that have no row: those that are ignored, and,
-// as lines, those that are accepted only with one value.
-func Foreign() (ignored, onlyDefault []string) {
-	settings, defaults := foreignSettings(), redisDefaults()
-	for _, row := range Table() {
-		delete(settings, row.Name)
+func (s *Settings) keptOr(name, initial string) string {
+	if value, given := s.kept[name]; given {
+		return value
 	}
-	for _, name := range slices.Sorted(maps.Keys(settings)) {
-		if settings[name].onlyDefault {
-			onlyDefault = append(onlyDefault, name+" "+quote(defaults[name]))
-		} else {
-			ignored = append(ignored, name)
-		}
+	return initial
+}
+
+// setForeign lets a start go on past a value that is of the right kind and could
+// have no effect anyway, since what is valid differs between servers and releases.
+func (l *loader) setForeign(row Setting, d directive) error {
+	if len(d.values) > 1 && !row.form.manyWords {
+		return errOneValue
 	}
-	return ignored, onlyDefault
+	err := row.Set(l.settings, d.value())
+	switch {
+	case row.Effect == OnlyDefault:
+		return err
+	case err == nil:
+		l.ignore(d.name)
+	case row.form.kind != nil && !row.form.kind.MatchString(d.value()):
+		return err
+	default:
+		l.ignore(fmt.Sprintf("%s (not kept: %v)", d.name, err))
+	}
+	return nil
 }

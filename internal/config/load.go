@@ -18,7 +18,8 @@ type Source struct {
 	Ignored []string
 	Renames []Rename
 
-	workDir string // where the program was started
+	workDir string    // where the program was started
+	learned []Setting // rows for the settings of modules that only the file or the flags name
 }
 
 // A Rename is a rename-command line. An empty To removes the command.
@@ -40,8 +41,6 @@ func (r Rename) hasLineIn(renames []Rename) bool {
 // A loader applies directives in order.
 type loader struct {
 	settings *Settings
-	rows     []Setting
-	foreign  map[string]foreignSetting
 	reading  []string // the files that are open, outermost first
 	includes int
 	lastDir  directive
@@ -51,7 +50,7 @@ type loader struct {
 func newLoader(workDir string) (*loader, error) {
 	settings, err := Defaults()
 	settings.workDir, settings.Dir = workDir, workDir
-	return &loader{settings: settings, rows: Table(), foreign: foreignSettings()}, err
+	return &loader{settings: settings}, err
 }
 
 func (l *loader) loadFile(path string) error {
@@ -96,7 +95,7 @@ func (l *loader) applyAll(directives []directive) error {
 
 var errOneValue = errors.New("too many values")
 
-// handler returns nil for a name that is neither ours nor Redis's.
+// handler returns nil for a name that is neither ours, Redis's nor Valkey's.
 func (l *loader) handler(name string) func(directive) error {
 	switch name {
 	case "include":
@@ -110,14 +109,14 @@ func (l *loader) handler(name string) func(directive) error {
 	case "save":
 		return l.addSaveRules
 	}
-	if i := slices.IndexFunc(l.rows, func(row Setting) bool { return row.isNamed(name) }); i >= 0 {
-		return func(d directive) error { return setWords(l.rows[i].field(l.settings), d.values) }
-	}
-	if setting, known := l.foreign[name]; known {
-		return func(d directive) error {
-			l.ignore(name)
-			return setting.check(d.values)
-		}
+	row, known := l.settings.Find(name)
+	switch {
+	case known && row.Effect == Honoured:
+		return func(d directive) error { return setWords(row.field(l.settings), d.values) }
+	case known:
+		return func(d directive) error { return l.setForeign(row, d) }
+	case unservedSetting.MatchString(name):
+		return l.learnModuleSetting
 	}
 	return nil
 }
@@ -220,31 +219,6 @@ func (l *loader) rename(d directive) error {
 	r := Rename{From: d.values[0], To: d.values[1], Where: d.String(), isFlag: d.where == ""}
 	if !r.isFlag || !r.hasLineIn(l.settings.Renames) {
 		l.settings.Renames = append(l.settings.Renames, r)
-	}
-	return nil
-}
-
-func (l *loader) loadModule(d directive) error {
-	file := filepath.Base(d.values[0])
-	named := func(part string) bool { return strings.Contains(strings.ToLower(file), part) }
-	isBloom := named("redisbloom") || named("rebloom")
-	if !isBloom && !named("redis_cell") && !named("redis-cell") {
-		return fmt.Errorf("cannot load %q: redis-cell and RedisBloom are built in, and no other module runs here", file)
-	}
-	l.ignore("loadmodule " + file)
-	if !isBloom {
-		return nil
-	}
-	// RedisBloom's arguments are older names for settings.
-	names := map[string]string{"error_rate": "bf-error-rate", "initial_size": "bf-initial-size", "cf_max_expansions": "cf-max-expansions"}
-	for pair := range slices.Chunk(d.values[1:], 2) {
-		name, known := names[strings.ToLower(pair[0])]
-		if !known || len(pair) < 2 {
-			return fmt.Errorf("%.64q is not an argument of RedisBloom followed by its value", pair[0])
-		}
-		if err := l.handler(name)(directive{name: name, values: pair[1:]}); err != nil {
-			return fmt.Errorf("%s: %w", pair[0], err)
-		}
 	}
 	return nil
 }

@@ -32,6 +32,15 @@ func mustLoad(t *testing.T, args ...string) *Settings {
 	return settings
 }
 
+func valueOf(t *testing.T, settings *Settings, name string) string {
+	t.Helper()
+	row, known := settings.Find(name)
+	if !known {
+		t.Fatalf("no setting %s", name)
+	}
+	return row.Get(settings)
+}
+
 func TestAFileGivesItsValues(t *testing.T) {
 	for _, c := range []struct{ file, flags, name, want string }{
 		{"\ufeffPORT 7000\r\n\r\n  # it's a comment\r\n", "", "port", "7000"},
@@ -51,8 +60,7 @@ func TestAFileGivesItsValues(t *testing.T) {
 		{"proto-max-bulk-len 512MB\nreplicaof NO ONE\ncluster-enabled No", "", "port", "6379"},
 	} {
 		inFolder(t, "r.conf", c.file, "d/a.conf", "save 7 7", "d/b.conf", "save 8 8")
-		row, _ := Find(c.name)
-		if got := row.Get(mustLoad(t, strings.Fields("r.conf "+c.flags)...)); got != c.want {
+		if got := valueOf(t, mustLoad(t, strings.Fields("r.conf "+c.flags)...), c.name); got != c.want {
 			t.Errorf("%q %s: %s is %q, want %q", c.file, c.flags, c.name, got, c.want)
 		}
 	}
@@ -67,7 +75,7 @@ func TestABadLineIsNamedWithoutItsSecrets(t *testing.T) {
 		"port":                       "port needs a value",
 		`"" 1`:                       "a setting without a name",
 		"p\x00o\x00":                 "UTF-16",
-		"hz fast":                    "hz: argument must be a number",
+		"hz fast":                    "hz: argument couldn't be parsed into an integer",
 		"daemonize maybe":            "'yes' or 'no'",
 		"save 1":                     "Invalid save parameters",
 		"dir missing":                "missing",
@@ -75,10 +83,10 @@ func TestABadLineIsNamedWithoutItsSecrets(t *testing.T) {
 		"include r.conf":             "includes itself",
 		"include bad.conf":           "bad.conf:1: port",
 		"include many.conf":          "more than 256 files",
-		"loadmodule rejson.so":       `cannot load "rejson.so"`,
+		"loadmodule gears.so":        `cannot load "gears.so"`,
 		"loadmodule redisbloom.so x": "not an argument of RedisBloom",
 		"replicaof primary":          "a host and a port",
-		"replica-read-only no":       "one of the following: yes",
+		"replica-read-only no":       "would not honour",
 		"cluster-enabled yes":        "would not honour",
 		"proto-max-bulk-len 1mb":     "would not honour",
 		"rename-command get":         "its new name",
@@ -119,7 +127,7 @@ func TestWhatHasNoEffectIsListedOnce(t *testing.T) {
 func rewriteWith(t *testing.T, store *Store, pairs ...string) string {
 	t.Helper()
 	for pair := range slices.Chunk(pairs, 2) {
-		row, _ := Find(pair[0])
+		row, _ := store.Load().Find(pair[0])
 		if err := store.Update(func(s *Settings) error { return row.Set(s, pair[1]) }); err != nil {
 			t.Fatal(err)
 		}
@@ -128,7 +136,7 @@ func rewriteWith(t *testing.T, store *Store, pairs ...string) string {
 		t.Fatal(err)
 	}
 	again := mustLoad(t, store.Load().File)
-	for _, row := range Table() {
+	for _, row := range store.Load().Known() {
 		if got, want := row.Get(again), row.Get(store.Load()); got != want {
 			t.Errorf("%s came back as %q, want %q", row.Name, got, want)
 		}

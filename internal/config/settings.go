@@ -19,14 +19,15 @@ type Settings struct {
 	ProcessSettings
 	HTTP
 
-	Port        int64
-	Bind        []string
-	Dir         string
-	Databases   int64
-	RequirePass string
-	LogLevel    string
-	TestClock   bool
-	Debug       string
+	Port         int64
+	Bind         []string
+	Dir          string
+	Databases    int64
+	RequirePass  string
+	LogLevel     string
+	HideUserData bool
+	TestClock    bool
+	Debug        string
 	AccessSettings
 
 	Network
@@ -53,12 +54,14 @@ type Settings struct {
 	BloomCapacity  int64
 	BloomExpansion int64
 	BloomMaxSize   int64
+
+	kept map[string]string // the values that foreign rows were given
 }
 
 // A Setting is a row of the table.
 type Setting struct {
 	Name string
-	// Alias is an older name, or empty.
+	// Alias is an older name or Valkey's, or empty.
 	Alias   string
 	Default string
 	Help    string
@@ -68,11 +71,15 @@ type Setting struct {
 	Protected bool
 	// Apply, if not nil, runs when CONFIG SET has set all its values, and may refuse them.
 	Apply func(*Settings) error
+	// Unlisted are those of its names that CONFIG GET finds by no pattern.
+	Unlisted []string
+	Effect   Effect
 
 	field func(*Settings) field
+	form  form // only of a foreign row
 }
 
-// Table lists every setting, in the order of the documentation.
+// Table lists the settings that are honoured, in the order of the documentation.
 func Table() []Setting {
 	return slices.Concat(
 		generalSettings(),
@@ -106,6 +113,8 @@ func generalSettings() []Setting {
 			field: func(s *Settings) field {
 				return choice{&s.LogLevel, []string{"debug", "verbose", "notice", "warning", "nothing"}}
 			}},
+		{Name: "hide-user-data-from-log", Default: "no", Live: true, Help: "Leaves keys, and whatever else an error quotes, out of the server's messages.",
+			field: func(s *Settings) field { return boolean{&s.HideUserData} }},
 		{Name: "test-clock", Default: "no", Help: "Enables CL.CLOCK, with which tests stop and move the clock.",
 			field: func(s *Settings) field { return boolean{&s.TestClock} }},
 		{Name: "client-output-buffer-limit", Default: "normal 0 0 0 replica 256mb 64mb 60 pubsub 32mb 8mb 60", Live: true,

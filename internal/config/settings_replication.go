@@ -24,20 +24,17 @@ type Replication struct {
 	DisklessSync               bool
 	ReplTimeout, PingPeriod    int64
 	ShutdownTimeout            int64
-
-	replicaReadOnly string
 }
 
 func replicationSettings() []Setting {
 	return []Setting{
 		{Name: "replicaof", Alias: "slaveof", Help: "The host and port of the primary to follow. REPLICAOF changes it.",
 			field: func(s *Settings) field { return &s.ReplicaOf }},
-		{Name: "masteruser", Live: true, Help: "The user as whom a replica logs in to its primary. Empty is the default user.",
+		{Name: "masteruser", Alias: "primaryuser", Live: true, Help: "The user as whom a replica logs in to its primary. Empty is the default user.",
 			field: func(s *Settings) field { return text{&s.PrimaryUser} }},
-		{Name: "masterauth", Live: true, Help: "That user's password.",
+		// Tools that publish CONFIG GET * know to leave out the password only by Redis's name.
+		{Name: "masterauth", Alias: "primaryauth", Unlisted: []string{"primaryauth"}, Live: true, Help: "That user's password.",
 			field: func(s *Settings) field { return text{&s.PrimaryPassword} }},
-		{Name: "replica-read-only", Alias: "slave-read-only", Default: "yes", Live: true, Help: "Only yes: a replica takes no writes.",
-			field: func(s *Settings) field { return choice{&s.replicaReadOnly, []string{"yes"}} }},
 		{Name: "replica-serve-stale-data", Alias: "slave-serve-stale-data", Default: "yes", Live: true,
 			Help:  "Whether a replica answers reads while its link is down. With no, they get MASTERDOWN.",
 			field: func(s *Settings) field { return boolean{&s.ServeStale} }},

@@ -20,10 +20,10 @@ type Watching struct {
 
 func watchingSettings() []Setting {
 	return []Setting{
-		{Name: "slowlog-log-slower-than", Default: "10000", Live: true,
+		{Name: "slowlog-log-slower-than", Alias: "commandlog-execution-slower-than", Default: "10000", Live: true,
 			Help:  "The microseconds from which a command enters SLOWLOG; -1 is never. Under 1000, every command is timed.",
 			field: func(s *Settings) field { return integer{&s.SlowerThan, -1, math.MaxInt64} }},
-		{Name: "slowlog-max-len", Default: "128", Live: true, Help: "How many commands SLOWLOG keeps.",
+		{Name: "slowlog-max-len", Alias: "commandlog-slow-execution-max-len", Default: "128", Live: true, Help: "How many commands SLOWLOG keeps.",
 			field: func(s *Settings) field { return integer{&s.SlowLogLength, 0, math.MaxInt64} }},
 		{Name: "latency-monitor-threshold", Default: "0", Live: true,
 			Help:  "The milliseconds from which a command counts for LATENCY LATEST; 0 is never.",
