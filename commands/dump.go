@@ -16,7 +16,7 @@ func dumpCommands() []command {
 			Syntax: "key", Summary: "Gives a key's value in the form that RESTORE takes."},
 		{Name: "restore", Arity: -4, Flags: write | denyOOM, ACL: aclKeyspace | aclDangerous, Keys: firstKey("OW update"),
 			Run: restore, Syntax: "key ttl serialized-value [REPLACE] [ABSTTL] [IDLETIME seconds] [FREQ frequency]",
-			Summary: "Makes a key from what DUMP gave, here or in Redis or Valkey. IDLETIME and FREQ have no effect."},
+			Summary: "Makes a key from what DUMP gave, here or in Redis or Valkey."},
 	}
 }
 
@@ -34,12 +34,12 @@ func dump(c *call) error {
 }
 
 func restore(c *call) error {
-	replace, unit, err := parseRestoreOptions(c.Args[4:])
+	options, err := parseRestoreOptions(c.Args[4:])
 	if err != nil {
 		return err
 	}
 	key, payload := c.Key(1), c.Args[3]
-	if !replace && c.Tx.Get(key).Exists {
+	if !options.replace && c.Tx.Get(key).Exists {
 		return replyError("BUSYKEY Target key name already exists.")
 	}
 	expiry, err := parseInt(c.Args[2])
@@ -54,7 +54,7 @@ func restore(c *call) error {
 		return payloadError(err)
 	}
 	if expiry != keyspace.NoExpiry {
-		if expiry, err = expiryAt(c, expiry, unit); err != nil {
+		if expiry, err = expiryAt(c, expiry, options.unit); err != nil {
 			return err
 		}
 	}
@@ -72,36 +72,43 @@ func restore(c *call) error {
 		c.Tx.SetObject(key, restored.Object, expiry)
 		c.Tx.Emit([]byte("RESTORE"), c.Args[1], strconv.AppendInt(nil, expiry, 10), payload, []byte("REPLACE"), []byte("ABSTTL"))
 	}
+	c.Tx.SetUsage(key, options.idleSeconds, options.frequency)
 	c.Tx.Notify(event.Generic, "restore", key)
 	announceReplaced(c, key, replaced)
 	return c.OK()
 }
 
-func parseRestoreOptions(args [][]byte) (replace bool, unit timeUnit, err error) {
-	unit = millisFromNow
-	var hasIdleTime, hasFrequency bool
+type restoreOptions struct {
+	replace                bool
+	unit                   timeUnit
+	idleSeconds, frequency int64 // -1 if not given
+}
+
+func parseRestoreOptions(args [][]byte) (o restoreOptions, err error) {
+	o = restoreOptions{unit: millisFromNow, idleSeconds: -1, frequency: -1}
 	for ; len(args) > 0 && err == nil; args = args[1:] {
-		var n int64
 		switch {
 		case is(args[0], "replace"):
-			replace = true
+			o.replace = true
 		case is(args[0], "absttl"):
-			unit = unixMillis
-		case is(args[0], "idletime") && len(args) > 1 && !hasFrequency:
-			args, hasIdleTime = args[1:], true
-			if n, err = parseInt(args[0]); n < 0 {
+			o.unit = unixMillis
+		case is(args[0], "idletime") && len(args) > 1 && o.frequency < 0:
+			args = args[1:]
+			o.idleSeconds, err = parseInt(args[0])
+			if o.idleSeconds < 0 {
 				err = replyError("ERR Invalid IDLETIME value, must be >= 0")
 			}
-		case is(args[0], "freq") && len(args) > 1 && !hasIdleTime:
-			args, hasFrequency = args[1:], true
-			if n, err = parseInt(args[0]); n < 0 || n > 255 {
+		case is(args[0], "freq") && len(args) > 1 && o.idleSeconds < 0:
+			args = args[1:]
+			o.frequency, err = parseInt(args[0])
+			if o.frequency < 0 || o.frequency > 255 {
 				err = replyError("ERR Invalid FREQ value, must be >= 0 and <= 255")
 			}
 		default:
 			err = errSyntax
 		}
 	}
-	return replace, unit, err
+	return o, err
 }
 
 func payloadError(err error) error {

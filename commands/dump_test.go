@@ -60,3 +60,31 @@ func TestReplayedRestoreOutlivesAnExpiryThatIsLifted(t *testing.T) {
 	tx.Release()
 	c.expect("EXISTS list2 text2", ":2")
 }
+
+func TestRestoreGivesTheUsageThatThePolicyKeeps(t *testing.T) {
+	const eighteenDays = 18 * 24 * 3600
+	for _, test := range []struct {
+		policy, option, given, asked string
+		want                         int64
+	}{
+		{"noeviction", "IDLETIME", "1000", "IDLETIME", 1000},
+		{"allkeys-lru", "IDLETIME", "9223372036854775807", "IDLETIME", eighteenDays},
+		{"allkeys-lru", "FREQ", "100", "IDLETIME", 0},
+		{"allkeys-lfu", "FREQ", "255", "FREQ", 255},
+		{"allkeys-lfu", "FREQ", "0", "FREQ", 0},
+		{"allkeys-lfu", "IDLETIME", "1000", "FREQ", 5},
+	} {
+		c := newLoneClient(t, "--maxmemory-policy", test.policy)
+		c.do("RPUSH list a\nSET text v\nCL.THROTTLE limiter 9 1 600")
+		for _, key := range []string{"list", "text", "limiter"} {
+			payload := c.ask("DUMP", key).Text
+			// The second time there is a key to replace, whose own usage must not count.
+			for range 2 {
+				c.ask("RESTORE", key+"2", "0", payload, "REPLACE", test.option, test.given)
+				if got := c.ask("OBJECT", test.asked, key+"2"); got.Wire != fmt.Sprintf(":%d\r\n", test.want) {
+					t.Errorf("%v, for a %s: got %q", test, key, got.Wire)
+				}
+			}
+		}
+	}
+}

@@ -12,6 +12,8 @@ import (
 const (
 	usageTick = 100 * time.Millisecond
 	usageMask = 1<<24 - 1
+	// maxGivenIdle leaves more than a day before the ticks wrap round, and the key looks fresh.
+	maxGivenIdle = 18 * 24 * time.Hour
 
 	newFrequency = 5 // so that a new key is not the first to go
 	maxFrequency = 255
@@ -36,7 +38,28 @@ func (tx *Tx) noteWrite(rec table.Record, isNew bool) {
 			frequency++
 		}
 	}
+	tx.setFrequency(rec, frequency)
+}
+
+func (tx *Tx) setFrequency(rec table.Record, frequency int64) {
 	rec.SetUsage(uint32(tx.minute())<<8 | uint32(frequency))
+}
+
+// SetUsage gives a key a past: under an LFU policy its frequency, and otherwise its idle time.
+// A negative one stands for that of a new key. Replicas keep their own, so there is no effect.
+func (tx *Tx) SetUsage(key Key, idleSeconds, frequency int64) {
+	_, rec := tx.find(key)
+	byFrequency := tx.eviction.order == leastFrequentlyUsed
+	switch {
+	case !rec.Found():
+	case byFrequency && frequency < 0:
+		tx.setFrequency(rec, newFrequency)
+	case byFrequency:
+		tx.setFrequency(rec, min(frequency, maxFrequency))
+	default:
+		idle := time.Duration(min(max(idleSeconds, 0), int64(maxGivenIdle/time.Second))) * time.Second
+		rec.SetUsage((tx.tick - uint32(idle/usageTick)) & usageMask)
+	}
 }
 
 func (tx *Tx) minute() uint16 { return uint16(tx.now / int64(time.Minute)) }
