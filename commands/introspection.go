@@ -135,7 +135,7 @@ func describeCommands(c *call, commands []*command) {
 		c.Out.BulkString(cmd.Name)
 		c.Out.Int(int64(cmd.Arity))
 		flagWords := cmd.Flags.Names()
-		if slices.ContainsFunc(cmd.Keys, func(spec keySpec) bool { return spec.Counted }) {
+		if slices.ContainsFunc(cmd.Keys, isMovable) {
 			flagWords = append(flagWords, "movablekeys")
 		}
 		statusSet(c, flagWords)
@@ -159,18 +159,20 @@ func describeCommands(c *call, commands []*command) {
 // keyRange returns the first key, the last and the step, which is how clients
 // from before key specs find keys.
 func keyRange(cmd *command) [3]int {
-	if len(cmd.Keys) == 0 || cmd.Keys[0].Counted {
+	if len(cmd.Keys) == 0 || isMovable(cmd.Keys[0]) {
 		return [3]int{}
 	}
 	last := cmd.Keys[len(cmd.Keys)-1]
-	if last.Counted {
+	if isMovable(last) {
 		last = cmd.Keys[0]
 	}
 	if last.ToEnd {
 		return [3]int{cmd.Keys[0].First, -1 - last.Spared, last.Step}
 	}
-	return [3]int{cmd.Keys[0].First, last.First, 1}
+	return [3]int{cmd.Keys[0].First, last.First + last.More, 1}
 }
+
+func isMovable(spec keySpec) bool { return spec.Counted || spec.Locate != nil }
 
 func describeKeySpec(c *call, spec keySpec) {
 	section := func(name, kind string, fields int) {
@@ -183,6 +185,11 @@ func describeKeySpec(c *call, spec keySpec) {
 	c.Out.Map(3)
 	c.Out.BulkString("flags")
 	statusSet(c, strings.Fields(spec.Use))
+	if spec.Locate != nil {
+		section("begin_search", "unknown", 0)
+		section("find_keys", "unknown", 0)
+		return
+	}
 	section("begin_search", "index", 1)
 	intField(c, "index", int64(spec.First))
 	if spec.Counted {
@@ -196,7 +203,7 @@ func describeKeySpec(c *call, spec keySpec) {
 	if spec.ToEnd {
 		intField(c, "lastkey", int64(-1-spec.Spared))
 	} else {
-		intField(c, "lastkey", 0)
+		intField(c, "lastkey", int64(spec.More))
 	}
 	intField(c, "keystep", int64(spec.Step))
 	intField(c, "limit", 0)

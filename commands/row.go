@@ -39,6 +39,7 @@ const (
 	publishes       = engine.Publishes
 	keepsCaching    = engine.KeepsCaching
 	inspects        = engine.Inspects
+	memoizes        = engine.Memoizes
 	anyTime         = engine.AnyTime
 )
 

@@ -92,6 +92,12 @@ func (r *Request) deniedTo(u *acl.User) denial {
 	return notDenied
 }
 
+// MayReadAnyKey is for a handler that reads keys which its request does not name.
+func (c *Call) MayReadAnyKey() bool {
+	s := c.Session
+	return c.checks&checkAccess == 0 || !s.restricted.Load() || s.user.Load().MayUseAllKeys(acl.Read)
+}
+
 // explainDenial says, after the prefix, what the user may not use. It leaves any other refusal as it is.
 func (c *Call) explainDenial(refusal error, prefix string) error {
 	switch denied, _ := errors.AsType[denial](refusal); denied {

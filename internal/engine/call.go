@@ -75,6 +75,9 @@ func (c *Call) EmitRequest() { c.Tx.Emit(c.Args...) }
 // script. It shares its locks, so it may neither release them nor wait.
 func (c *Call) Nested() bool { return c.checks&passGate == 0 }
 
+// InScript is true of a request that a script makes.
+func (c *Call) InScript() bool { return c.source == fromScript }
+
 // BesideBusyScript is true while a script that has run for too long has the keyspace.
 func (c *Call) BesideBusyScript() bool { return c.besideBusyScript }
 

@@ -48,6 +48,8 @@ const (
 	KeepsCaching
 	// Inspects commands look at a key for an operator, so that a missing one is no event.
 	Inspects
+	// Memoizes commands are reads that may store their result in the key. They do not fail when the log does.
+	Memoizes
 
 	AnyTime = Loading | Stale
 )

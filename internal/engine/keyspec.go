@@ -11,11 +11,15 @@ import (
 // A KeySpec says which arguments are keys.
 type KeySpec struct {
 	First, Step int
-	ToEnd       bool
+	// More is how many keys follow the first, if their number is fixed.
+	More  int
+	ToEnd bool
 	// Spared is how many arguments at the end are no keys, in spite of ToEnd.
 	Spared int
 	// Counted means that the argument at First is the number of keys after it.
 	Counted bool
+	// Locate, if set, finds a key that has no fixed place. It returns 0 if the request names none.
+	Locate func(args [][]byte) int
 	// Use is Redis's flags for what happens to the keys, such as "RW access update".
 	Use string
 	// AccessFor, if set, tells what one request needs of the keys, where its options narrow Use.
@@ -25,22 +29,36 @@ type KeySpec struct {
 // span returns the keys' indexes as first, first+step and so on, below end.
 func (spec *KeySpec) span(args [][]byte) (first, end int) {
 	switch {
+	case spec.Locate != nil:
+		if at := spec.Locate(args); at > 0 {
+			return at, at + 1
+		}
+		return 0, 0
 	case spec.First >= len(args):
 		return 0, 0
 	case spec.ToEnd:
 		return spec.First, len(args) - spec.Spared
 	case spec.Counted:
-		count, ok := number.ParseInt(args[spec.First])
-		if !ok {
-			// The command will fail, but Redis names its keys by the leading digits.
-			count, ok = leadingInt(args[spec.First])
-		}
-		if !ok || count < 0 || count >= int64(len(args)-spec.First) {
-			return 0, 0
-		}
-		return spec.First + 1, spec.First + 1 + int(count)
+		return spec.countedSpan(args)
 	}
-	return spec.First, spec.First + 1
+	return spec.First, min(spec.First+1+spec.More, len(args))
+}
+
+func (spec *KeySpec) countedSpan(args [][]byte) (first, end int) {
+	count, ok := number.ParseInt(args[spec.First])
+	if !ok && spec.Step == 1 {
+		// The command will fail, but Redis names a plain list of keys by the leading digits.
+		count, ok = leadingInt(args[spec.First])
+	}
+	if !ok || count <= 0 || count > int64(len(args)) {
+		return 0, 0
+	}
+	first = spec.First + 1
+	last := first + (int(count)-1)*spec.Step
+	if last >= len(args) {
+		return 0, 0
+	}
+	return first, last + 1
 }
 
 func leadingInt(arg []byte) (n int64, ok bool) {
