@@ -64,11 +64,9 @@ func replConf(c *call) error {
 		case is(option, "capa"):
 			replica.TakesEndMark = replica.TakesEndMark || is(value, "eof")
 		case is(option, "rdb-only"):
-			flag, err := parseInt(value)
+			flag, err := parseZeroOrOne(value)
 			if err != nil {
 				return err
-			} else if flag != 0 && flag != 1 {
-				return replyError("ERR value is out of range, value must between 0 and 1")
 			}
 			replica.OnlySnapshot = flag == 1
 		case (is(option, "ack") || is(option, "getack")) && !c.Nested():
@@ -78,6 +76,14 @@ func replConf(c *call) error {
 		}
 	}
 	return c.OK()
+}
+
+func parseZeroOrOne(arg []byte) (int64, error) {
+	n, err := parseInt(arg)
+	if err == nil && n != 0 && n != 1 {
+		return 0, replyError("ERR value is out of range, value must between 0 and 1")
+	}
+	return n, err
 }
 
 func partialSync(c *call) error {

@@ -2,9 +2,11 @@ package commands
 
 import (
 	"context"
+	"errors"
 	"math"
 	"time"
 
+	"github.com/cellserver/cellserver/internal/replication"
 	"github.com/cellserver/cellserver/internal/util/number"
 )
 
@@ -13,6 +15,10 @@ func waitCommands() []command {
 		{Name: "wait", Arity: 3, Flags: blocking | endsBatch, ACL: aclConnection, Run: wait,
 			Syntax:  "numreplicas timeout",
 			Summary: "Waits until that many replicas have every write so far, or for that many milliseconds, and counts those that have."},
+		{Name: "waitaof", Arity: 4, Flags: blocking | endsBatch, ACL: aclConnection, Run: waitForLogs,
+			Syntax: "numlocal numreplicas timeout",
+			Summary: "Waits until every write so far is synced in this server's log and those of that many replicas, " +
+				"or for that many milliseconds, and counts the logs that have it."},
 	}
 }
 
@@ -42,6 +48,56 @@ func wait(c *call) error {
 		return func(c *call) error { return c.ReplyInt(count) }
 	})
 	return nil
+}
+
+const errNoLogToWaitFor replyError = "ERR WAITAOF cannot be used when numlocal is set but appendonly is disabled."
+
+func waitForLogs(c *call) error {
+	wanted, err := parseCopies(c.Args[1], c.Args[2])
+	if err != nil {
+		return err
+	}
+	timeout, err := parseTimeout(c, c.Args[3])
+	node := c.Engine.Node()
+	switch {
+	case err != nil:
+		return err
+	case node.Following():
+		return replyError("ERR WAITAOF cannot be used with replica instances. " +
+			"Please also note that writes to replicas are just local and are not propagated.")
+	case wanted.Local > 0 && !c.Settings().AppendOnly:
+		return errNoLogToWaitFor
+	}
+	mark := node.LastWriteToSync()
+	if copies := node.SyncedCopies(mark); copies.Covers(wanted) || c.Nested() {
+		return replyCopies(c, copies)
+	}
+	c.Wait(timeout, func(ctx context.Context) func(*call) error {
+		copies, err := node.WaitSynced(ctx, mark, wanted)
+		switch {
+		case errors.Is(err, replication.ErrLogOff):
+			return func(*call) error { return errNoLogToWaitFor }
+		case err != nil:
+			return unblockedByRole
+		}
+		return func(c *call) error { return replyCopies(c, copies) }
+	})
+	return nil
+}
+
+func parseCopies(localArg, replicasArg []byte) (copies replication.Copies, err error) {
+	local, err := parseZeroOrOne(localArg)
+	if err != nil {
+		return copies, err
+	}
+	replicas, err := parseCount(replicasArg)
+	return replication.Copies{Local: local, Replicas: replicas}, err
+}
+
+func replyCopies(c *call, copies replication.Copies) error {
+	c.Out.Array(2)
+	c.Out.Int(copies.Local)
+	return c.ReplyInt(copies.Replicas)
 }
 
 func unblockedByRole(c *call) error {

@@ -34,6 +34,8 @@ func TestReplication(t *testing.T) {
 		"FailedTransfer": binary.keepsDataWhenATransferFails,
 		"Passwords":      binary.logsInToItsPrimary,
 		"Wait":           binary.waitsForReplicas,
+		"WaitAOF":        binary.waitsForTheLogsOfReplicas,
+		"WaitAOFRole":    binary.stopsWaitingForLogsAsAReplica,
 		"Shutdown":       binary.drainsAtShutdown,
 		"OwnSettings":    binary.followsWhateverItsOwnSettings,
 		"PrimaryRestart": binary.followsARestartedPrimary,

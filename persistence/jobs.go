@@ -146,6 +146,7 @@ func (s *Store) applyLogSetting(ctx context.Context) error {
 		}
 		return nil
 	}
+	s.progress.Wake() // whoever waits for the log waits in vain
 	if j == nil && errorIn(&s.logUnready) == nil && !s.staleLog {
 		return nil
 	}
@@ -172,17 +173,8 @@ func (s *Store) Run(ctx context.Context) {
 	var syncer sync.WaitGroup
 	defer syncer.Wait()
 	syncer.Go(func() { s.writeFullFrames(ctx) })
-	syncer.Go(func() {
-		every(ctx, syncEvery, func() {
-			// Both calls also retry a write that has failed.
-			if j := s.journal.Load(); j != nil && s.settings().Fsync == "no" {
-				_, _ = j.flush()
-			} else if j != nil {
-				_ = j.sync()
-			}
-		})
-	})
-	every(ctx, checkEvery, func() {
+	syncer.Go(func() { every(ctx, syncEvery, s.progress.Hurried(), s.syncLog) })
+	every(ctx, checkEvery, nil, func() {
 		tx := s.host.Keyspace.NewTx()
 		status := s.Status(tx)
 		tx.Release()
@@ -192,6 +184,15 @@ func (s *Store) Run(ctx context.Context) {
 			s.doWhatIsDue(s.jobContext(ctx), status)
 		}
 	})
+}
+
+// syncLog also retries a write that has failed.
+func (s *Store) syncLog() {
+	if j := s.journal.Load(); j != nil && s.settings().Fsync == "no" {
+		_, _ = j.flush() // shows in Faults
+	} else if j != nil {
+		_ = j.sync() // likewise
+	}
 }
 
 // writeFullFrames keeps up with the effects of expiry and eviction.
@@ -208,7 +209,8 @@ func (s *Store) writeFullFrames(ctx context.Context) {
 	}
 }
 
-func every(ctx context.Context, interval time.Duration, do func()) {
+// every calls do at each interval, and when told to by now, until ctx ends.
+func every(ctx context.Context, interval time.Duration, now <-chan struct{}, do func()) {
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	for {
@@ -216,8 +218,9 @@ func every(ctx context.Context, interval time.Duration, do func()) {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
-			do()
+		case <-now:
 		}
+		do()
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"sync/atomic"
 
+	"github.com/cellserver/cellserver/internal/durable"
 	"github.com/cellserver/cellserver/internal/util/lockorder"
 	"github.com/cellserver/cellserver/internal/vfs"
 	"github.com/cellserver/cellserver/keyspace"
@@ -30,7 +31,10 @@ type journal struct {
 	// filled is told of a full frame.
 	filled chan<- struct{}
 
-	appended atomic.Uint64 // transactions
+	// progress is told of syncs. It is nil until the log has a base, without which it would not be loaded.
+	progress atomic.Pointer[durable.Progress]
+
+	appended atomic.Uint64 // transactions, counting on from the journal before
 	written  atomic.Uint64
 	durable  atomic.Uint64 // of those written, the ones known to be synced
 	size     atomic.Int64  // of the file being written
@@ -158,8 +162,20 @@ func (j *journal) flush() (syncLater func() error, err error) {
 	j.writing.Lock()
 	defer j.writing.Unlock()
 	err = j.writeAll(false)
-	file, size := j.file, j.file.size
-	return func() error { return j.abandon(file.syncTo(size)) }, err
+	file, size, written := j.file, j.file.size, j.written.Load()
+	return func() error {
+		err := file.syncTo(size)
+		if err == nil {
+			j.reportSynced(written)
+		}
+		return j.abandon(err)
+	}, err
+}
+
+func (j *journal) reportSynced(transactions uint64) {
+	if progress := j.progress.Load(); progress != nil {
+		progress.Reach(durable.Mark(transactions))
+	}
 }
 
 // sync writes and syncs without holding up the commits meanwhile.
@@ -209,6 +225,7 @@ func (j *journal) succeed(target uint64, synced bool) error {
 	j.written.Store(target)
 	if synced {
 		j.durable.Store(target)
+		j.reportSynced(target)
 	}
 	return nil
 }

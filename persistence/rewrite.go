@@ -95,6 +95,7 @@ func (s *Store) startLog(ctx context.Context) (err error) {
 	snapshot := s.beginSnapshot(tx)
 	tx.Release()
 	if err = s.writeBase(ctx, snapshot, first.generation); err == nil {
+		j.progress.Store(s.progress)
 		err = j.sync()
 	}
 	if err == nil {
@@ -153,6 +154,9 @@ func (s *Store) writeBase(ctx context.Context, snapshot *snapshot, generation ui
 func (s *Store) attachJournal(tx *keyspace.Tx, file *segment) *journal {
 	j := newJournal(file, s.host.Log)
 	j.filled = s.frameFilled
+	s.progress.Follow(&j.appended)
+	j.written.Store(j.appended.Load())
+	j.durable.Store(j.appended.Load())
 	s.journal.Store(j)
 	tx.SetSink(func(effects keyspace.Effects) {
 		if !s.tainted.Load() {
@@ -164,7 +168,10 @@ func (s *Store) attachJournal(tx *keyspace.Tx, file *segment) *journal {
 
 func (s *Store) detachJournal(tx *keyspace.Tx) {
 	if j := s.journal.Load(); j != nil {
-		tx.Exclusively(func() { tx.SetSink(nil) })
+		tx.Exclusively(func() {
+			tx.SetSink(nil)
+			s.progress.Suspend()
+		})
 		// First, since replies may be waiting for it.
 		if err := j.close(); err != nil {
 			setError(&s.unlogged, err)

@@ -148,7 +148,10 @@ func (s *Store) resumeLog(tx *keyspace.Tx, tail logTail) error {
 		s.host.Log.Warn("trimmed a torn tail from the log", "file", path, "offset", tail.size, "bytes", tail.torn)
 	}
 	s.update(func(st *state) { st.BaseSize, st.olderLogs = tail.baseSize, tail.olderLogs })
-	tx.Exclusively(func() { s.attachJournal(tx, last) })
+	tx.Exclusively(func() {
+		s.attachJournal(tx, last).progress.Store(s.progress)
+		s.progress.Reach(s.progress.Mark())
+	})
 	return nil
 }
 

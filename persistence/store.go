@@ -20,6 +20,7 @@ import (
 
 	"github.com/cellserver/cellserver/internal/clock"
 	"github.com/cellserver/cellserver/internal/config"
+	"github.com/cellserver/cellserver/internal/durable"
 	"github.com/cellserver/cellserver/internal/spool"
 	"github.com/cellserver/cellserver/internal/util/lockorder"
 	"github.com/cellserver/cellserver/internal/vfs"
@@ -53,6 +54,7 @@ type Store struct {
 
 	journal     atomic.Pointer[journal] // nil while the log is off
 	frameFilled chan struct{}
+	progress    *durable.Progress
 	// logUnready is why the log on disk does not hold everything yet, or nil.
 	logUnready atomic.Pointer[error]
 	// unlogged is why a journal was closed without its last effects, until a snapshot or a new log holds them.
@@ -91,7 +93,7 @@ type state struct {
 
 // New returns a store that has touched nothing yet. Call Load, then Run.
 func New(host Host) *Store {
-	s := &Store{host: host, frameFilled: make(chan struct{}, 1)}
+	s := &Store{host: host, frameFilled: make(chan struct{}, 1), progress: durable.NewProgress()}
 	s.state.LastSave = host.Clock.Now() / int64(time.Second)
 	return s
 }
@@ -151,6 +153,9 @@ func (s *Store) Commit() error {
 	return cmp.Or(errorIn(&s.logUnready), errorIn(&s.unlogged))
 }
 
+// Progress tells how much of the changes the log has synced.
+func (s *Store) Progress() *durable.Progress { return s.progress }
+
 // Faults tells why the log, and why the last save, is failing. It is cheap.
 func (s *Store) Faults() (log, save error) {
 	if j := s.journal.Load(); j != nil {
@@ -179,7 +184,10 @@ func setError(p *atomic.Pointer[error], err error) {
 
 // Taint keeps the transaction in progress, and all later ones, off the disk.
 // It is for a script that was cut short because the server is stopping.
-func (s *Store) Taint() { s.tainted.Store(true) }
+func (s *Store) Taint() {
+	s.tainted.Store(true)
+	s.progress.Suspend()
+}
 
 // A FinalSave says whether Close saves a snapshot.
 type FinalSave int

@@ -52,10 +52,10 @@ func (s *Session) BecomeReplica(id string, offset int64) error {
 // hearReplica takes a replica's acknowledgements. It runs no command and passes no
 // gate, so that a script or a shutdown does not make the replica seem silent.
 func (s *Session) hearReplica(requests []Request) {
-	acknowledged := int64(-1)
+	ack := replication.NoAck()
 	for _, r := range requests {
-		acknowledged = max(acknowledged, replication.Acknowledged(r.Args))
+		ack.Hear(r.Args)
 	}
-	s.feed.Heard(acknowledged)
+	s.feed.Heard(ack)
 	s.Touch()
 }

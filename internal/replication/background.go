@@ -14,14 +14,13 @@ func signal(c chan struct{}) {
 	}
 }
 
-// every calls do at each interval, and when told to by now, until ctx ends.
-func every(ctx context.Context, interval time.Duration, now <-chan struct{}, do func()) {
+// every calls do at each interval, until ctx ends.
+func every(ctx context.Context, interval time.Duration, do func()) {
 	for ticks := time.Tick(interval); ; do() {
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticks:
-		case <-now:
 		}
 	}
 }

@@ -11,8 +11,6 @@ import (
 	"time"
 
 	"github.com/cellserver/cellserver/internal/spool"
-	"github.com/cellserver/cellserver/internal/util/number"
-	"github.com/cellserver/cellserver/internal/util/words"
 	"github.com/cellserver/cellserver/keyspace"
 )
 
@@ -62,6 +60,7 @@ type Feed struct {
 	// excused is how much of its lag is due to the snapshot, and does not count towards its limit.
 	excused      int64
 	acknowledged int64 // -1 before the first time
+	synced       int64 // by its log; -1 likewise
 	heard        time.Time
 	overSoftFrom time.Time
 }
@@ -75,7 +74,7 @@ func (n *Node) NewFeed(replica Replica, id string, offset int64, abort func()) (
 		return nil, ErrNoPrimary
 	}
 	f := &Feed{Replica: replica, node: n, abort: abort, hurried: make(chan struct{}, 1),
-		overflow: n.folder().NewQueue(), state: awaitingSnapshot, acknowledged: -1, heard: time.Now()}
+		overflow: n.folder().NewQueue(), state: awaitingSnapshot, acknowledged: -1, synced: -1, heard: time.Now()}
 	f.ctx, f.cancel = context.WithCancel(context.Background())
 	if n.continues(id, offset) {
 		f.state, f.greeting, f.source = online, "+CONTINUE "+n.id+"\r\n", n.backlog
@@ -123,30 +122,21 @@ func (f *Feed) Close() {
 	})
 }
 
-// Heard notes a sign of life, and the offset that came with it, or -1.
-func (f *Feed) Heard(offset int64) {
+// Heard notes a sign of life, and what came with it.
+func (f *Feed) Heard(ack Ack) {
 	n := f.node
 	n.lock.Lock()
 	defer n.lock.Unlock()
 	if f.state != sendingSnapshot { // where only progress counts
 		f.heard = time.Now()
 	}
-	if offset >= 0 && f.state != awaitingSnapshot {
-		f.acknowledged = max(f.acknowledged, offset)
+	if ack.Applied >= 0 && f.state != awaitingSnapshot {
+		f.acknowledged = max(f.acknowledged, ack.Applied)
+		f.synced = max(f.synced, ack.Synced)
 		signal(f.hurried)
 		n.countGoodFeeds()
 		n.tellWaiters()
 	}
-}
-
-// Acknowledged returns the offset that a replica's request confirms, or -1 if it is of another kind.
-func Acknowledged(args [][]byte) int64 {
-	if len(args) >= 3 && words.Is(args[0], "replconf") && words.Is(args[1], "ack") {
-		if offset, ok := number.ParseInt(args[2]); ok {
-			return offset
-		}
-	}
-	return -1
 }
 
 // drop needs the node's lock.

@@ -18,7 +18,7 @@ func (f *Feed) sendSnapshot(socket io.Writer) error {
 	n := f.node
 	out := &snapshotWriter{feed: f, socket: socket}
 	out.stopNewlines = sync.OnceFunc(inBackground(func(ctx context.Context) {
-		every(ctx, time.Second, nil, func() { _, _ = out.send([]byte("\n")) }) // the next write meets any error
+		every(ctx, time.Second, func() { _, _ = out.send([]byte("\n")) }) // the next write meets any error
 	}))
 	defer out.stopNewlines()
 	select {

@@ -72,7 +72,7 @@ func (p primary) takeSnapshot(t *testing.T) {
 	if err := copyUpTo(io.Discard, p.replica, []byte(strings.TrimSpace(header[len("$EOF:"):]))); err != nil {
 		t.Fatal(err)
 	}
-	p.feed.Heard(0)
+	p.feed.Heard(Ack{Applied: 0, Synced: -1})
 }
 
 func (p primary) set(size int) {
@@ -146,7 +146,7 @@ func TestWaitCountsOnlyWhatCoversTheWrite(t *testing.T) {
 		p.set(1)
 		mark := p.LastWrite()
 		for acknowledged, want := mark.offset-1, int64(0); want <= 1; acknowledged, want = acknowledged+1, want+1 {
-			time.AfterFunc(time.Millisecond, func() { p.feed.Heard(acknowledged) })
+			time.AfterFunc(time.Millisecond, func() { p.feed.Heard(Ack{Applied: acknowledged, Synced: -1}) })
 			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 			if count, err := p.Wait(ctx, mark, 1); count != want || err != nil {
 				t.Errorf("at offset %d of %d: %d, %v", acknowledged, mark.offset, count, err)

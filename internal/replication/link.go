@@ -109,9 +109,8 @@ func (l *link) connect() error {
 	if err != nil {
 		return errors.Join(err, up.Close())
 	}
-	acks := &acknowledger{now: make(chan struct{}, 1)}
-	acks.offset.Store(-1)
-	defer inBackground(func(ctx context.Context) { every(ctx, time.Second, acks.now, func() { acks.send(up) }) })()
+	acks := newAcknowledger(l.node.host.Store.Progress())
+	defer inBackground(func(ctx context.Context) { acks.run(ctx, up) })()
 	defer up.Close() // first, since an acknowledgement may be stuck
 
 	if offer.snapshot {
@@ -185,10 +184,7 @@ func (l *link) applyStream(up *upstream, acks *acknowledger) error {
 	for asked := true; ; {
 		// A failing disk shows in INFO and heals by itself. Stopping would only lose more.
 		_ = n.host.Store.Commit()
-		acks.offset.Store(offset)
-		if asked {
-			signal(acks.now)
-		}
+		acks.applied(offset, asked)
 		if err := units.fill(); err != nil {
 			return err
 		}

@@ -151,7 +151,7 @@ func (n *Node) setLink(l *link) {
 func (n *Node) Run(ctx context.Context) {
 	var chores sync.WaitGroup
 	defer chores.Wait()
-	chores.Go(func() { every(ctx, time.Second, nil, n.tendFeeds) })
+	chores.Go(func() { every(ctx, time.Second, n.tendFeeds) })
 	for ctx.Err() == nil {
 		var l *link
 		n.locked(func() { l = n.link })

@@ -59,17 +59,8 @@ func (n *Node) await(ctx context.Context, mark Mark, done func() bool) {
 	n.lock.Lock()
 	defer n.lock.Unlock()
 	for !done() && ctx.Err() == nil {
-		if n.backlog != nil && n.asked < mark.offset {
-			n.extend(command("REPLCONF", "GETACK", "*"))
-			n.asked = n.offset
-			for f := range n.liveFeeds {
-				signal(f.hurried)
-			}
-		}
-		if n.confirmed == nil {
-			n.confirmed = make(chan struct{})
-		}
-		news := n.confirmed
+		n.askForAcks(mark)
+		news := n.news()
 		n.lock.Unlock()
 		select {
 		case <-news:
@@ -88,6 +79,24 @@ func (n *Node) confirmations(mark Mark) (count int64) {
 		}
 	}
 	return count
+}
+
+func (n *Node) askForAcks(mark Mark) {
+	if n.backlog != nil && n.asked < mark.offset {
+		n.extend(command("REPLCONF", "GETACK", "*"))
+		n.asked = n.offset
+		for f := range n.liveFeeds {
+			signal(f.hurried)
+		}
+	}
+}
+
+// news returns a channel that tellWaiters closes.
+func (n *Node) news() <-chan struct{} {
+	if n.confirmed == nil {
+		n.confirmed = make(chan struct{})
+	}
+	return n.confirmed
 }
 
 func (n *Node) tellWaiters() {

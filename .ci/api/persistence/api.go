@@ -5,6 +5,7 @@ package persistence
 import "context"
 import "github.com/cellserver/cellserver/internal/clock"
 import "github.com/cellserver/cellserver/internal/config"
+import "github.com/cellserver/cellserver/internal/durable"
 import "github.com/cellserver/cellserver/internal/spool"
 import "github.com/cellserver/cellserver/internal/vfs"
 import "github.com/cellserver/cellserver/keyspace"
@@ -58,6 +59,7 @@ func (*Store) Export(ctx context.Context, w io.Writer, interrupt func(), begin f
 }
 func (*Store) Faults() (log error, save error) { panic(0) }
 func (*Store) Load(ctx context.Context) error  { panic(0) }
+func (*Store) Progress() *durable.Progress     { panic(0) }
 func (*Store) Reload() error                   { panic(0) }
 func (*Store) Replace(ctx context.Context, file *io.SectionReader, begin func() error) (map[string]string, error) {
 	panic(0)
