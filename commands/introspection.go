@@ -112,7 +112,7 @@ func commandGetKeys(c *call) error {
 	}
 	found := newBulkList(c)
 	cmd.KeyIndexes(args, func(i int) { found.add(args[i]) })
-	if found.count == 0 && cmd.Flags&noMandatoryKeys == 0 {
+	if (found.count == 0 || cmd.MiscountsKeys(args)) && cmd.Flags&noMandatoryKeys == 0 {
 		return replyError("ERR Invalid arguments specified for command")
 	}
 	found.finish()

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/cellserver/cellserver/internal/acl"
 	"github.com/cellserver/cellserver/internal/util/number"
@@ -64,6 +65,14 @@ func (spec *KeySpec) countedSpan(args [][]byte) (first, end int) {
 func leadingInt(arg []byte) (n int64, ok bool) {
 	_, err := fmt.Sscanf(words.Quote(arg), "%d", &n)
 	return n, err == nil
+}
+
+// MiscountsKeys reports whether args give a number of keys that names none, or more than follow.
+func (cmd *Command) MiscountsKeys(args [][]byte) bool {
+	return slices.ContainsFunc(cmd.Keys, func(spec KeySpec) bool {
+		first, end := spec.span(args)
+		return spec.Counted && first == end
+	})
 }
 
 // KeyIndexes iterates over the positions of the keys in args.
