@@ -102,6 +102,15 @@ func storeCollection[T any, P collection[T]](c *call, key keyspace.Key, eventNam
 	return c.ReplyInt(int64(object.Len()))
 }
 
+// storeResult is storeCollection at the first key, for a command that names its event, with the effect that repeats it.
+func storeResult[T any, P collection[T]](c *call, result P, done effect) error {
+	err := storeCollection(c, c.Key(1), c.Cmd.Name, result)
+	if result.Len() > 0 {
+		c.Tx.Emit(done...)
+	}
+	return err
+}
+
 // collectionLen is the handler of HLEN and its like.
 func collectionLen[T any, P collection[T]](c *call) error {
 	object, err := readCollection[T, P](c)

@@ -4,7 +4,7 @@ import "github.com/cellserver/cellserver/internal/value"
 
 func setCommands() []command {
 	read, measured := firstKey("RO access"), firstKey("RO")
-	return []command{
+	return append([]command{
 		{Name: "sadd", Arity: -3, Flags: write | denyOOM | fast, ACL: aclSet, Keys: firstKey("RW insert"), Run: editEach((*value.Set).Add),
 			Syntax: "key member [member ...]", Summary: "Adds members, and counts those that are new."},
 		{Name: "srem", Arity: -3, Flags: write | fast, ACL: aclSet, Keys: firstKey("RW delete"), Run: editEach((*value.Set).Delete),
@@ -21,7 +21,7 @@ func setCommands() []command {
 			Syntax: "key [count]", Summary: "Removes members chosen at random, and returns them."},
 		{Name: "sscan", Arity: -3, Flags: readOnly, ACL: aclSet, Keys: read, Run: setScan,
 			Syntax: "key cursor [MATCH pattern] [COUNT count]", Summary: "Lists the members, a few at a time."},
-	}
+	}, setAlgebraCommands()...)
 }
 
 func setHas(c *call) error {
@@ -45,6 +45,10 @@ func setMembers(c *call) error {
 	if err != nil {
 		return err
 	}
+	return replyMembers(c, set)
+}
+
+func replyMembers(c *call, set *value.Set) error {
 	c.Out.Set(set.Len())
 	for member := range set.All() {
 		c.Out.Bulk(member)

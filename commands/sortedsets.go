@@ -14,7 +14,7 @@ func sortedSetCommands() []command {
 		return command{Name: name, Arity: arity, Flags: f, ACL: aclSortedSet, Keys: firstKey(use), Run: run, Syntax: syntax, Summary: summary}
 	}
 	const limit = " [LIMIT offset count]"
-	return []command{
+	return append([]command{
 		row("zadd", -4, write|denyOOM|fast, "RW update", zAdd, "key [NX | XX] [GT | LT] [CH] [INCR] score member [score member ...]",
 			"Adds members to a sorted set, or changes their scores."),
 		row("zincrby", 4, write|denyOOM|fast, "RW access update", zIncrBy, "key increment member", "Adds to a member's score."),
@@ -40,7 +40,7 @@ func sortedSetCommands() []command {
 		row("zpopmax", -2, write|fast, "RW access delete", zPopMax, "key [count]", "Takes the members with the highest scores."),
 		row("zscan", -3, readOnly, "RO access", zScan, "key cursor [MATCH pattern] [COUNT count]",
 			"Lists the members and their scores, a few at a time."),
-	}
+	}, sortedSetAlgebraCommands()...)
 }
 
 type zAddOptions struct{ nx, xx, gt, lt, countChanged, incr bool }

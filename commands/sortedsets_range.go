@@ -201,15 +201,19 @@ func replyRange(c *call, q rangeQuery) error {
 	case q.reverse:
 		ranks = rankSpan{z.Len() - ranks.end, z.Len() - ranks.start}
 	}
-	if q.withScores {
-		replyScored(c, z, ranks, q.reverse, c.Out.RESP3)
-		return nil
+	replyRanks(c, z, ranks, q.reverse, q.withScores)
+	return nil
+}
+
+func replyRanks(c *call, z *value.SortedSet, ranks rankSpan, reverse, withScores bool) {
+	if withScores {
+		replyScored(c, z, ranks, reverse, c.Out.RESP3)
+		return
 	}
 	c.Out.Array(ranks.len())
-	for member := range z.Range(ranks.start, ranks.end, q.reverse) {
+	for member := range z.Range(ranks.start, ranks.end, reverse) {
 		c.Out.Bulk(member)
 	}
-	return nil
 }
 
 // replyScored writes members with their scores, in one flat array or as pairs.

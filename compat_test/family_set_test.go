@@ -8,6 +8,7 @@ import (
 
 func setFamily() family {
 	const key = "(<key>|set|set)" // the shared keys are mostly strings
+	const either = "(<key>|set|set|set2|set2)"
 	return family{
 		name:      "sets",
 		valueType: "set",
@@ -18,6 +19,11 @@ func setFamily() family {
 			{"(SREM|SMISMEMBER) " + key + " {<field>|<integer>}", exactly},
 			{"SISMEMBER " + key + " (<field>|<integer>)", exactly},
 			{"SCARD " + key, exactly},
+			{"SADD set2 {<field>|<integer>}", exactly},
+			// TestSetAlgebraAsInRedis has the order of small results.
+			{"(SUNION|SINTER|SDIFF) {" + either + "}", unordered},
+			{"(SUNIONSTORE|SINTERSTORE|SDIFFSTORE) " + either + " {" + either + "}", exactly},
+			{"SINTERCARD (1|2 " + either + ") " + either + " [{LIMIT <index>}]", exactly},
 			// TestCollectionsAcrossTheirSizes has the order of a small set, and what a scan finds.
 			{"SMEMBERS " + key, unordered},
 			{"SSCAN " + key + " <cursor> " + collectionScanOptions, anyItems},

@@ -22,6 +22,10 @@ func numbered(prefix string, n int) pool {
 
 func sortedSetFamily() family {
 	const limit = "LIMIT <index> <index>"
+	const input, aggregate = " (<zkey>|<zkey>|ranking2|set)", " [AGGREGATE (SUM|MIN|MAX|COUNT)]"
+	const inputs = " (1" + input + "|2" + input + input + "|3" + input + input + input + ")"
+	const weighted = " (1" + input + " [WEIGHTS <score>]|2" + input + input + " [WEIGHTS <score> <score>]|3" +
+		input + input + input + " [WEIGHTS <score> <score> <score>])"
 	return family{
 		name:      "sortedsets",
 		valueType: "zset",
@@ -50,6 +54,12 @@ func sortedSetFamily() family {
 			{"ZRANGE <zkey> (-|+) (-|+) BYLEX [REV] [" + limit + "]", exactly},
 			{"(ZRANGEBYSCORE|ZREVRANGEBYSCORE) <zkey> <scorebound> <scorebound> [WITHSCORES] [" + limit + "]", exactly},
 			{"ZREMRANGEBYRANK <zkey> <index> <index>", exactly},
+			{"ZADD ranking2 {<score> <zmember>} {<score> <field>}", exactly},
+			{"(ZUNION|ZINTER)" + weighted + aggregate + " [WITHSCORES]", exactly},
+			{"(ZUNIONSTORE|ZINTERSTORE) (<zkey>|ranking2)" + weighted + aggregate, exactly},
+			{"(ZDIFF" + inputs + " [WITHSCORES]|ZDIFFSTORE (<zkey>|ranking2)" + inputs + ")", exactly},
+			{"ZINTERCARD" + inputs + " [LIMIT <index>]", exactly},
+			{"(ZUNION|ZINTER|ZDIFF|ZINTERCARD|ZINTERSTORE <zkey>|ZDIFFSTORE <zkey>)" + inputs + " {WEIGHTS {<score>}|AGGREGATE MAX|WITHSCORES|LIMIT 1}", exactly},
 			{"(ZPOPMIN|ZPOPMAX) <zkey> [<index>]", exactly},
 			{"ZSCAN <zkey> <cursor> [{MATCH <pattern>|COUNT <integer>|NOVALUES}]", anyItems}, // TestLargeSortedSetsAsInRedis has the members
 		},
