@@ -34,7 +34,7 @@ func stringCommands() []command {
 			Syntax: "key value", Summary: "Adds to the end of a string."},
 		{Name: "setrange", Arity: 4, Flags: write | denyOOM, ACL: aclString, Keys: firstKey("RW update"), Run: setRange,
 			Syntax: "key offset value", Summary: "Overwrites part of a string, padding it with zeros if need be."},
-	}, compareCommands())
+	}, compareCommands(), lcsCommands())
 }
 
 // replyString answers with a string, or with null if v is anything else.

@@ -25,6 +25,10 @@ func stringWriteCommands() []command {
 			Syntax: "key value [key value ...]", Summary: "Stores several strings at once."},
 		{Name: "msetnx", Arity: -3, Flags: stores, ACL: aclString, Keys: []keySpec{keysFrom(1, 2, "OW insert")}, Run: msetIfFree,
 			Syntax: "key value [key value ...]", Summary: "Stores several strings if none of the keys exists."},
+		{Name: "msetex", Arity: -4, Flags: stores, ACL: aclString, Run: msetExpiring,
+			Keys:    []keySpec{{First: 1, Step: 2, Counted: true, Use: "OW update"}},
+			Syntax:  "numkeys key value [key value ...] [NX | XX] [" + expirySyntax + " | KEEPTTL]",
+			Summary: "Stores several strings with one expiry, or none of them."},
 	}
 }
 

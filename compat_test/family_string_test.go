@@ -3,6 +3,7 @@ package compat_test
 import (
 	"runtime"
 	"strings"
+	"testing"
 )
 
 // What DIGEST gives for the values "a" and "1".
@@ -13,6 +14,9 @@ const (
 
 func stringFamily() family {
 	const condition = "IFEQ <value>|IFNE <value>|IFDEQ <digest>|IFDNE <digest>"
+	const pairs = "(1 <key> <value>|2 <key> <value> <key> <value>)"
+	// Given a date that has passed, Redis's MSETEX stores the keys, and they expire when it gets round to them.
+	const comingExpiry = "EX <seconds>|PX <milliseconds>|EXAT 4102444800|PXAT 4102444800500"
 	integer := mostly(oneOf("0", "1", "-1", "2", "5", "-7", "10", "100"), oneOf(
 		"9223372036854775807", "9223372036854775806", "-9223372036854775808", "-9223372036854775807", "4611686018427387904"))
 	float := mostly(usualFloats(), oneOf("inf", "-inf", "nan", "1e5000", "1e-5000", "0x1p4", "1e", ".", " 1", "1 ", "-0", "+2", "1_0"))
@@ -42,6 +46,9 @@ func stringFamily() family {
 			{"GETEX <key> {" + expiryOption + "|PERSIST|KEEPTTL}", exactly},
 			{"MGET {<key>}", exactly},
 			{"(MSET|MSETNX) {<key> <value>}", exactly},
+			{"MSETEX " + pairs + " [NX|XX] [" + comingExpiry + "|KEEPTTL]", exactly},
+			{"MSETEX " + pairs + " {NX|XX|GET|KEEPTTL|PERSIST|IFEQ a|(" + comingExpiry + ")}", exactly},
+			{"LCS <key> <key> [{LEN|IDX|IDX|WITHMATCHLEN|MINMATCHLEN <index>}]", exactly},
 			{"GETRANGE <key> <index> <index>", exactly},
 			{"SETRANGE <key> <offset> <value>", exactly},
 			{"(INCR|DECR) <key>", exactly},
@@ -62,4 +69,22 @@ func usualFloats() pool {
 		return oneOf(exact...)
 	}
 	return oneOf(append(exact, "0.1", "-0.3", "3.14159265358979323846", "1e-18", "1e30")...)
+}
+
+func TestCommonSubsequencesAsInRedis(t *testing.T) {
+	both := runBoth(t)
+	forEachSeed(t, func(t *testing.T, g *generator) {
+		p := both.compare(t, 2+g.IntN(2)).connect()
+		text := func() string {
+			letters := make([]byte, g.IntN(pick(g, []int{4, 30, 1500})))
+			for i := range letters {
+				letters[i] = "aab\x00"[g.IntN(4)]
+			}
+			return string(letters)
+		}
+		for range 20 {
+			p.send(exactly, "MSET", "a", text(), "b", text())
+			p.same("LCS a b", "LCS a b LEN", "LCS a b IDX", "LCS b a IDX MINMATCHLEN 3 WITHMATCHLEN", "LCS a a IDX")
+		}
+	})
 }

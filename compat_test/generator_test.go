@@ -21,7 +21,10 @@ type family struct {
 }
 
 func families() []family {
-	return []family{stringFamily(), bitFamily(), hashFamily(), setFamily(), listFamily(), sortedSetFamily(), keyFamily(), expiryFamily(), scriptFamily(), transactionFamily(), connectionFamily()}
+	return []family{
+		stringFamily(), bitFamily(), hyperLogLogFamily(), hashFamily(), setFamily(), listFamily(), sortedSetFamily(), sortFamily(),
+		keyFamily(), expiryFamily(), scriptFamily(), transactionFamily(), connectionFamily(),
+	}
 }
 
 // template describes the forms of a command:

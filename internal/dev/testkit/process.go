@@ -96,6 +96,7 @@ func spawn(program Program) (*Process, error) {
 	}
 	argv := slices.Concat(program.Prefix, defaults, program.Flags)
 	p := &Process{Addr: addr, cmd: exec.Command(argv[0], argv[1:]...), dir: dir, exited: make(chan struct{})}
+	p.cmd.Env = append(os.Environ(), "LC_ALL=C") // Redis sorts by the locale
 	p.cmd.Stdout, p.cmd.Stderr = &p.output, &p.output
 	p.cmd.WaitDelay = time.Second // a forked child of Redis may hold the output open
 	p.cmd.SysProcAttr = dieWithParent()
