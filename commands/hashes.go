@@ -28,6 +28,8 @@ func hashCommands() []command {
 			Syntax: "key", Summary: "Returns every field with its value."},
 		{Name: "hdel", Arity: -3, Flags: write | fast, ACL: aclHash, Keys: firstKey("RW delete"), Run: hashDelete,
 			Syntax: "key field [field ...]", Summary: "Deletes fields, and the key with its last one."},
+		{Name: "hgetdel", Arity: -5, Flags: write | fast, ACL: aclHash, Keys: firstKey("RW access delete"), Run: hashGetDelete,
+			Syntax: "key FIELDS numfields field [field ...]", Summary: "Deletes fields, and returns their values."},
 		{Name: "hexists", Arity: 3, Flags: looks, ACL: aclHash, Keys: measured, Run: hashExists,
 			Syntax: "key field", Summary: "Tells whether a field exists."},
 		{Name: "hlen", Arity: 2, Flags: looks, ACL: aclHash, Keys: measured, Run: collectionLen[value.Hash],
@@ -42,6 +44,8 @@ func hashCommands() []command {
 			Syntax: "key field increment", Summary: "Adds to the integer in a field."},
 		{Name: "hincrbyfloat", Arity: 4, Flags: grows, ACL: aclHash, Keys: counted, Run: hashIncrByFloat,
 			Syntax: "key field increment", Summary: "Adds to the floating-point number in a field."},
+		{Name: "hrandfield", Arity: -2, Flags: readOnly, ACL: aclHash, Keys: read, Run: hashRandom,
+			Syntax: "key [count [WITHVALUES]]", Summary: "Returns fields chosen at random. With a negative count they may repeat."},
 		{Name: "hscan", Arity: -3, Flags: readOnly, ACL: aclHash, Keys: read, Run: hashScan,
 			Syntax: "key cursor [MATCH pattern] [COUNT count] [NOVALUES]", Summary: "Lists the fields and values, a few at a time."},
 	}
@@ -59,22 +63,6 @@ func editFields(c *call, eventName string, change func(*value.Hash) (effect, err
 		}
 		c.Tx.NotifyFields(event.Hash, eventName, c.Key(1), fields)
 	})
-}
-
-func hashDelete(c *call) error {
-	var deleted [][]byte
-	announced := c.Tx.Announces(event.Hash)
-	change := func(hash *value.Hash) (effect, error) {
-		before := hash.Len()
-		for _, field := range c.Args[2:] {
-			existed := hash.Delete(field)
-			if existed && announced {
-				deleted = append(deleted, field)
-			}
-		}
-		return requestIf(c, hash.Len() < before), c.ReplyInt(int64(before - hash.Len()))
-	}
-	return editAndAnnounce(c, c.Key(1), change, func() { c.Tx.NotifyFields(event.Hash, "hdel", c.Key(1), deleted) })
 }
 
 func hashSet(c *call) error {
@@ -125,13 +113,17 @@ func hashGet(c *call) error {
 		return err
 	}
 	for _, field := range c.Args[2:] {
-		if text, exists := hash.Get(field); exists {
-			c.Out.Bulk(text)
-		} else {
-			c.Out.Null()
-		}
+		replyField(c, hash, field)
 	}
 	return nil
+}
+
+func replyField(c *call, hash *value.Hash, field []byte) {
+	if text, exists := hash.Get(field); exists {
+		c.Out.Bulk(text)
+	} else {
+		c.Out.Null()
+	}
 }
 
 func hashGetMany(c *call) error {

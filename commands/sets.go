@@ -19,6 +19,10 @@ func setCommands() []command {
 			Syntax: "key", Summary: "Lists the members."},
 		{Name: "spop", Arity: -2, Flags: write | fast, ACL: aclSet, Keys: firstKey("RW access delete"), Run: setPop,
 			Syntax: "key [count]", Summary: "Removes members chosen at random, and returns them."},
+		{Name: "srandmember", Arity: -2, Flags: readOnly, ACL: aclSet, Keys: read, Run: setRandom,
+			Syntax: "key [count]", Summary: "Returns members chosen at random. With a negative count they may repeat."},
+		{Name: "smove", Arity: 4, Flags: write | fast, ACL: aclSet, Keys: []keySpec{keyAt(1, "RW access delete"), keyAt(2, "RW insert")}, Run: setMove,
+			Syntax: "source destination member", Summary: "Moves a member from one set to another."},
 		{Name: "sscan", Arity: -3, Flags: readOnly, ACL: aclSet, Keys: read, Run: setScan,
 			Syntax: "key cursor [MATCH pattern] [COUNT count]", Summary: "Lists the members, a few at a time."},
 	}, setAlgebraCommands()...)
@@ -82,6 +86,40 @@ func setPop(c *call) (err error) {
 			c.Out.Bulk(popped[i])
 		}
 		return effectOnKey(c, "SREM", popped...), nil
+	})
+}
+
+func setMove(c *call) error {
+	member := c.Args[3]
+	source, exists, err := getObject[*value.Set](c, c.Key(1))
+	switch {
+	case err != nil:
+		return err
+	case !exists:
+		return c.ReplyFlag(false) // whatever the destination holds
+	}
+	destination, err := readCollectionAt[value.Set](c, c.Key(2))
+	if err != nil {
+		return err
+	}
+	found := source.Has(member)
+	if !found || source == destination {
+		return c.ReplyFlag(found)
+	}
+	err = editCollection(c, "srem", func(set *value.Set) (effect, error) {
+		set.Delete(member)
+		return effectOnKey(c, "SREM", member), nil
+	})
+	if err != nil {
+		return err
+	}
+	return editCollectionAt(c, c.Key(2), "sadd", func(set *value.Set) (effect, error) {
+		c.Out.Int(1)
+		added := set.Add(member)
+		if !added {
+			return nil, nil
+		}
+		return effect{[]byte("SADD"), c.Args[2], member}, nil
 	})
 }
 

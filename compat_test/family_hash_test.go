@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 // element is a field or a member. The longest makes its collection large.
@@ -14,19 +16,26 @@ func element() pool {
 
 const collectionScanOptions = "[{MATCH <pattern>|COUNT <integer>|NOVALUES|TYPE hash}]"
 
+// anyDrawn is for elements chosen at random. TestRandomElementsAsInRedis has which they may be.
+func anyDrawn(p *pair, got, want testkit.Reply) bool {
+	return want.Kind == '$' || want.Kind == ',' || itemsAgree(p, got, want, func(int) relaxation { return anyDrawn })
+}
+
 func hashFamily() family {
 	const key = "(<key>|hash|hash)" // the shared keys are mostly strings
 	return family{
 		name:      "hashes",
 		valueType: "hash",
 		sameValue: func(p *pair, key string) { p.send(unorderedPairs, "HGETALL", key) },
-		pools:     map[string]pool{"field": element()},
+		pools:     map[string]pool{"field": element(), "draws": oneOf("0", "1", "2", "1000", "-1", "-5")},
 		templates: []template{
 			{"(HSET|HMSET) " + key + " {<field> <value>}", exactly},
 			{"HSET " + key + " {<field> <integer>}", exactly},
 			{"HSETNX " + key + " <field> <value>", exactly},
 			{"(HGET|HEXISTS|HSTRLEN) " + key + " <field>", exactly},
 			{"(HMGET|HDEL) " + key + " {<field>}", exactly},
+			{"HGETDEL " + key + " FIELDS (1|2 <field>|3 <field> <field>) <field>", exactly},
+			{"HRANDFIELD " + key + " [<draws> [WITHVALUES]]", anyDrawn},
 			{"HLEN " + key, exactly},
 			// TestCollectionsAcrossTheirSizes has the order of a small hash, and what a scan finds.
 			{"HGETALL " + key, unorderedPairs},

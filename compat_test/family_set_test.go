@@ -27,6 +27,8 @@ func setFamily() family {
 			// TestCollectionsAcrossTheirSizes has the order of a small set, and what a scan finds.
 			{"SMEMBERS " + key, unordered},
 			{"SSCAN " + key + " <cursor> " + collectionScanOptions, anyItems},
+			{"SMOVE " + either + " " + either + " (<field>|<integer>)", exactly},
+			{"SRANDMEMBER " + key + " [<draws>]", anyDrawn},
 			// All or nothing, so that the sets stay equal. TestPopLeavesWhatItDoesNotReturn has the rest.
 			{"SPOP " + key + " (0|0|-1|1000)", unordered},
 		},

@@ -52,6 +52,11 @@ func sortedSetFamily() family {
 			{"ZRANGE <zkey> <scorebound> <scorebound> BYSCORE [REV] [" + limit + "] [WITHSCORES]", exactly},
 			// Other names mean something only if all scores are equal: TestRangesByNameAsInRedis has them.
 			{"ZRANGE <zkey> (-|+) (-|+) BYLEX [REV] [" + limit + "]", exactly},
+			{"(ZRANGEBYLEX|ZREVRANGEBYLEX) <zkey> (-|+) (-|+) [WITHSCORES|REV|" + limit + "|" + limit + "]", exactly},
+			{"(ZLEXCOUNT|ZREMRANGEBYLEX) <zkey> (-|+) (-|+)", exactly},
+			{"ZRANGESTORE (<zkey>|ranking2) <zkey> <index> <index> [REV|REV|WITHSCORES|" + limit + "]", exactly},
+			{"ZRANGESTORE (<zkey>|ranking2) <zkey> (<scorebound> <scorebound> BYSCORE|(-|+) (-|+) BYLEX) [REV] [" + limit + "]", exactly},
+			{"ZRANDMEMBER <zkey> [<draws> [WITHSCORES]]", anyDrawn},
 			{"(ZRANGEBYSCORE|ZREVRANGEBYSCORE) <zkey> <scorebound> <scorebound> [WITHSCORES] [" + limit + "]", exactly},
 			{"ZREMRANGEBYRANK <zkey> <index> <index>", exactly},
 			{"ZADD ranking2 {<score> <zmember>} {<score> <field>}", exactly},
@@ -64,6 +69,15 @@ func sortedSetFamily() family {
 			{"ZSCAN <zkey> <cursor> [{MATCH <pattern>|COUNT <integer>|NOVALUES}]", anyItems}, // TestLargeSortedSetsAsInRedis has the members
 		},
 	}
+}
+
+// orderOfKeys is for COMMAND GETKEYS. Given a number such as "+1", which the command
+// will refuse, Redis names the destination of ZUNIONSTORE and its like last.
+func orderOfKeys(args []string) relaxation {
+	if len(args) > 2 && strings.HasSuffix(strings.ToUpper(args[0]), "STORE") && len(args[2]) > 1 {
+		return unordered
+	}
+	return exactly
 }
 
 // runOnLarge sends each of the templates to a key that fill has just made large.
@@ -98,7 +112,14 @@ func TestRangesByNameAsInRedis(t *testing.T) {
 		g.pools["name"] = mostly(func(g *generator) string { return pick(g, []string{"[", "("}) + g.pools["zmember"](g) }, oneOf("-", "+", "", "+1"))
 		p.same("FLUSHALL")
 		for range 20 {
-			p.runOnLarge(g, "ZADD z"+strings.Repeat(" 0 <zmember>", 15), []template{{"ZRANGE z <name> <name> BYLEX [REV] [LIMIT <index> <index>]", exactly}})
+			p.runOnLarge(g, "ZADD z"+strings.Repeat(" 0 <zmember>", 5), []template{
+				{"ZRANGE z <name> <name> BYLEX [REV] [LIMIT <index> <index>]", exactly},
+				{"(ZLEXCOUNT z <name> <name>|(ZRANGEBYLEX|ZREVRANGEBYLEX) z <name> <name> [LIMIT <index> <index>])", exactly},
+				{"ZRANGESTORE part z <name> <name> BYLEX [REV] [LIMIT <index> <index>]", exactly},
+			})
+			p.same("ZRANGE part 0 -1 WITHSCORES", "COPY z rest REPLACE")
+			p.send(exactly, g.command(template{syntax: "ZREMRANGEBYLEX rest <name> <name>"})...)
+			p.same("ZRANGE rest 0 -1")
 		}
 	})
 }

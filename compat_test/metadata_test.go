@@ -94,7 +94,8 @@ func TestGetKeysAsInRedis(t *testing.T) {
 	forEachDataTemplate(t, func(t *testing.T, g *generator, tmpl template) {
 		p := both.compare(t, 2).connect()
 		for range *sequencesFlag {
-			p.send(exactly, append([]string{"COMMAND", "GETKEYS"}, g.spoil(g.command(tmpl))...)...)
+			args := g.spoil(g.command(tmpl))
+			p.send(orderOfKeys(args), append([]string{"COMMAND", "GETKEYS"}, args...)...)
 		}
 	})
 }

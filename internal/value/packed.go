@@ -41,6 +41,15 @@ func (p *packed) skip(offset, n int) int {
 	return offset
 }
 
+// offsets lists those of the first of every stride items.
+func (p *packed) offsets(stride int) []int {
+	offsets := make([]int, p.count/stride)
+	for i := 1; i < len(offsets); i++ {
+		offsets[i] = p.skip(offsets[i-1], stride)
+	}
+	return offsets
+}
+
 // find looks for an item among the first of every stride. If it is missing, the
 // offset is end().
 func (p *packed) find(want []byte, stride int) (offset int, found bool) {
