@@ -78,7 +78,7 @@ func (p *syntaxParser) sequence() (arguments []argument) {
 			arguments = p.group(arguments, word == "[")
 		case word == strings.ToUpper(word):
 			arguments = append(arguments, argument{name: strings.ToLower(word), kind: "pure-token", token: word})
-		case strings.HasSuffix(word, "key") || word == "source" || word == "destination":
+		case strings.HasSuffix(strings.TrimRight(word, "12"), "key") || word == "source" || word == "destination":
 			arguments = append(arguments, argument{name: word, kind: "key"})
 		default:
 			arguments = append(arguments, argument{name: word, kind: "string"})

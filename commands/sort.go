@@ -109,9 +109,9 @@ func (o *sortOptions) arrange(c *call, length int, hasOrder bool, between func(s
 		return nil, err
 	}
 	if length >= longSort && o.destination == 0 && !o.getsOtherKeys() && mayFinishUnlocked(c) {
-		err = c.Unlocked(func() { o.sort(items) })
+		err = c.Unlocked(func() { o.sortFirst(end, items) })
 	} else {
-		o.sort(items)
+		o.sortFirst(end, items)
 	}
 	return items[start:end], err
 }
@@ -152,18 +152,34 @@ func (o *sortOptions) weigh(c *call, items []sortItem) error {
 	return nil
 }
 
-func (o *sortOptions) sort(items []sortItem) {
-	direction := 1
-	if o.descending {
-		direction = -1
+func (o *sortOptions) compare(a, b sortItem) int {
+	order := cmp.Compare(a.score, b.score)
+	if order == 0 {
+		order = bytes.Compare(a.text, b.text)
 	}
-	slices.SortFunc(items, func(a, b sortItem) int {
-		order := cmp.Compare(a.score, b.score)
-		if order == 0 {
-			order = bytes.Compare(a.text, b.text)
+	if o.descending {
+		order = -order
+	}
+	return cmp.Or(order, a.position-b.position)
+}
+
+// sortFirst puts the first count of the items in their places, in O(n log count), and spoils the others.
+func (o *sortOptions) sortFirst(count int, items []sortItem) {
+	if count == 0 {
+		return
+	}
+	best, culled := items[:0], false
+	for _, item := range items {
+		if culled && o.compare(item, best[count-1]) > 0 {
+			continue
 		}
-		return cmp.Or(direction*order, a.position-b.position)
-	})
+		if len(best) == 2*count {
+			slices.SortFunc(best, o.compare)
+			best, culled = best[:count], true
+		}
+		best = append(best, item)
+	}
+	slices.SortFunc(best, o.compare)
 }
 
 // results yields what each GET finds for each item.

@@ -65,16 +65,21 @@ func TestDamagedHyperLogLogsAsInRedis(t *testing.T) {
 	both := runBoth(t)
 	forEachSeed(t, func(t *testing.T, g *generator) {
 		p := both.compare(t, 2).connect()
-		g.pools["place"] = numbered("", 30)
-		g.pools["byte"] = func(g *generator) string { return string([]byte{byte(g.IntN(256))}) }
-		for range 30 {
-			p.same("FLUSHALL")
-			for _, syntax := range []string{
-				"PFADD h {{<visitor>}}", "(PFCOUNT h|PING)", "(SETRANGE h <place> <byte>|SETRANGE h <place> <byte>|APPEND h <byte>)",
-				"(PFCOUNT h [none]|PFMERGE h|PFMERGE other h)", "PFADD h <visitor>", "PFCOUNT h", "MGET h other",
-			} {
+		send := func(syntaxes ...string) {
+			for _, syntax := range syntaxes {
 				p.send(exactly, g.command(template{syntax: syntax})...)
 			}
+		}
+		for range 30 {
+			const headerSize = 16
+			send("FLUSHALL", "PFADD h {{<visitor>}}", "(PFCOUNT h|PING)")
+			place := g.IntN(2 * headerSize)
+			p.send(exactly, "SETRANGE", "h", strconv.Itoa(place), string([]byte{byte(g.IntN(256))}))
+			if place >= headerSize {
+				// If the string ends in the middle of a run, Redis writes past its end.
+				p.send(exactly, "APPEND", "h", "\x00")
+			}
+			send("(PFCOUNT h [none]|PFMERGE h|PFMERGE other h)", "PFADD h <visitor>", "PFCOUNT h", "MGET h other")
 		}
 	})
 }
