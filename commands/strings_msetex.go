@@ -33,26 +33,25 @@ func msetExpiring(c *call) error {
 		}
 	}
 	for i := firstPair; i < end; i += 2 {
-		key, text := c.Key(i), c.Args[i+1]
-		switch {
-		case options.expiry.flagged:
-			storeString(c, "set", key, text, c.Tx.Inspect(key).Expiry)
-		case !options.expiry.timed:
-			storeString(c, "set", key, text, keyspace.NoExpiry)
-		case c.Tx.HasPassed(expiry):
-			deleteKey(c, key)
-		default:
-			storeExpiring(c, key, text, expiry)
-		}
+		storeOneOfMany(c, c.Key(i), c.Args[i+1], options.expiry, expiry)
 	}
 	return c.ReplyFlag(true)
 }
 
-// storeExpiring has the events in the order of MSETEX, which is not that of SET.
-func storeExpiring(c *call, key keyspace.Key, text []byte, expiry int64) {
+// storeOneOfMany has the events in the order of MSETEX, which is not that of SET.
+func storeOneOfMany(c *call, key keyspace.Key, text []byte, option expiryOption, expiry int64) {
+	if option.timed && c.Tx.HasPassed(expiry) {
+		deleteKey(c, key)
+		return
+	}
+	if option.flagged {
+		expiry = c.Tx.Inspect(key).Expiry
+	}
 	replaced := replacedType(c, key)
 	c.Tx.SetString(key, text, expiry)
 	announceReplaced(c, key, replaced)
-	c.Tx.Notify(event.Generic, "expire", key)
+	if option.timed {
+		c.Tx.Notify(event.Generic, "expire", key)
+	}
 	c.Tx.Notify(event.String, "set", key)
 }

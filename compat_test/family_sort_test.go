@@ -11,6 +11,7 @@ const sortOptions = "ASC|DESC|LIMIT <index> <index>|GET <sortpattern>"
 
 // sortFamily has keys of its own, which stay small and hold no zero byte. Redis has no fixed order for a large
 // set that is not sorted, or for equal weights under ALPHA, and ALPHA without STORE stops at a zero byte.
+// SORT also ends the compact form of a sorted set there, after which a score of -0 keeps its sign.
 func sortFamily() family {
 	// Redis looks up the weights of a sorted set, and so announces the missing ones, in no fixed order.
 	const byPatterns = "((ids:list|ids:set) [{" + sortOptions + "|BY <sortpattern>}]|ids:zset [{" + sortOptions + "|BY nosort}])"
@@ -24,12 +25,12 @@ func sortFamily() family {
 				oneOf("*", "h:*", "w:*->f", "h:*->", "h:*->g", "h->f*", "w:**", "h:*->f->f")),
 		},
 		templates: []template{
-			{"(RPUSH ids:list {<id>}|SADD ids:set {<id>}|ZADD ids:zset {(1|2|3) <id>})", exactly},
+			{"(RPUSH ids:list {<id>}|SADD ids:set {<id>}|ZUNIONSTORE ids:zset 2 ids:set ids:zset)", exactly},
 			{"(SET w:1 <weight>|SET w:2 <weight>|SET w:10 <weight>|HSET (h:1|h:3|h:-1) f <weight>|DEL <sortable>)", exactly},
 			{"SORT " + byPatterns + " [STORE (<key>|ids:list)]", exactly},
 			{"SORT_RO " + byPatterns, exactly},
 			{"(SORT|SORT_RO) <sortable> ALPHA [{" + sortOptions + "|STORE <key>}]", exactly},
-			{"SORT <key> [{" + sortOptions + "}] [STORE <key> [ALPHA]]", exactly},
+			{"SORT (queue|set|hash|visits) [{" + sortOptions + "}] [STORE <key> [ALPHA]]", exactly},
 		},
 	}
 }
