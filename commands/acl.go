@@ -131,7 +131,7 @@ func aclCategories(c *call) error {
 	case len(c.Args) == 2:
 		return c.ReplyStrings(acl.Categories())
 	case len(c.Args) > 3:
-		return errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Try ACL HELP.", c.Args[1])
+		return errSubcommandArity(c)
 	}
 	category := strings.ToLower(string(c.Args[2]))
 	if !acl.IsCategory(category) {

@@ -13,12 +13,14 @@ import (
 	"github.com/cellserver/cellserver/internal/util/words"
 )
 
+const ownClient = noScript | anyTime | keepsCaching
+
 func clientCommands() []command {
-	const own = noScript | anyTime | keepsCaching
-	const others = own | admin
+	const own, others = ownClient, ownClient | admin
+	const clientType = "TYPE <NORMAL | MASTER | SLAVE | REPLICA | PUBSUB>"
 	help := helpCommand("client", aclConnection)
 	help.Flags |= keepsCaching
-	return []command{
+	return append([]command{
 		{Name: "client", Arity: -2, Summary: "Looks at connections."},
 		{Name: "client|id", Arity: 2, Flags: own, ACL: aclConnection, Run: clientID,
 			Summary: "Returns the connection's id."},
@@ -31,12 +33,12 @@ func clientCommands() []command {
 		{Name: "client|info", Arity: 2, Flags: own, ACL: aclConnection, Run: clientInfo,
 			Summary: "Describes the connection."},
 		{Name: "client|list", Arity: -2, Flags: others, ACL: aclConnection, Run: clientList,
-			Syntax: "[TYPE type | ID client-id [client-id ...]]", Summary: "Describes the connections."},
+			Syntax: "[" + clientType + " | ID client-id [client-id ...]]", Summary: "Describes the connections."},
 		{Name: "client|kill", Arity: -3, Flags: others, ACL: aclConnection, Run: clientKill,
-			Syntax:  "[ip:port] [ID client-id] [TYPE type] [USER username] [ADDR ip:port] [LADDR ip:port] [SKIPME <YES | NO>] [MAXAGE seconds]",
+			Syntax:  "[ip:port] [ID client-id] [" + clientType + "] [USER username] [ADDR ip:port] [LADDR ip:port] [SKIPME <YES | NO>] [MAXAGE seconds]",
 			Summary: "Closes the connections that match."},
 		help,
-	}
+	}, clientModeCommands()...)
 }
 
 const errClientName replyError = "ERR Client names cannot contain spaces, newlines or special characters."
@@ -126,10 +128,11 @@ func describeSessions(c *call, sessions []*engine.Session) error {
 		if p.LastCommand != nil {
 			lastCommand = p.LastCommand.Name
 		}
-		fmt.Fprintf(&lines, "id=%d addr=%s laddr=%s name=%s age=%d idle=%d flags=%s db=%d sub=%d psub=%d ssub=0 "+
+		fmt.Fprintf(&lines, "id=%d addr=%s laddr=%s name=%s age=%d idle=%d flags=%s db=%d sub=%d psub=%d ssub=%d "+
 			"multi=%d watch=%d cmd=%s user=%s redir=%d resp=%d lib-name=%s lib-ver=%s tot-net-in=%d tot-net-out=%d tot-cmds=%d\n",
 			s.ID(), conn.RemoteAddr(), conn.LocalAddr(), p.Name, secondsSince(c, s.Created()), secondsSince(c, p.LastActive),
-			flagLetters(&p, conn), p.DB, p.Subscribed[engine.Channels], p.Subscribed[engine.Patterns], p.Queued, p.Watched, lastCommand,
+			flagLetters(&p, conn), p.DB, p.Subscribed[engine.Channels], p.Subscribed[engine.Patterns], p.Subscribed[engine.ShardChannels],
+			p.Queued, p.Watched, lastCommand,
 			s.UserName(), redirection(p.Tracking), protocolNumber(p.RESP3), p.LibName, p.LibVersion, p.BytesIn, p.BytesOut, p.Commands)
 	}
 	c.Out.Verbatim(lines.String())
@@ -140,8 +143,8 @@ func flagLetters(p *engine.Profile, conn Conn) string {
 	tracks := p.Tracking != nil
 	_, unixSocket := conn.LocalAddr().(*net.UnixAddr)
 	letters := wordsIf(wordIf{"S", p.Peer == engine.ReplicaPeer}, wordIf{"M", p.Peer == engine.PrimaryPeer},
-		wordIf{"P", p.Subscribed != [2]int{}}, wordIf{"x", p.Queued >= 0}, wordIf{"b", p.Blocked}, wordIf{"t", tracks},
+		wordIf{"P", p.Subscribes()}, wordIf{"x", p.Queued >= 0}, wordIf{"b", p.Blocked}, wordIf{"t", tracks},
 		wordIf{"R", tracks && p.Tracking.RedirectBroken.Load()}, wordIf{"B", tracks && p.Tracking.Broadcast},
-		wordIf{"U", unixSocket})
+		wordIf{"U", unixSocket}, wordIf{"e", p.NoEvict}, wordIf{"T", p.NoTouch})
 	return cmp.Or(strings.Join(letters, ""), "N")
 }

@@ -9,10 +9,12 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 // writeExamples has requests for every command that writes, one for each way in which it can change a key.
-// K is tried with each of startingKeys, and J is another key, which holds a string or nothing.
+// K is tried with each of startingKeys, and J is another key, which holds a string or nothing. N is a database.
 var writeExamples = slices.Concat(stringAndKeyExamples, hashAndSetExamples, []string{
 	"CL.THROTTLE K 9 1 600", "CL.THROTTLE K 9 1 600 -9",
 	"CL.LIMIT 1 K BUCKET 1 600000 CAPACITY 9", "CL.LIMIT 1 K LEAKY 1 600000 QUEUE 9", "CL.LIMIT 1 K BUCKET 1 600000 COST -9",
@@ -20,6 +22,9 @@ var writeExamples = slices.Concat(stringAndKeyExamples, hashAndSetExamples, []st
 	"BF.RESERVE K 0.01 10", "BF.ADD K x", "BF.MADD K a x y z", "BF.INSERT K CAPACITY 1 ITEMS x y z", "BF.INSERT K NONSCALING CAPACITY 1 ITEMS x y",
 	"BF.LOADCHUNK K 1 HEADER", "BF.LOADCHUNK K 3 xy",
 	"LPUSH K x", "RPUSH K x y", "LPOP K", "LPOP K 9", "RPOP K 2", "LSET K -1 x", "LTRIM K 1 1", "LTRIM K 9 9", "LREM K 0 a",
+	"LPUSHX K x", "RPUSHX K x y", "LINSERT K AFTER b x", "LMOVE K J LEFT RIGHT", "LMOVE K K RIGHT LEFT", "RPOPLPUSH K J",
+	"BLMOVE K J RIGHT RIGHT 0.001", "BRPOPLPUSH K J 0.001", "BLPOP J K 0.001", "BRPOP K 0.001", "LMPOP 2 J K LEFT COUNT 2", "BLMPOP 0.001 1 K RIGHT COUNT 9",
+	"BZPOPMIN J K 0.001", "BZPOPMAX K 0.001", "ZMPOP 2 J K MAX", "BZMPOP 0.001 1 K MIN COUNT 9", "SWAPDB 1 N",
 })
 
 var startingKeys = []string{
@@ -29,7 +34,13 @@ var startingKeys = []string{
 
 // wrappings are the ways in which a client can have a command run.
 var wrappings = []func(c *testClient, args []string){
-	func(c *testClient, args []string) { c.ask(args...) },
+	func(c *testClient, args []string) {
+		c.Serve(testkit.AppendCommand(nil, args...))
+		if len(c.replies) == 0 {
+			<-c.woken
+		}
+		c.do("")
+	},
 	func(c *testClient, args []string) {
 		c.do("MULTI")
 		c.ask(args...)
@@ -70,6 +81,7 @@ func TestEveryWriteReachesTheReplicaAndTheLog(t *testing.T) {
 			before := dataOf(s.engine)
 			for n := range trials {
 				binary["K"], binary["J"] = "k"+strconv.Itoa(n), "j"+strconv.Itoa(n)
+				binary["N"] = strconv.Itoa(n % 16)
 				args := strings.Fields(example)
 				for i, word := range args[1:] {
 					args[1+i] = cmp.Or(binary[word], word)

@@ -1,6 +1,10 @@
 package commands
 
-import "github.com/cellserver/cellserver/internal/engine"
+import (
+	"strings"
+
+	"github.com/cellserver/cellserver/internal/engine"
+)
 
 const (
 	errSyntax     replyError = "ERR syntax error"
@@ -16,3 +20,9 @@ func errorf(format string, args ...any) error { return engine.Errorf(format, arg
 
 // errArity is for a handler that has more to check than its row's arity.
 func errArity(c *call) error { return engine.ErrArity(c.Cmd.Name) }
+
+// errSubcommandArity is for more arguments than a subcommand takes, where its row cannot say so.
+func errSubcommandArity(c *call) error {
+	parent, _, _ := strings.Cut(c.Cmd.Name, "|")
+	return errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Try %s HELP.", c.Args[1], strings.ToUpper(parent))
+}

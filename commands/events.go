@@ -43,12 +43,12 @@ func persistKey(c *call, key keyspace.Key) {
 	c.Tx.Notify(event.Generic, "persist", key)
 }
 
-// storeString replaces whatever a key holds, and gives the event that name.
-func storeString(c *call, name string, key keyspace.Key, text []byte, expiry int64) {
+// storeString replaces whatever a key holds.
+func storeString(c *call, key keyspace.Key, text []byte, expiry int64) {
 	replaced := replacedType(c, key)
 	c.Tx.SetString(key, text, expiry)
 	announceReplaced(c, key, replaced)
-	c.Tx.Notify(event.String, name, key)
+	c.Tx.Notify(event.String, "set", key)
 }
 
 // replacedType is the type of a key that is about to get a whole new value, for announceReplaced.

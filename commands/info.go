@@ -123,6 +123,7 @@ func statsInfo(c *call, r *report) {
 	r.add("keyspace_misses", stats.Misses)
 	r.add("pubsub_channels", c.Engine.Hub().Count(engine.Channels))
 	r.add("pubsub_patterns", c.Engine.Hub().Count(engine.Patterns))
+	r.add("pubsubshard_channels", c.Engine.Hub().Count(engine.ShardChannels))
 	r.add("tracking_total_keys", stats.TrackedKeys)
 	r.add("tracking_total_prefixes", stats.TrackedPrefixes)
 	syncs := c.Engine.Node().Status().SyncCounts

@@ -139,13 +139,14 @@ func describeCommands(c *call, commands []*command) {
 			flagWords = append(flagWords, "movablekeys")
 		}
 		statusSet(c, flagWords)
-		for _, n := range keyRange(cmd) {
+		specs := slices.Concat(cmd.Keys, cmd.ShardNames)
+		for _, n := range keyRange(specs) {
 			c.Out.Int(int64(n))
 		}
 		statusSet(c, cmd.ACL.Names())
 		c.Out.Set(0) // tips, which are for clusters
-		c.Out.Set(len(cmd.Keys))
-		for _, spec := range cmd.Keys {
+		c.Out.Set(len(specs))
+		for _, spec := range specs {
 			describeKeySpec(c, spec)
 		}
 		if subcommands := cmd.Subcommands(); len(subcommands) == 0 {
@@ -158,18 +159,18 @@ func describeCommands(c *call, commands []*command) {
 
 // keyRange returns the first key, the last and the step, which is how clients
 // from before key specs find keys.
-func keyRange(cmd *command) [3]int {
-	if len(cmd.Keys) == 0 || isMovable(cmd.Keys[0]) {
+func keyRange(specs []keySpec) [3]int {
+	if len(specs) == 0 || isMovable(specs[0]) {
 		return [3]int{}
 	}
-	last := cmd.Keys[len(cmd.Keys)-1]
+	last := specs[len(specs)-1]
 	if isMovable(last) {
-		last = cmd.Keys[0]
+		last = specs[0]
 	}
 	if last.ToEnd {
-		return [3]int{cmd.Keys[0].First, -1 - last.Spared, last.Step}
+		return [3]int{specs[0].First, -1 - last.Spared, last.Step}
 	}
-	return [3]int{cmd.Keys[0].First, last.First + last.More, 1}
+	return [3]int{specs[0].First, last.First + last.More, 1}
 }
 
 func isMovable(spec keySpec) bool { return spec.Counted || spec.Locate != nil }

@@ -2,7 +2,9 @@ package commands
 
 import (
 	"bytes"
+	"errors"
 
+	"github.com/cellserver/cellserver/internal/engine"
 	"github.com/cellserver/cellserver/internal/event"
 	"github.com/cellserver/cellserver/keyspace"
 )
@@ -31,6 +33,8 @@ func keyCommands() []command {
 			Syntax: "source destination [DB destination-db] [REPLACE]", Summary: "Copies a key, with its expiry."},
 		{Name: "move", Arity: 3, Flags: write | fast, ACL: aclKeyspace, Keys: firstKey("RW access update"), Run: move,
 			Syntax: "key db", Summary: "Moves a key to another database."},
+		{Name: "swapdb", Arity: 3, Flags: write | fast | allShards, ACL: aclKeyspace | aclDangerous, Run: swapDB,
+			Syntax: "index1 index2", Summary: "Exchanges the keys of two databases."},
 		{Name: "dbsize", Arity: 1, Flags: readOnly | fast | allShards, ACL: aclKeyspace, Run: dbSize,
 			Summary: "Counts the keys of the database."},
 		{Name: "flushdb", Arity: -1, Flags: write | allShards, ACL: aclKeyspace | aclDangerous, Run: flushDB,
@@ -51,6 +55,8 @@ func exists(c *call) error {
 }
 
 func touch(c *call) error {
+	defer func(noTouch bool) { c.Tx.NoTouch = noTouch }(c.Tx.NoTouch)
+	c.Tx.NoTouch = false
 	return countKeys(c, func(key keyspace.Key) bool { return c.Tx.Get(key).Exists })
 }
 
@@ -174,6 +180,23 @@ func inEveryDB(c *call, do func()) {
 	for db := range int(c.Settings().Databases) {
 		inDB(c, db, do)
 	}
+}
+
+func swapDB(c *call) error {
+	first, firstErr := parseDB(c, c.Args[1])
+	second, secondErr := parseDB(c, c.Args[2])
+	switch {
+	case firstErr != nil && !errors.Is(firstErr, engine.ErrNoSuchDB):
+		return replyError("ERR invalid first DB index")
+	case secondErr != nil && !errors.Is(secondErr, engine.ErrNoSuchDB):
+		return replyError("ERR invalid second DB index")
+	case firstErr != nil || secondErr != nil:
+		return engine.ErrNoSuchDB
+	case first != second:
+		inDB(c, first, func() { c.Tx.Swap(second) })
+		c.EmitRequest()
+	}
+	return c.OK()
 }
 
 func dbSize(c *call) error { return c.ReplyInt(int64(c.Tx.Stats().Keys)) }

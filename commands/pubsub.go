@@ -9,37 +9,57 @@ import (
 
 func pubSubCommands() []command {
 	const subscribing, asking = pubSub | noScript | anyTime | whileSubscribed, pubSub | anyTime
+	shardNames := []keySpec{keysFrom(1, 1, "not_key")}
 	return []command{
-		{Name: "subscribe", Arity: -2, Flags: subscribing | denyOOM, Topics: subscribedChannels, Run: subscribe,
+		{Name: "subscribe", Arity: -2, Flags: subscribing | denyOOM, Topics: allNaming(engine.Channels), Run: subscribe,
 			Syntax: "channel [channel ...]", Summary: "Listens to channels."},
 		{Name: "unsubscribe", Arity: -1, Flags: subscribing, Run: unsubscribeFrom(engine.Channels),
 			Syntax: "[channel [channel ...]]", Summary: "Stops listening to some channels, or to all."},
-		{Name: "psubscribe", Arity: -2, Flags: subscribing | denyOOM, Topics: subscribedPatterns, Run: subscribe,
+		{Name: "psubscribe", Arity: -2, Flags: subscribing | denyOOM, Topics: allNaming(engine.Patterns), Run: subscribe,
 			Syntax: "pattern [pattern ...]", Summary: "Listens to the channels that match."},
 		{Name: "punsubscribe", Arity: -1, Flags: subscribing, Run: unsubscribeFrom(engine.Patterns),
 			Syntax: "[pattern [pattern ...]]", Summary: "Stops listening to some patterns, or to all."},
-		{Name: "publish", Arity: 3, Flags: asking | fast | publishes, Topics: publishedChannel, Run: publish,
+		{Name: "publish", Arity: 3, Flags: asking | fast | publishes, Topics: firstNaming(engine.Channels), Run: publish,
 			Syntax: "channel message", Summary: "Sends a message, and counts its receivers."},
+		{Name: "ssubscribe", Arity: -2, Flags: subscribing | denyOOM, ShardNames: shardNames, Topics: allNaming(engine.ShardChannels), Run: subscribe,
+			Syntax: "shardchannel [shardchannel ...]", Summary: "Listens to shard channels, which are apart from the others."},
+		{Name: "sunsubscribe", Arity: -1, Flags: subscribing, ShardNames: shardNames, Run: unsubscribeFrom(engine.ShardChannels),
+			Syntax: "[shardchannel [shardchannel ...]]", Summary: "Stops listening to some shard channels, or to all."},
+		{Name: "spublish", Arity: 3, Flags: asking | fast | publishes, ShardNames: firstKey("not_key"), Topics: firstNaming(engine.ShardChannels),
+			Run: publishToShard, Syntax: "shardchannel message", Summary: "Sends a message to a shard channel, and counts its receivers."},
 		{Name: "pubsub", Arity: -2, Summary: "Looks at subscriptions."},
-		{Name: "pubsub|channels", Arity: -2, Flags: asking, Run: pubSubChannels,
+		{Name: "pubsub|channels", Arity: -2, Flags: asking, Run: listChannels(engine.Channels),
 			Syntax: "[pattern]", Summary: "Lists the channels that have subscribers."},
-		{Name: "pubsub|numsub", Arity: -2, Flags: asking, Run: pubSubNumSub,
+		{Name: "pubsub|numsub", Arity: -2, Flags: asking, Run: countSubscribers(engine.Channels),
 			Syntax: "[channel [channel ...]]", Summary: "Counts the subscribers of channels."},
 		{Name: "pubsub|numpat", Arity: 2, Flags: asking, Run: pubSubNumPat,
 			Summary: "Counts the patterns that have subscribers."},
+		{Name: "pubsub|shardchannels", Arity: -2, Flags: asking, Run: listChannels(engine.ShardChannels),
+			Syntax: "[pattern]", Summary: "Lists the shard channels that have subscribers."},
+		{Name: "pubsub|shardnumsub", Arity: -2, Flags: asking, Run: countSubscribers(engine.ShardChannels),
+			Syntax: "[shardchannel [shardchannel ...]]", Summary: "Counts the subscribers of shard channels."},
 		helpCommand("pubsub", 0),
 	}
 }
 
-func subscribedChannels(args [][]byte) (engine.TopicKind, [][]byte) { return engine.Channels, args[1:] }
-func subscribedPatterns(args [][]byte) (engine.TopicKind, [][]byte) { return engine.Patterns, args[1:] }
-func publishedChannel(args [][]byte) (engine.TopicKind, [][]byte)   { return engine.Channels, args[1:2] }
+type topicFinder = func(args [][]byte) (engine.TopicKind, [][]byte)
+
+func allNaming(kind engine.TopicKind) topicFinder {
+	return func(args [][]byte) (engine.TopicKind, [][]byte) { return kind, args[1:] }
+}
+
+func firstNaming(kind engine.TopicKind) topicFinder {
+	return func(args [][]byte) (engine.TopicKind, [][]byte) { return kind, args[1:2] }
+}
 
 func subscribe(c *call) error {
 	kind, names := c.Cmd.Topics(c.Args)
+	if kind == engine.ShardChannels && c.Nested() {
+		return replyError("ERR SSUBSCRIBE isn't allowed for a DENY BLOCKING client")
+	}
 	for _, name := range names {
 		c.Session.Subscribe(kind, name)
-		confirmSubscription(c, name)
+		confirmSubscription(c, kind, name)
 	}
 	return nil
 }
@@ -53,17 +73,17 @@ func unsubscribeFrom(kind engine.TopicKind) func(*call) error {
 			}
 		}
 		if len(names) == 0 {
-			confirmSubscription(c, nil)
+			confirmSubscription(c, kind, nil)
 		}
 		for _, name := range names {
 			c.Unsubscribe(kind, name)
-			confirmSubscription(c, name)
+			confirmSubscription(c, kind, name)
 		}
 		return nil
 	}
 }
 
-func confirmSubscription(c *call, name []byte) {
+func confirmSubscription(c *call, kind engine.TopicKind, name []byte) {
 	c.Out.Push(3)
 	c.Out.BulkString(c.Cmd.Name)
 	if name == nil {
@@ -71,7 +91,7 @@ func confirmSubscription(c *call, name []byte) {
 	} else {
 		c.Out.Bulk(name)
 	}
-	c.Out.Int(int64(c.Session.SubscriptionCount()))
+	c.Out.Int(int64(c.Session.SubscriptionCount(kind)))
 }
 
 func publish(c *call) error {
@@ -80,25 +100,35 @@ func publish(c *call) error {
 	return c.ReplyInt(c.Engine.Hub().Publish(channel, message))
 }
 
-func pubSubChannels(c *call) error {
-	if len(c.Args) > 3 {
-		return errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Try PUBSUB HELP.", c.Args[1])
-	}
-	names := c.Engine.Hub().Channels()
-	if len(c.Args) == 3 {
-		names = slices.DeleteFunc(names, func(name string) bool { return !glob.Match(c.Args[2], []byte(name)) })
-	}
-	return c.ReplyStrings(names)
+func publishToShard(c *call) error {
+	channel, message := c.Args[1], c.Args[2]
+	c.Tx.EmitMessage([]byte("SPUBLISH"), channel, message)
+	return c.ReplyInt(c.Engine.Hub().PublishToShard(channel, message))
 }
 
-func pubSubNumSub(c *call) error {
-	channels := c.Args[2:]
-	c.Out.Array(2 * len(channels))
-	for i, count := range c.Engine.Hub().Subscribers(channels) {
-		c.Out.Bulk(channels[i])
-		c.Out.Int(int64(count))
+func listChannels(kind engine.TopicKind) func(*call) error {
+	return func(c *call) error {
+		if len(c.Args) > 3 {
+			return errSubcommandArity(c)
+		}
+		names := c.Engine.Hub().Topics(kind)
+		if len(c.Args) == 3 {
+			names = slices.DeleteFunc(names, func(name string) bool { return !glob.Match(c.Args[2], []byte(name)) })
+		}
+		return c.ReplyStrings(names)
 	}
-	return nil
+}
+
+func countSubscribers(kind engine.TopicKind) func(*call) error {
+	return func(c *call) error {
+		channels := c.Args[2:]
+		c.Out.Array(2 * len(channels))
+		for i, count := range c.Engine.Hub().Subscribers(kind, channels) {
+			c.Out.Bulk(channels[i])
+			c.Out.Int(int64(count))
+		}
+		return nil
+	}
 }
 
 func pubSubNumPat(c *call) error { return c.ReplyInt(int64(c.Engine.Hub().Count(engine.Patterns))) }

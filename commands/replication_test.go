@@ -105,7 +105,7 @@ func TestAFollowerAppliesATransactionAsOneUnit(t *testing.T) {
 	if err := apply("SET a 1", "SET b 2; DEL a"); err != nil || effects() != "[SET a 1]\n[SET b 2][DEL a]" {
 		t.Errorf("got %v", err)
 	}
-	for _, unserved := range []string{"LMOVE a b LEFT LEFT", "SET a", "GET a", "SHUTDOWN", "EVAL return 0", "CONFIG SET port 1"} {
+	for _, unserved := range []string{"XADD a * b c", "SET a", "GET a", "SHUTDOWN", "EVAL return 0", "CONFIG SET port 1"} {
 		if err := apply("SET c 3; " + unserved); err == nil || effects() != "" {
 			t.Errorf("%s: %v", unserved, err)
 		}

@@ -40,7 +40,7 @@ func monitor(c *call) error {
 func slowLogGet(c *call) error {
 	count := int64(10)
 	if len(c.Args) > 3 {
-		return errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Try SLOWLOG HELP.", c.Args[1])
+		return errSubcommandArity(c)
 	}
 	if len(c.Args) == 3 {
 		var err error

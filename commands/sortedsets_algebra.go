@@ -168,7 +168,25 @@ func storeSorted(compute func(*algebraQuery) *value.SortedSet, options algebraOp
 		}
 		z := compute(q)
 		z.Pack()
-		return storeResult(c, z, c.Args)
+		if q.aggregate != value.Count {
+			return storeResult(c, z, c.Args)
+		}
+		// A replica that is Valkey, or a Redis before 8.8, has no COUNT.
+		err = storeResult(c, z, effectOnKey(c, "DEL"))
+		emitMembers(c, z)
+		return err
+	}
+}
+
+// emitMembers adds a sorted set's members to the first key, a few in each command.
+func emitMembers(c *call, z *value.SortedSet) {
+	const perCommand = 1024
+	for start := 0; start < z.Len(); start += perCommand {
+		added := effectOnKey(c, "ZADD")
+		for member, score := range z.Range(start, min(start+perCommand, z.Len()), false) {
+			added = append(added, number.AppendFloat(nil, score), member)
+		}
+		c.Tx.Emit(added...)
 	}
 }
 

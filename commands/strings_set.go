@@ -176,7 +176,7 @@ func set(c *call) error {
 	switch {
 	case !allowed:
 	case options.expiry.flagged:
-		storeString(c, "set", key, c.Args[2], old.Expiry)
+		storeString(c, key, c.Args[2], old.Expiry)
 	default:
 		setString(c, key, c.Args[2], expiry)
 	}
@@ -187,11 +187,11 @@ func set(c *call) error {
 func setString(c *call, key keyspace.Key, text []byte, expiry int64) {
 	switch {
 	case expiry == keyspace.NoExpiry:
-		storeString(c, "set", key, text, expiry)
+		storeString(c, key, text, expiry)
 	case c.Tx.HasPassed(expiry):
 		deleteKey(c, key)
 	default:
-		storeString(c, "set", key, text, expiry)
+		storeString(c, key, text, expiry)
 		c.Tx.Notify(event.Generic, "expire", key)
 	}
 }

@@ -21,7 +21,7 @@ func families() []family {
 		{"hash", "Hashes", hashCommands()},
 		{"set", "Sets", setCommands()},
 		{"list", "Lists", listCommands()},
-		{"sorted-set", "Sorted sets", sortedSetCommands()},
+		{"sorted-set", "Sorted sets", slices.Concat(sortedSetCommands(), sortedSetTakingCommands())},
 		{"generic", "Keys", slices.Concat(keyCommands(), scanCommands(), expiryCommands(), dumpCommands(), sortCommands(), waitCommands())},
 		{"transactions", "Transactions", transactionCommands()},
 		{"pubsub", "Publish and subscribe", pubSubCommands()},
@@ -61,7 +61,7 @@ func diagnoseReplay(cmd *command, failure error) error {
 	switch {
 	case errors.Is(failure, errFilterTooLarge):
 		return bloom.ErrTooLarge
-	case cmd.Name == "select":
+	case cmd.Name == "select", cmd.Name == "swapdb":
 		return fmt.Errorf("%w (raise --databases)", failure)
 	}
 	return nil

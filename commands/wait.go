@@ -6,6 +6,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/cellserver/cellserver/internal/engine"
 	"github.com/cellserver/cellserver/internal/replication"
 	"github.com/cellserver/cellserver/internal/util/number"
 )
@@ -43,7 +44,7 @@ func wait(c *call) error {
 	c.Wait(timeout, func(ctx context.Context) func(*call) error {
 		count, err := node.Wait(ctx, mark, wanted)
 		if err != nil {
-			return unblockedByRole
+			return engine.UnblockedByRole
 		}
 		return func(c *call) error { return c.ReplyInt(count) }
 	})
@@ -78,7 +79,7 @@ func waitForLogs(c *call) error {
 		case errors.Is(err, replication.ErrLogOff):
 			return func(*call) error { return errNoLogToWaitFor }
 		case err != nil:
-			return unblockedByRole
+			return engine.UnblockedByRole
 		}
 		return func(c *call) error { return replyCopies(c, copies) }
 	})
@@ -100,20 +101,24 @@ func replyCopies(c *call, copies replication.Copies) error {
 	return c.ReplyInt(copies.Replicas)
 }
 
-func unblockedByRole(c *call) error {
-	c.Session.HangUp()
-	return replyError("UNBLOCKED force unblock from blocking operation, instance state changed (master -> replica?)")
-}
+const errTimeoutRange replyError = "ERR timeout is out of range"
 
 func parseTimeout(c *call, arg []byte) (time.Duration, error) {
-	const forever = math.MaxInt64 / int64(time.Millisecond)
-	switch millis, ok := number.ParseInt(arg); {
-	case !ok:
+	millis, ok := number.ParseInt(arg)
+	if !ok {
 		return 0, replyError("ERR timeout is not an integer or out of range")
+	}
+	return timeoutOf(c, millis)
+}
+
+// timeoutOf takes 0 as for ever.
+func timeoutOf(c *call, millis int64) (time.Duration, error) {
+	const forever = math.MaxInt64 / int64(time.Millisecond)
+	switch {
 	case millis < 0:
 		return 0, replyError("ERR timeout is negative")
 	case millis > math.MaxInt64-c.Tx.NowMillis():
-		return 0, replyError("ERR timeout is out of range")
+		return 0, errTimeoutRange
 	case millis > 0 && millis < forever:
 		return time.Duration(millis) * time.Millisecond, nil
 	}

@@ -25,6 +25,7 @@ func connectionFamily() family {
 			{"HELLO [(2|3|2|3|1|4) [SETNAME <name>] [AUTH <user> <password>|SETNAME <name>]]", exceptFields("id", "modules")},
 			{"CLIENT (GETNAME|SETNAME <name>|SETINFO (LIB-NAME|LIB-VER|NOSUCH) <name>)", exactly},
 			{"CLIENT ID", anyValue},
+			{"CLIENT ((NO-EVICT|NO-TOUCH) (ON|OFF)|UNBLOCK 999999 [TIMEOUT|ERROR])", exactly},
 			{"TIME", anyItems},
 		},
 	}
@@ -45,7 +46,7 @@ func sameClientFields(_ *pair, got, want testkit.Reply) bool {
 		var kept []string
 		for field := range strings.FieldsSeq(reply.Text) {
 			switch name, _, _ := strings.Cut(field, "="); name {
-			case "name", "flags", "db", "sub", "psub", "multi", "watch", "cmd", "user", "resp", "lib-name", "lib-ver":
+			case "name", "flags", "db", "sub", "psub", "ssub", "multi", "watch", "cmd", "user", "resp", "lib-name", "lib-ver":
 				kept = append(kept, field)
 			case "id", "addr", "laddr", "age", "idle":
 				kept = append(kept, name)
@@ -62,6 +63,7 @@ func TestClientsAreDescribedAsInRedis(t *testing.T) {
 		p, other := c.connect(), c.connect()
 		p.send(sameClientFields, "CLIENT", "INFO")
 		p.same("CLIENT SETNAME api", "CLIENT SETINFO LIB-NAME demo", "CLIENT SETINFO LIB-VER 1.2", "SELECT 3", "WATCH a b")
+		p.same("CLIENT NO-TOUCH ON", "CLIENT NO-EVICT ON")
 		p.send(sameClientFields, "CLIENT", "INFO")
 
 		gotID, wantID := p.ours.Must("CLIENT", "ID").Text, p.redis.Must("CLIENT", "ID").Text

@@ -23,6 +23,7 @@ func keyFamily() family {
 			{"(RENAME|RENAMENX) <key> <key>", exactly},
 			{"COPY <key> <key> [{DB <db>|REPLACE}]", exactly},
 			{"MOVE <key> <db>", exactly},
+			{"SWAPDB <db> <db>", exactly},
 			{"KEYS <pattern>", unordered},
 			{"SCAN <cursor> [{MATCH <pattern>|COUNT <integer>|TYPE (string|hash|nosuch)}]", anyItems}, // TestScanFindsWhatRedisFinds has the keys
 			{"RANDOMKEY", anyValue},

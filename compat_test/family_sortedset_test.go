@@ -66,6 +66,8 @@ func sortedSetFamily() family {
 			{"ZINTERCARD" + inputs + " [LIMIT <index>]", exactly},
 			{"(ZUNION|ZINTER|ZDIFF|ZINTERCARD|ZINTERSTORE <zkey>|ZDIFFSTORE <zkey>)" + inputs + " {WEIGHTS {<score>}|AGGREGATE MAX|WITHSCORES|LIMIT 1}", exactly},
 			{"(ZPOPMIN|ZPOPMAX) <zkey> [<index>]", exactly},
+			{"(BZPOPMIN|BZPOPMAX) {<zkey>} <timeout>", exactly},
+			{"(ZMPOP|BZMPOP <timeout>) (1 <zkey>|2 <zkey> <zkey>) (MIN|MAX) [COUNT <index>]", exactly},
 			{"ZSCAN <zkey> <cursor> [{MATCH <pattern>|COUNT <integer>|NOVALUES}]", anyItems}, // TestLargeSortedSetsAsInRedis has the members
 		},
 	}

@@ -71,6 +71,19 @@ func newGenerator(seed uint64) *generator {
 	return g
 }
 
+// avoid keeps the words that contain a text out of every pool.
+func (g *generator) avoid(text string) {
+	for name, draw := range g.pools {
+		g.pools[name] = func(g *generator) string {
+			word := draw(g)
+			for strings.Contains(word, text) {
+				word = draw(g)
+			}
+			return word
+		}
+	}
+}
+
 func pick[T any](g *generator, from []T) T { return from[g.IntN(len(from))] }
 
 func (g *generator) oneIn(n int) bool { return g.IntN(n) == 0 }

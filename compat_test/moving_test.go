@@ -22,19 +22,19 @@ func (r running) writeRandom(g *generator, templates []template) {
 	for db := range databases {
 		add("SELECT", strconv.Itoa(db))
 		for range sequenceLength / 4 {
-			size := 1 + g.IntN(3)
-			if size > 2 {
-				add("MULTI")
-			}
-			for range size {
+			var commands [][]string
+			for range 1 + g.IntN(3) {
 				args := g.command(pick(g, templates))
 				leavesLittle := args[0] == "FLUSHALL" || args[0] == "FLUSHDB" && db != 2
 				if !leavesLittle && !setsHugeIndex(args) {
-					add(args...)
+					commands = append(commands, args)
 				}
 			}
-			if size > 2 {
-				add("EXEC")
+			if len(commands) > 2 || slices.ContainsFunc(commands, mayBlock) {
+				commands = slices.Concat([][]string{{"MULTI"}}, commands, [][]string{{"EXEC"}})
+			}
+			for _, args := range commands {
+				add(args...)
 			}
 		}
 	}

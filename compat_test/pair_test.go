@@ -127,6 +127,11 @@ func (p *pair) sendRandom(relax relaxation, args []string) (reply testkit.Reply)
 			return reply // SET answers with the old value, and then with an error
 		}
 	}
+	if mayBlock(args) && !p.inTransaction {
+		p.same("MULTI") // where it cannot wait; TestRandomWaiters lets it
+		p.send(relax, args...)
+		return p.send(exactly, "EXEC")
+	}
 	return p.send(relax, args...)
 }
 

@@ -15,7 +15,7 @@ func anyPatternOrder(_ *pair, got, want testkit.Reply) bool {
 
 // anyLeavingOrder is for leaving all channels or patterns. The counts must still fall in step.
 func anyLeavingOrder(_ *pair, got, want testkit.Reply) bool {
-	return withNamesSorted(got, "unsubscribe", "punsubscribe") == withNamesSorted(want, "unsubscribe", "punsubscribe")
+	return withNamesSorted(got, "unsubscribe", "punsubscribe", "sunsubscribe") == withNamesSorted(want, "unsubscribe", "punsubscribe", "sunsubscribe")
 }
 
 // withNamesSorted describes frames, with the channels or patterns sorted across those of the given kinds.
@@ -49,6 +49,8 @@ func TestSubscriptionsAsInRedis(t *testing.T) {
 			"1: MULTI ; SUBSCRIBE news ; PUBLISH news inside ; GET a ; EXEC", "3: PUBLISH news after",
 			"1: RESET", "3: PUBLISH news unheard", "1: GET a",
 			"3: MULTI ; PUBLISH news first ; PUBLISH news second ; EXEC", "3: MULTI ; PUBLISH news never ; DISCARD",
+			"1: SSUBSCRIBE news", "1: GET a", "3: PUBLISH news unheard", "3: SPUBLISH news heard", "1: SUNSUBSCRIBE", "1: SUNSUBSCRIBE",
+			"1: MULTI ; SSUBSCRIBE news ; SPUBLISH news inside ; EXEC", "1: RESET", "3: SPUBLISH news unheard",
 		)
 	})
 }
@@ -60,8 +62,10 @@ func TestRandomSubscriptions(t *testing.T) {
 		{"SUBSCRIBE {<channel>}", exactly},
 		{"PSUBSCRIBE {<channels>}", exactly},
 		{"(UNSUBSCRIBE [{<channel>}]|PUNSUBSCRIBE [{<channels>}])", anyLeavingOrder},
-		{"UNSUBSCRIBE ; PUNSUBSCRIBE", anyLeavingOrder},
-		{"PUBSUB CHANNELS [<channels>]", eachFrame(unordered)},
+		{"UNSUBSCRIBE ; PUNSUBSCRIBE ; SUNSUBSCRIBE", anyLeavingOrder},
+		{"(SSUBSCRIBE {<channel>}|SPUBLISH <channel> <value>|SPUBLISH <channel> <value>|PUBSUB SHARDNUMSUB [{<channel>}])", exactly},
+		{"SUNSUBSCRIBE [{<channel>}]", anyLeavingOrder},
+		{"PUBSUB (CHANNELS|SHARDCHANNELS) [<channels>]", eachFrame(unordered)},
 		{"PUBSUB (NUMSUB [{<channel>}]|NUMPAT)", exactly},
 		{"(PING [<value>]|GET a|SELECT 1|CLIENT GETNAME)", exactly},
 		{"(RESET|HELLO 2|HELLO 3|HELLO 3)", eachFrame(exceptFields("modules"))},
@@ -72,5 +76,19 @@ func TestRandomSubscriptions(t *testing.T) {
 		g.pools["channel"] = mostly(oneOf("news", "news.eu", "nets", "sport"), oneOf("", "*", "a\r\nb", "\xff"))
 		g.pools["channels"] = mostly(oneOf("*", "news*", "ne[tw]s", "?port"), oneOf("", "news", `\*`, "[^n]*", "["))
 		both.gather(t, 2, 2, 3, 3).playRandom(g, templates)
+	})
+}
+
+func TestRepliesAreLeftOutAsInRedis(t *testing.T) {
+	both := runBoth(t)
+	inBothProtocols(t, func(t *testing.T, protocol int) {
+		both.gather(t, protocol).play(exactly,
+			"1: CLIENT REPLY ON ; CLIENT REPLY MAYBE ; CLIENT REPLY SKIP ; INCR a ; INCR a",
+			"1: CLIENT REPLY OFF ; INCR a ; NOSUCH ; LPOP a ; CLIENT REPLY SKIP ; INCR a ; INCR a ; CLIENT REPLY ON ; GET a",
+			"1: CLIENT REPLY SKIP ; CLIENT REPLY SKIP ; GET a ; GET a", "1: CLIENT REPLY SKIP ; CLIENT REPLY ON ; GET a",
+			"1: CLIENT REPLY SKIP ; MULTI ; GET a ; EXEC", "1: MULTI ; GET a ; EXEC ; CLIENT REPLY SKIP ; NOSUCH ; GET a",
+			"1: CLIENT REPLY OFF ; MULTI ; INCR a ; EXEC ; RESET ; GET a",
+			"1: CLIENT REPLY SKIP ; BLPOP none 0.001 ; GET a", "1: CLIENT REPLY OFF ; BLPOP none 0.001 ; CLIENT REPLY ON",
+			"1: CLIENT REPLY OFF ; SUBSCRIBE news ; SUBSCRIBE ; PING ; UNSUBSCRIBE ; CLIENT REPLY ON")
 	})
 }

@@ -22,6 +22,7 @@ func TestReplication(t *testing.T) {
 	for name, test := range map[string]func(*testing.T){
 		"OwnKind":        binary.replicatesItself,
 		"MovingInAndOut": binary.movesInAndOutLive,
+		"EveryCommand":   binary.replicatesEveryCommand,
 		"HandOver":       binary.takesOverFromRedis,
 		"NoModules":      binary.feedsARedisWithoutModules,
 		"BrokenLink":     binary.resumesABrokenLink,
@@ -176,6 +177,9 @@ func (p program) movesInAndOutLive(t *testing.T) {
 	} {
 		parallel(t, name, func(t *testing.T) {
 			g, old := newGenerator(*seedFlag), p.newFolder(t)
+			if name == "Valkey" {
+				g.avoid("0x") // it reads no hexadecimal score, from us or from Redis
+			}
 			old.place(plainFixture)
 			other, ours := startOther(old), p.start(t, "")
 			other.underWrites(func() { ours.follow(other) })

@@ -101,8 +101,11 @@ func TestInvalidationsAsInRedis(t *testing.T) {
 		{"OPTOUT", "OPTOUT", exactly, []string{
 			"1: GET a", "1: CLIENT CACHING NO ; GET b ; GET c", "2: MSET a 1 b 1 c 1", "1: CLIENT CACHING YES",
 		}},
-		{"BCAST", "BCAST", anyBatching, []string{"2: SET a 1", "2: SET a 2", "1: MSET b 1 a 1 b 2", "2: DEL c", "2: FLUSHALL"}},
-		{"PREFIX", "BCAST PREFIX user: PREFIX a NOLOOP", anyBatching, []string{
+		{"BCAST", "BCAST", exactly, []string{
+			"2: SET a 1", "2: SET a 2", "2: MSET b 1 a 1 b 2", "2: INCR c ; INCR a ; INCR c", "2: MULTI ; DEL c ; INCR b ; EXEC", "2: DEL c", "2: FLUSHALL",
+		}},
+		{"BCAST of its own", "BCAST", exactly, []string{"1: MSET b 1 a 1 b 2"}},
+		{"PREFIX", "BCAST PREFIX user: PREFIX a NOLOOP", exactly, []string{
 			"2: MSET user:1 1 user 1 ab 1 b 1", "1: SET user:2 1", "1: GET b", "2: DEL b",
 		}},
 	} {

@@ -14,6 +14,7 @@ type announcer struct {
 
 // Announce has the events of the wanted classes published. The keyspace itself tells of keys
 // that are new, expired or evicted, and a command tells of the rest with [Tx.Notify].
+// The hub is also asked to deliver after changes that were observed, whatever is wanted.
 func (ks *Keyspace) Announce(wanted event.Classes, hub event.Hub) {
 	ks.events.hub.Store(&hub)
 	ks.events.wanted.Store(uint32(wanted.InEffect()))
@@ -56,5 +57,7 @@ func (tx *Tx) announceOverwrite(key Key, old table.Record) {
 // deliverEvents needs the Tx to hold no lock.
 func (tx *Tx) deliverEvents() {
 	tx.announced = false
-	(*tx.ks.events.hub.Load()).Deliver()
+	if hub := tx.ks.events.hub.Load(); hub != nil {
+		(*hub).Deliver()
+	}
 }

@@ -10,6 +10,7 @@
 package keyspace
 
 import (
+	"container/list"
 	"hash/maphash"
 	"math/rand/v2"
 	"sync"
@@ -70,11 +71,12 @@ type shard struct {
 	now        int64 // the time of the last transaction here
 	changes    int64 // writes, ever
 	watches    map[watchedKey][]*Watch
-	expired    int64 // keys removed by expiry, ever
-	verifyAt   int64 // changes; see Tx.verify
+	lines      map[line]*list.List // of *Waiter
+	expired    int64               // keys removed by expiry, ever
+	verifyAt   int64               // changes; see Tx.verify
 	tables     table.Group
 	census     census
-	_          [16]byte
+	_          [8]byte
 }
 
 // New returns an empty keyspace.

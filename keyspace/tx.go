@@ -27,6 +27,8 @@ type Tx struct {
 	Origin any
 	// Replaying marks the Tx that repeats a primary's changes, for which nothing has expired.
 	Replaying bool
+	// NoTouch keeps reads from counting as a use of their keys.
+	NoTouch bool
 	// Hits and Misses count the lookups that found a key, and those that did not.
 	Hits, Misses int64
 	// Writes counts the changes that the caller has made, so not expiry or eviction.
@@ -44,7 +46,8 @@ type Tx struct {
 	foundHash uint64
 	foundAt   table.Place
 	logged    int
-	announced bool // since Release
+	arrivals  []line // that this transaction may have brought something for
+	announced bool   // since Release
 	// These are read with the clock.
 	tick      uint32
 	eviction  *eviction
@@ -161,7 +164,7 @@ func (tx *Tx) Release() {
 	if tx.mode != outside {
 		lockorder.Drop[lockorder.Gate]()
 	}
-	tx.evictions = 0
+	tx.evictions, tx.arrivals = 0, nil
 	tx.dropPrepared()
 	tx.ks.gate.leave(tx.mode)
 	tx.mode = outside

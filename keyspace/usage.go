@@ -21,7 +21,7 @@ const (
 
 // noteRead and noteWrite record a use of a key.
 func (tx *Tx) noteRead(rec table.Record) {
-	if tx.eviction.order != leastRecentlyModified {
+	if tx.eviction.order != leastRecentlyModified && !tx.NoTouch {
 		tx.noteWrite(rec, false)
 	}
 }

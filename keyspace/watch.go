@@ -67,6 +67,9 @@ func (s *shard) breakWatches(db int, name []byte) {
 
 // breakWatchesIn treats every key of t as changed.
 func (tx *Tx) breakWatchesIn(s *shard, t *table.Table) {
+	if t == nil {
+		return
+	}
 	for watched := range s.watches {
 		if key := tx.ks.Key([]byte(watched.name)); watched.db == tx.DB && t.Find(key.hash, key.name).Found() {
 			s.breakWatches(tx.DB, key.name)

@@ -96,6 +96,7 @@ func (tx *Tx) HasPassed(expiry int64) bool {
 func (tx *Tx) SetObject(key Key, object value.Object, expiry int64) {
 	tx.owe(debt{db: tx.DB, key: key})
 	tx.put(key, &table.Entry{Object: object, Expiry: expiry})
+	tx.noteArrival(key, object)
 }
 
 // Edit runs change, which may alter the object that key holds but must not use
@@ -150,6 +151,7 @@ func (tx *Tx) adoptIn(db int, key Key, v Value) {
 	current := tx.DB
 	tx.DB = db
 	tx.adopt(key, v)
+	tx.noteArrival(key, v.Object)
 	tx.DB = current
 }
 
@@ -228,5 +230,6 @@ func (tx *Tx) noteChangeBy(origin any, s *shard, name []byte) {
 	}
 	if observer := tx.ks.observer.Load(); observer != nil {
 		(*observer)(name, origin)
+		tx.announced = true
 	}
 }

@@ -49,6 +49,7 @@ func newBatch(e *Engine, src *source) *batch {
 func (s *Session) Serve(input []byte) (consumed int, open bool) {
 	b := s.engine.batches.Get().(*batch)
 	b.Session, b.Tx.Origin, b.Tx.DB, b.Out.RESP3 = s, s, s.profile.DB, s.profile.RESP3
+	b.Tx.NoTouch = s.profile.NoTouch
 	if s.mail.inUse.Load() {
 		s.holdPushes()
 	}
@@ -62,10 +63,10 @@ func (s *Session) Serve(input []byte) (consumed int, open bool) {
 		s.activity.serving.Store(true)
 		defer s.activity.serving.Store(false)
 	}
-	if s.waiting != nil {
+	if s.waiting.Load() != nil {
 		b.finishWait()
 	}
-	for !s.closing && s.waiting == nil {
+	for !s.closing && s.waiting.Load() == nil {
 		size, err := b.parse(input[consumed:])
 		consumed += size
 		if s.feed == nil {
@@ -175,14 +176,7 @@ func (b *batch) runRequests() {
 		s.profile.LastCommand = b.Cmd
 		start := len(b.Out.Buf)
 		b.route()
-		wrote := b.takeWrite()
-		if wrote {
-			b.writes = append(b.writes, span{start, len(b.Out.Buf)})
-		}
-		if s.mail.inUse.Load() {
-			b.writePushes()
-			s.endCaching()
-		}
+		b.finishReply(start)
 		if len(b.Out.Buf) >= sendAt || b.Out.Overflowed {
 			b.send()
 		}
@@ -193,6 +187,23 @@ func (b *batch) runRequests() {
 		b.send()
 		s.showProfile()
 		s.feed.Start(s.conn.TakeOutput())
+	}
+}
+
+// finishReply follows each reply, which lies in the output from start on.
+func (b *batch) finishReply(start int) {
+	s := b.Session
+	hasMail := s.mail.inUse.Load()
+	if hasMail {
+		b.mute(start)
+	}
+	wrote := b.takeWrite()
+	if wrote {
+		b.writes = append(b.writes, span{start, len(b.Out.Buf)})
+	}
+	if hasMail {
+		b.writePushes()
+		s.endCaching()
 	}
 }
 
@@ -220,6 +231,9 @@ func (b *batch) send() {
 	}
 	if len(b.Out.Buf) == 0 {
 		b.writes = b.writes[:0]
+		if b.Session.replyMode != ReplyToAll {
+			b.finishMuted()
+		}
 		return
 	}
 	b.awaitLog()

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"bytes"
+
 	"github.com/cellserver/cellserver/internal/config"
 	"github.com/cellserver/cellserver/internal/limit"
 	"github.com/cellserver/cellserver/internal/reply"
@@ -21,6 +23,15 @@ type Request struct {
 
 // StartsWithKey is true of a batch's request whose first argument is a key.
 func (r *Request) StartsWithKey() bool { return r.firstAt == 1 }
+
+// copyRequest gives one that outlives the connection's buffer.
+func (r *Request) copyRequest() Request {
+	args := make([][]byte, len(r.Args))
+	for i, arg := range r.Args {
+		args[i] = bytes.Clone(arg)
+	}
+	return Request{Cmd: r.Cmd, Args: args}
+}
 
 // A Call is what a handler works with. The request has been admitted, and the
 // shards of the row's keys are locked. The arguments are the connection's

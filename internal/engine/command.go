@@ -10,6 +10,8 @@ type Command struct {
 	// ACL need not list the categories that follow from the flags.
 	ACL  Categories
 	Keys []KeySpec
+	// ShardNames says which arguments a client of a cluster routes by, though they are no keys.
+	ShardNames []KeySpec
 	// Syntax lists the arguments: WORD stands for itself, [x] is optional,
 	// <x | y> is a choice, and x [x ...] repeats.
 	Syntax  string

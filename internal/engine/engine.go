@@ -106,7 +106,7 @@ func New(host Host, table *Table) *Engine {
 func (e *Engine) ApplySettings() {
 	settings := e.host.Settings.Load()
 	e.keyspace.SetBounds(settings.Memory)
-	e.keyspace.Announce(settings.KeyspaceEvents, &e.hub)
+	e.keyspace.Announce(settings.KeyspaceEvents, listeners{&e.hub, &e.tracking})
 }
 
 // Host returns what New was given.

@@ -7,6 +7,17 @@ import (
 	"github.com/cellserver/cellserver/keyspace"
 )
 
+// listeners are all who hear of the keyspace's changes.
+type listeners struct {
+	*Hub
+	tracking *trackingTable
+}
+
+func (l listeners) Deliver() {
+	l.tracking.broadcast()
+	l.Hub.Deliver()
+}
+
 // announceMisses tells of the keys that the request only reads, and will not find.
 func (c *Call) announceMisses() {
 	if c.flags&(NoScript|Inspects) != 0 {

@@ -12,20 +12,24 @@ import (
 	"github.com/cellserver/cellserver/resp"
 )
 
-// A TopicKind is one of the two things that a client can subscribe to.
+// A TopicKind is one of the things that a client can subscribe to.
 type TopicKind int
 
 // The kinds of topic.
 const (
 	Channels TopicKind = iota
 	Patterns
+	// ShardChannels have names of their own, which no pattern matches.
+	ShardChannels
+
+	topicKinds
 )
 
 // The Hub holds every subscription.
 type Hub struct {
 	// lock guards topics, here and in every session, and undelivered, and puts all messages in one order.
 	lock   lockorder.Mutex[lockorder.Listeners]
-	topics [2]sessionsByName
+	topics [topicKinds]sessionsByName
 	// undelivered are the clients whose messages wait for deliver.
 	undelivered    []*Session
 	anyUndelivered atomic.Bool
@@ -41,20 +45,20 @@ func (h *Hub) Count(kind TopicKind) int {
 	return len(h.topics[kind])
 }
 
-// Channels names the channels that have subscribers.
-func (h *Hub) Channels() []string {
+// Topics names those of a kind that have subscribers.
+func (h *Hub) Topics(kind TopicKind) []string {
 	h.lock.Lock()
 	defer h.lock.Unlock()
-	return slices.Collect(maps.Keys(h.topics[Channels]))
+	return slices.Collect(maps.Keys(h.topics[kind]))
 }
 
 // Subscribers counts those of each channel, at one moment.
-func (h *Hub) Subscribers(channels [][]byte) []int {
+func (h *Hub) Subscribers(kind TopicKind, channels [][]byte) []int {
 	h.lock.Lock()
 	defer h.lock.Unlock()
 	counts := make([]int, len(channels))
 	for i, name := range channels {
-		counts[i] = len(h.topics[Channels][string(name)].sessions)
+		counts[i] = len(h.topics[kind][string(name)].sessions)
 	}
 	return counts
 }
@@ -71,6 +75,13 @@ func (h *Hub) Publish(channel, message []byte) (receivers int64) {
 		}
 	}
 	return receivers
+}
+
+// PublishToShard is Publish for a shard channel.
+func (h *Hub) PublishToShard(channel, message []byte) (receivers int64) {
+	h.lock.Lock()
+	defer h.lock.Unlock()
+	return h.post(h.topics[ShardChannels][string(channel)].sessions, []byte("smessage"), channel, message)
 }
 
 func (h *Hub) post(sessions []*Session, words ...[]byte) (receivers int64) {
@@ -118,13 +129,22 @@ func (h *Hub) Deliver() {
 // Topics names the client's subscriptions of a kind, in order.
 func (s *Session) Topics(kind TopicKind) []string { return slices.Sorted(maps.Keys(s.topics[kind])) }
 
-// SubscriptionCount counts the client's channels and patterns.
-func (s *Session) SubscriptionCount() int { return len(s.topics[Channels]) + len(s.topics[Patterns]) }
+// SubscriptionCount is what confirms a change to topics of a kind: channels and patterns count together.
+func (s *Session) SubscriptionCount(kind TopicKind) int {
+	if kind == ShardChannels {
+		return len(s.topics[ShardChannels])
+	}
+	return len(s.topics[Channels]) + len(s.topics[Patterns])
+}
+
+func (s *Session) subscribes() bool {
+	return s.SubscriptionCount(Channels)+s.SubscriptionCount(ShardChannels) > 0
+}
 
 // InSubscribedMode is true of a client that can tell messages from replies only
 // by sending almost no commands.
 func (c *Call) InSubscribedMode() bool {
-	return c.Session.mail.inUse.Load() && !c.Out.RESP3 && c.Session.SubscriptionCount() > 0
+	return c.Session.mail.inUse.Load() && !c.Out.RESP3 && c.Session.subscribes()
 }
 
 // Subscribe adds a topic. Its messages come after the reply being written.
@@ -158,7 +178,7 @@ func (s *Session) setSubscribed(kind TopicKind, name string, subscribed bool) {
 		delete(s.topics[kind], name)
 		h.topics[kind].remove(name, s)
 	}
-	s.mail.update(func(m *mailbox) { m.subscribed = s.SubscriptionCount() > 0 })
+	s.mail.update(func(m *mailbox) { m.subscribed = s.subscribes() })
 }
 
 func (s *Session) unsubscribeAll() {

@@ -3,7 +3,10 @@ package engine
 import "cmp"
 
 // Labels are what a client calls itself.
-type Labels struct{ Name, LibName, LibVersion string }
+type Labels struct {
+	Name, LibName, LibVersion string
+	NoEvict                   bool
+}
 
 // A Profile is what other clients can be told about a session.
 type Profile struct {
@@ -13,9 +16,10 @@ type Profile struct {
 	Blocked     bool
 	DB          int
 	RESP3       bool
+	NoTouch     bool
 	Queued      int // requests, or -1 outside a transaction
 	Watched     int
-	Subscribed  [2]int           // by TopicKind
+	Subscribed  [topicKinds]int  // by TopicKind
 	Tracking    *TrackingOptions // nil if off; changed under the tracking table's lock
 	LastCommand *Command
 	LastActive  int64 // nanoseconds since 1970
@@ -25,11 +29,14 @@ type Profile struct {
 
 // Kind is Redis's name for the type of the client.
 func (p Profile) Kind() string {
-	if p.Peer == "" && p.Subscribed != [2]int{} {
+	if p.Peer == "" && p.Subscribes() {
 		return "pubsub"
 	}
 	return cmp.Or(p.Peer, "normal")
 }
+
+// Subscribes is true of a client with a topic of any kind.
+func (p Profile) Subscribes() bool { return p.Subscribed != [topicKinds]int{} }
 
 // Labels returns the client's own labels, for its handlers to read and change.
 func (s *Session) Labels() *Labels { return &s.profile.Labels }
@@ -44,15 +51,17 @@ func (s *Session) Profile() Profile {
 // ShowProfile brings the session's Profile up to date, with the state that lives in the call while a batch runs.
 func (c *Call) ShowProfile() {
 	p := &c.Session.profile
-	p.DB, p.RESP3 = c.Tx.DB, c.Out.RESP3
+	p.DB, p.NoTouch, p.RESP3 = c.Tx.DB, c.Tx.NoTouch, c.Out.RESP3
 	p.LastActive = max(p.LastActive, c.Tx.Now())
 	c.Session.showProfile()
 }
 
 func (s *Session) showProfile() {
 	p := &s.profile
-	p.Queued, p.Watched, p.Blocked = -1, s.watch.Len(), s.waiting != nil
-	p.Subscribed = [2]int{len(s.topics[Channels]), len(s.topics[Patterns])}
+	p.Queued, p.Watched, p.Blocked = -1, s.watch.Len(), s.waiting.Load() != nil
+	for kind := range s.topics {
+		p.Subscribed[kind] = len(s.topics[kind])
+	}
 	if s.multi != nil {
 		p.Queued = len(s.multi.queue)
 	}

@@ -22,6 +22,7 @@ func (c *Call) SetPrimary(primary config.Address) (changed bool) {
 		return nil
 	})
 	if primary.IsSet() {
+		c.Engine.unblockAllByRole()
 		return c.Engine.node.Follow(c.Tx, primary)
 	}
 	c.Engine.node.Promote(c.Tx)

@@ -30,7 +30,11 @@ func (c *Call) route() {
 	}
 	quick := c.isQuick()
 	c.execute()
-	c.Tx.Commit()
+	if c.Tx.NextWaiter() == nil {
+		c.Tx.Commit()
+	} else {
+		c.commitServing()
+	}
 	c.Tx.RepayRoom()
 	if !quick {
 		c.Tx.ForgetTime()

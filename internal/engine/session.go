@@ -44,12 +44,13 @@ type Session struct {
 	watch  keyspace.Watch
 
 	mail        mailbox
-	topics      [2]map[string]struct{} // by TopicKind
-	cachingSaid bool                   // see SayCaching
+	topics      [topicKinds]map[string]struct{} // by TopicKind
+	cachingSaid bool                            // see SayCaching
 
-	waiting *waiting // nil unless the client waits for a reply
-	replica replication.Replica
-	feed    *replication.Feed // nil unless the client is a replica
+	replyMode ReplyMode
+	waiting   atomic.Pointer[waiting] // nil unless the client waits for a reply
+	replica   replication.Replica
+	feed      *replication.Feed // nil unless the client is a replica
 
 	activity activity
 
@@ -117,6 +118,7 @@ func (c *Call) ResetSession() {
 	c.writePushes()
 	c.Tx.DB = 0
 	c.SetProtocol(false)
-	s.profile.Name = ""
+	s.profile.Name, s.profile.NoEvict = "", false
+	s.replyMode, c.Tx.NoTouch = ReplyToAll, false
 	s.logOut()
 }

@@ -26,6 +26,8 @@ var (
 		checks:  checkAccess | checkPrimary,
 		explain: explainInQueue, scriptChecks: checkServer,
 	}
+	// A request that has waited for a key runs inside the one that brought it.
+	fromLine = &source{checks: checkAccess, explain: explainToClient}
 	// A script's commands also get the scriptChecks of the script's own source.
 	fromScript = &source{
 		checks: checkAccess | checkScript, bars: NoScript,

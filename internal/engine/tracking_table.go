@@ -15,6 +15,7 @@ type trackingTable struct {
 	trackers map[int64]*Session                   // by id
 	readers  *readerTable                         // nil without trackers; some of its ids may have left
 	prefixes sessionsByName
+	gathered broadcast
 }
 
 // start begins or continues tracking for a session.
@@ -106,13 +107,7 @@ func (t *trackingTable) changed(name []byte, by any) {
 	t.lock.Lock()
 	defer t.lock.Unlock()
 	t.invalidateReaders(name, by)
-	for prefix, audience := range t.prefixes {
-		if len(name) >= len(prefix) && string(name[:len(prefix)]) == prefix {
-			for _, s := range audience.sessions {
-				s.invalidateKey(name, by)
-			}
-		}
-	}
+	t.gather(name, by)
 }
 
 func (t *trackingTable) invalidateReaders(name []byte, by any) {

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"bytes"
 	"strings"
 
 	"github.com/cellserver/cellserver/internal/script"
@@ -39,12 +38,10 @@ func (c *Call) enqueue() {
 	}
 	const sliceHeader, requestSize = 24, 80
 	t.bytes += requestSize
-	args := make([][]byte, len(c.Args))
-	for i, arg := range c.Args {
-		args[i] = bytes.Clone(arg)
+	for _, arg := range c.Args {
 		t.bytes += len(arg) + sliceHeader
 	}
-	t.queue = append(t.queue, Request{Cmd: c.Cmd, Args: args})
+	t.queue = append(t.queue, c.copyRequest())
 	t.shards |= c.shards()
 	t.flags |= c.flags
 	t.lacked |= ^c.flags

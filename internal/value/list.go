@@ -1,7 +1,6 @@
 package value
 
 import (
-	"bytes"
 	"iter"
 	"slices"
 	"unsafe"
@@ -132,52 +131,6 @@ func (l *List) Trim(front, back int) {
 		l.splice(l.tail, l.tail.skip(0, l.tail.len()-n), n)
 		back -= n
 	}
-}
-
-// Remove drops up to limit items that equal item, starting from either end.
-func (l *List) Remove(item []byte, limit int, fromBack bool) (removed int) {
-	c := l.head
-	if fromBack {
-		c = l.tail
-	}
-	// The chunk after the last removal is visited too, since it may now merge.
-	for done := false; c != nil && !done; {
-		done = removed == limit
-		behind, ahead := c.prev, c.next
-		if fromBack {
-			behind, ahead = ahead, behind
-		}
-		removed += l.removeIn(c, item, limit-removed, fromBack)
-		switch {
-		case removed == 0 || c.len() == 0:
-		case fromBack:
-			l.merge(c, behind)
-		default:
-			l.merge(behind, c)
-		}
-		c = ahead
-	}
-	return removed
-}
-
-func (l *List) removeIn(c *chunk, unwanted []byte, limit int, fromBack bool) int {
-	offsets := make([]int, 0, maxChunkItems)
-	for offset := 0; offset < c.end(); {
-		item, next := c.at(offset)
-		if bytes.Equal(item, unwanted) {
-			offsets = append(offsets, offset)
-		}
-		offset = next
-	}
-	if spared := len(offsets) - limit; spared > 0 && fromBack {
-		offsets = offsets[spared:]
-	} else if spared > 0 {
-		offsets = offsets[:limit]
-	}
-	for _, offset := range slices.Backward(offsets) {
-		l.splice(c, offset, 1)
-	}
-	return len(offsets)
 }
 
 // locate walks from the nearer end.

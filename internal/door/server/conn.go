@@ -130,6 +130,9 @@ func (c *conn) Queue(pushes []byte) { c.out.send(pushes, nil) }
 // Deliver is Queue for a goroutine that may itself write to the socket.
 func (c *conn) Deliver(pushes []byte) { c.out.deliver(pushes) }
 
+// PeerIsGone may be called from any goroutine.
+func (c *conn) PeerIsGone() bool { return hasHungUp(c.Conn) }
+
 // Unsent implements [commands.Conn].
 func (c *conn) Unsent() int { return int(c.out.unsent.Load()) }
 

@@ -88,6 +88,12 @@ func (x LongDouble) Neg() (negated LongDouble) {
 // Cmp returns -1, 0 or 1 as x is less than, equal to or greater than y.
 func (x LongDouble) Cmp(y LongDouble) int { return x.f.Cmp(&y.f) }
 
+// Float64 is the nearest to x.
+func (x LongDouble) Float64() float64 {
+	nearest, _ := x.f.Float64()
+	return nearest
+}
+
 // IsInf reports whether x is an infinity.
 func (x LongDouble) IsInf() bool { return x.f.IsInf() }
 
