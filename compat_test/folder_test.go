@@ -31,6 +31,12 @@ func TestPersistence(t *testing.T) {
 	for name, test := range map[string]func(*testing.T){
 		"Fixtures":        binary.loadsTheFixtures,
 		"Unsupported":     binary.skipsOnlyWhenTold,
+		"OldLogs":         binary.loadsOldLogsUnderAnyName,
+		"OlderLogs":       binary.loadsTheExpiriesOfOlderLogs,
+		"OtherLogFolder":  binary.loadsRedisLogFromAnotherFolder,
+		"UnreadData":      binary.tellsOfDataThatItDoesNotLoad,
+		"OldSnapshots":    binary.loadsUnusualSnapshots,
+		"NewerSnapshot":   binary.triesANewerVersionOnlyWhenTold,
 		"MovingIn":        binary.loadsWhatRedisWrote,
 		"MovingBack":      binary.writesWhatOthersLoad,
 		"RandomSequences": binary.keepsRandomContents,
