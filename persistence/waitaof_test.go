@@ -78,7 +78,7 @@ func TestWaitAOFSyncsNothingUnderAppendfsyncNo(t *testing.T) {
 }
 
 func TestWaitAOFDoesNotWaitInATransactionOrScript(t *testing.T) {
-	withServer(t, func(t *testing.T, s *server) {
+	withServer(t, func(_ *testing.T, s *server) {
 		const script = `EVAL "return redis.call('WAITAOF', 1, 1, 0)" 0`
 		s.expect("MULTI\nWAITAOF 1 1 0\nEXEC\n"+script, "*1 "+synced+" "+synced)
 		s.expect("SET k 1\nMULTI\nWAITAOF 1 1 0\nEXEC\n"+script, "*1 "+unsynced+" "+unsynced)
