@@ -64,7 +64,7 @@ func TestToolRedisExporter(t *testing.T) {
 		t.Fatal(err)
 	}
 	web := net.JoinHostPort("127.0.0.1", port)
-	startTool(t, tool(t, "prometheus-redis-exporter", "-redis.addr", "redis://"+addr, "-web.listen-address", web))
+	startTool(t, tool(t, "redis_exporter", "-redis.addr", "redis://"+addr, "-web.listen-address", web))
 	client := http.Client{Timeout: time.Minute}
 	var page []byte
 	for giveUp := time.Now().Add(30 * time.Second); page == nil && time.Now().Before(giveUp); time.Sleep(10 * time.Millisecond) {
@@ -75,6 +75,7 @@ func TestToolRedisExporter(t *testing.T) {
 	}
 	for _, want := range []string{"redis_up 1", `redis_commands_total{cmd="get"} 1`, "redis_keyspace_misses_total 1",
 		"redis_slowlog_length ", "redis_memory_used_bytes ", `redis_exporter_last_scrape_error{err=""} 0`,
+		`redis_commands_latencies_usec_bucket{cmd="get",le="+Inf"} 1`, `redis_commands_latencies_usec_count{cmd="get"} 1`,
 		`redis_latency_percentiles_usec{cmd="get",quantile="99.9"} `, `redis_latency_percentiles_usec_count{cmd="get"} 1`} {
 		if !strings.Contains(string(page), "\n"+want) {
 			t.Errorf("no %q among the metrics", want)
