@@ -1,4 +1,4 @@
-// Package clients_test runs unmodified client, limiter and lock libraries against
+// Package clients_test runs unmodified client, limiter, lock and queue libraries against
 // the server. It is a module of its own so that they stay out of the server's go.mod.
 package clients_test
 

@@ -1,16 +1,19 @@
-// What the tests share. node_test.go starts a server with a frozen clock and passes its URL.
+// What the tests share. languages_test.go starts a server with a frozen clock and passes its URL.
 import assert from "node:assert/strict";
+import { setTimeout } from "node:timers/promises";
 import { Redis } from "ioredis";
 import { createClient } from "redis";
 
 /** @typedef {import("node:test").TestContext} TestContext */
 /** @typedef {(key: string) => Promise<boolean>} Attempt Asks for one permit. */
 
-const url = process.argv[2];
+export const url = process.argv[2];
 assert.ok(url, "run this through `go test`, which starts the server");
 
 export const limit = 10;
 export const windowMs = 60_000;
+/** The options of a test that waits for something that the server should send at once. */
+export const patience = { timeout: 20_000 };
 
 /**
  * @param {TestContext} t
@@ -40,6 +43,18 @@ export function connectNodeRedis(t) {
  */
 export async function advance(t, ms) {
   await connectIoredis(t).call("CL.CLOCK", "ADVANCE", ms);
+}
+
+/**
+ * Waits for what a library does in the background, until the test's timeout.
+ * @param {TestContext} t
+ * @param {() => Promise<boolean>} happened
+ * @returns {Promise<void>}
+ */
+export async function until(t, happened) {
+  while (!(await happened())) {
+    await setTimeout(5, undefined, { signal: t.signal });
+  }
 }
 
 /**
