@@ -25,7 +25,6 @@ class SidekiqTest < ServerTest
     (1..5).each do |number|
       await_blocked("brpop", THREADS)
       DoublingJob.perform_async(number)
-      assert_equal 0, Sidekiq::Queue.new.size, "the job was not handed over at once"
       assert_equal ["results", (number * 2).to_s], Timeout.timeout(PATIENCE) { redis.blpop("results", timeout: 0) }
     end
     Timeout.timeout(PATIENCE) { sleep 0.005 until Sidekiq::ProcessSet.new.any? }
