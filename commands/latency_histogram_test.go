@@ -12,8 +12,8 @@ import (
 )
 
 // newTimedClient has the commands SLOW and QUICK, which take as many microseconds as their first argument says.
-func newTimedClient(t *testing.T, flags ...string) *testClient {
-	c := newLoneClient(t, flags...)
+func newTimedClient(t *testing.T) *testClient {
+	c := newLoneClient(t)
 	take := func(c *call) error {
 		micros, _ := parseInt(c.Args[1])
 		_ = c.Engine.Host().Clock.Advance(time.Duration(micros) * time.Microsecond)
