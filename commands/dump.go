@@ -49,6 +49,9 @@ func restore(c *call) error {
 	if expiry < 0 {
 		return replyError("ERR Invalid TTL value, must be >= 0")
 	}
+	if c.Settings().TriesNewerVersions() {
+		payload = rdb.Relabel(payload)
+	}
 	restored, err := rdb.DecodePayload(payload, maxStringLength, maxFilterSize(c))
 	if err != nil {
 		return payloadError(err)
@@ -70,7 +73,7 @@ func restore(c *call) error {
 		c.Tx.SetString(key, restored.Text, expiry)
 	} else {
 		c.Tx.SetObject(key, restored.Object, expiry)
-		c.Tx.Emit([]byte("RESTORE"), c.Args[1], strconv.AppendInt(nil, expiry, 10), payload, []byte("REPLACE"), []byte("ABSTTL"))
+		c.Tx.Emit([]byte("RESTORE"), c.Args[1], strconv.AppendInt(nil, expiry, 10), rdb.Relabel(payload), []byte("REPLACE"), []byte("ABSTTL"))
 	}
 	c.Tx.SetUsage(key, options.idleSeconds, options.frequency)
 	c.Tx.Notify(event.Generic, "restore", key)
