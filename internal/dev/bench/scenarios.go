@@ -77,6 +77,8 @@ type workload struct {
 	oneValue bool
 	// replicated gives the server a replica.
 	replicated bool
+	// waiters is how many other clients are blocked meanwhile.
+	waiters int
 }
 
 func scenarios(rate, keys int) []scenario {
@@ -143,6 +145,8 @@ func scenarios(rate, keys int) []scenario {
 
 		{name: "many-keys", pace: pipelined, ours: throttle.on(10 * keys), yardstick: throttle, against: itself, goals: []goal{cpuRatio(1.3)}},
 		{name: "replicated", pace: pipelined, ours: replicated, yardstick: throttle, against: itself, goals: []goal{cpuRatio(1.35)}},
+		{name: "many-waiters", pace: pipelined, flags: roomForWaiters(), ours: workload{fill: throttle.fill, measured: throttle.measured, waiters: manyWaiters},
+			yardstick: throttle, against: itself, goals: []goal{cpuRatio(1.05)}},
 		limit("limit-bucket", "BUCKET 1 600000 CAPACITY 1000000"),
 		limit("limit-leaky", "LEAKY 1 600000 QUEUE 999999"),
 		// All keys expire at a window's edge, so this takes the longest period, whose next edge is in 2033.

@@ -19,6 +19,7 @@ const (
 // trials takes the decisions of the two sides. Their sizes are fixed, since the targets go with them.
 func trials(ours, yardstick workload) []scenario {
 	list := slices.Concat(stallTrials(), spiralTrials(), boundTrials(), []scenario{
+		{name: "stall-waiters", flags: roomForWaiters(), trial: waitersTrial(), goals: []goal{idleGoal()}},
 		{name: "fan-out", trial: trial{event: fanOut}, goals: []goal{deliveryRatio(1)}},
 	})
 	for i := range list {

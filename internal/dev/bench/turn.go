@@ -78,6 +78,13 @@ func (t turn) measure(server *testkit.Process) (figures, error) {
 	if err != nil {
 		return figures{}, err
 	}
+	if t.work.waiters > 0 {
+		waiters, err := blockWaiters(server, t.work.waiters)
+		if err != nil {
+			return figures{}, err
+		}
+		defer waiters.close()
+	}
 	g, measuredKeys, err := t.fill(server)
 	if err != nil {
 		return figures{}, err
