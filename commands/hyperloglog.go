@@ -54,7 +54,6 @@ func pfAdd(c *call) error {
 	if len(elements) == 0 && v.Exists {
 		return c.ReplyFlag(false)
 	}
-	// What becomes of a sparse one depends on a setting, so it is replaced whole, and that is the effect.
 	inPlace := sketch.IsDense()
 	if inPlace {
 		sketch = c.Tx.EditString(key, len(sketch))
@@ -67,10 +66,15 @@ func pfAdd(c *call) error {
 			return errCorruptSketch
 		}
 	}
-	if inPlace {
+	switch {
+	case inPlace:
 		c.EmitRequest()
-	} else {
+	case sketch.IsDense() || len(sketch) < len(v.Text):
+		// A setting decides when it becomes dense, and a string cannot shrink in place.
 		c.Tx.SetString(key, sketch, v.Expiry)
+	default:
+		copy(c.Tx.EditString(key, len(sketch)), sketch)
+		c.EmitRequest()
 	}
 	c.Tx.Notify(event.String, "pfadd", key)
 	return c.ReplyFlag(true)

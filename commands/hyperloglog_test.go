@@ -28,6 +28,18 @@ func TestHyperLogLogsAreTheSameOnCopiesWithOtherSettings(t *testing.T) {
 	}
 }
 
+func TestASparseHyperLogLogIsNotPassedOnWholeForEachElement(t *testing.T) {
+	const adds = 1200
+	c := newLoneClient(t)
+	effects := captureEffects(c.engine)
+	for i := range adds {
+		c.do(fmt.Sprint("PFADD h ", i))
+	}
+	if size, sketch := len(effects()), c.ask("STRLEN", "h").Int; size > adds*50 || sketch > 3000 {
+		t.Errorf("%d bytes of effects for a sketch of %d", size, sketch)
+	}
+}
+
 func TestADenseHyperLogLogChangesInPlace(t *testing.T) {
 	const adds = 100
 	c := newLoneClient(t, "--hll-sparse-max-bytes", "0")

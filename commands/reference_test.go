@@ -72,10 +72,10 @@ func foreignSettingsPage() string {
 		names := "`" + strings.Join(row.Names(), "`, `") + "`"
 		tables[row.Effect] += fmt.Sprintf("| %s | `%q` | %s | %s |\n", names, row.Default, yesOrNo(row.Live), yesOrNo(row.Unlisted == nil))
 	}
-	const head = "| Names | Default | Live | Listed |\n|---|---|---|---|\n"
+	const head = "| Names | Default | `CONFIG SET` takes it | A pattern finds it |\n|---|---|---|---|\n"
 	return "\n## Redis's other settings\n\n" +
 		"The file, the flags and `CONFIG` also know the other settings of Redis 8.8, its modules and Valkey 9.1. Where the two\n" +
-		"servers differ, the default is Redis's. `CONFIG GET` finds one that is not listed only by its exact name.\n\n" +
+		"servers differ, the default is Redis's. `CONFIG GET` finds some only by their exact names.\n\n" +
 		"### Only with their defaults\n\nAny other value is refused, since ignoring it would do harm.\n\n" + head + tables[config.OnlyDefault] +
 		"\n### Without effect\n\nThese are checked, shown by `CONFIG GET` and kept by `CONFIG REWRITE`, and do nothing else. " +
 		"The log names those that\nare given or changed.\n\n" + head + tables[config.NoEffect]

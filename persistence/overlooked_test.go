@@ -13,5 +13,13 @@ func TestAVersion1FolderOpensBesideALogThatItOverlooked(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "limits.aof"), []byte(log), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	startOnDisk(t, "--dir", dir, "--appendfilename", "limits.aof").expectVersion1Data()
+	flags := []string{"--dir", dir, "--appendfilename", "limits.aof"}
+	s := startOnDisk(t, flags...)
+	s.expectVersion1Data()
+	s.ask("FLUSHALL")
+	s.session.Serve([]byte("SHUTDOWN NOSAVE\n"))
+	_ = s.wait()
+	if startOnDisk(t, flags...).ask("EXISTS stale").Int != 0 {
+		t.Error("the log is loaded once the data set is empty")
+	}
 }

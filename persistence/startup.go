@@ -56,6 +56,10 @@ func (s *Store) Load(ctx context.Context) error {
 	if err = s.applyLogSetting(ctx); !settings.AppendOnly {
 		err = nil // the log stays the newest data until a save succeeds
 	}
+	if err == nil && v.overlooked && from == v.own {
+		// Otherwise the log would be loaded after all, at a start when the data set happens to be empty.
+		_ = s.rewrite(ctx) // it logs a failure, and with the log off the next snapshot does the same
+	}
 	s.loaded = err == nil
 	return err
 }
@@ -95,7 +99,7 @@ func (l *loader) loadFolder() (v survey, from source, err error) {
 		s.host.Log.Warn("Redis's log is not loaded: the snapshot is newer, or appendonly is no", "file", s.describe(&v, redisLog))
 	}
 	switch {
-	case from == redisLog && v.hasDump:
+	case from == redisLog && v.hasDump && v.own == nothing:
 		s.host.Log.Warn("loading Redis's log and not its snapshot; if the snapshot is the newer, stop and see docs/migration.md",
 			"file", s.snapshotPath())
 	case from == ourLog && v.hasDump:

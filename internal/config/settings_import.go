@@ -13,7 +13,7 @@ func (i *Import) TriesNewerVersions() bool { return i.VersionCheck == "relaxed" 
 func importSettings() []Setting {
 	return []Setting{
 		{Name: "appendfilename", Default: "appendonly.aof", Help: "The name of a Redis's log, to load from.",
-			field: func(s *Settings) field { return fileName{text{&s.RedisLogName}} }},
+			field: func(s *Settings) field { return text{&s.RedisLogName} }},
 		{Name: "appenddirname", Default: "appendonlydir", Help: "The folder in dir that holds a Redis's log, to load from.",
 			field: func(s *Settings) field { return fileName{text{&s.RedisLogFolder}} }},
 		{Name: "rdb-version-check", Default: "strict", Live: true,

@@ -49,7 +49,7 @@ func Parse(setting string) (classes Classes, err error) {
 		case letter == 'A':
 			classes |= all
 		case i < 0:
-			return 0, errors.New("Invalid event class character. Use 'Ag$lshzxeKEtmdnocaSTIV'.") //nolint:staticcheck // Redis's words
+			return 0, errors.New("Invalid event class character. Use 'Ag$lshzxeKEtmdnocaSTIV'.") //nolint:revive,staticcheck // Redis's words
 		default:
 			classes |= 1 << i
 		}

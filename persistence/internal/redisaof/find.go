@@ -31,18 +31,8 @@ func UsualNames() Names { return Names{Folder: "appendonlydir", File: "appendonl
 func (n Names) String() string { return n.Folder + "/" + n.File }
 
 // Find returns the files to load from dir, in order, or none if there is no log.
-// A copy may have been given the usual names, so those are tried next.
-func Find(files vfs.FS, dir string, names Names) (paths []string, err error) {
-	usual := UsualNames()
-	for _, tried := range slices.Compact([]Names{names, {usual.Folder, names.File}, usual}) {
-		if paths, err = findUnder(files, dir, tried); err != nil || len(paths) > 0 {
-			break
-		}
-	}
-	return paths, err
-}
-
-func findUnder(files vfs.FS, dir string, names Names) ([]string, error) {
+// Under other names it may be that of another server, which shares the folder.
+func Find(files vfs.FS, dir string, names Names) ([]string, error) {
 	beside, err := files.ReadDir(dir)
 	if err != nil {
 		return nil, err
@@ -54,13 +44,13 @@ func findUnder(files vfs.FS, dir string, names Names) ([]string, error) {
 	}
 	logs := LogsAmong(present)
 	// A file that the user has named counts for more than a manifest that nobody has.
-	prefersLone := len(present) == 0 || names.File != UsualNames().File
+	named := names.File != UsualNames().File
 	switch {
 	case slices.Contains(logs, names.File):
 		return listedFiles(files, folder, names.File, present)
-	case prefersLone && slices.Contains(beside, names.File):
+	case (named || len(present) == 0) && slices.Contains(beside, names.File):
 		return []string{filepath.Join(dir, names.File)}, nil
-	case len(present) == 0:
+	case len(present) == 0 || named && len(logs) > 0:
 		return nil, nil
 	case len(logs) == 0:
 		return nil, fmt.Errorf("%s: holds files but no manifest", folder)

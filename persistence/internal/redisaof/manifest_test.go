@@ -95,7 +95,8 @@ func TestFindNeedsExactlyOneManifest(t *testing.T) {
 }
 
 func TestFindGoesByTheNamesGiven(t *testing.T) {
-	// Each is loaded only if those before it are not there.
+	// Each is loaded only if those before it are not there, and the last four never, as they may be another server's.
+	const loadable = 2
 	places := []struct{ log, manifest string }{
 		{"logs/1", "logs/my.aof.manifest"},
 		{"my.aof", ""},
@@ -113,8 +114,12 @@ func TestFindGoesByTheNamesGiven(t *testing.T) {
 			}
 		}
 		got, err := findNamed(t, files, Names{Folder: "logs", File: "my.aof"})
-		if err != nil || !slices.Equal(got, []string{"/" + first.log}) {
-			t.Errorf("got %q, %v, want %s", got, err, first.log)
+		var want []string
+		if i < loadable {
+			want = []string{"/" + first.log}
+		}
+		if err != nil || !slices.Equal(got, want) {
+			t.Errorf("got %q, %v, want %q", got, err, want)
 		}
 	}
 }
