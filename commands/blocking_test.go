@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -10,6 +11,9 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/cellserver/cellserver/internal/dev/faultfs"
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 // waiter returns a client that is blocked by the command.
@@ -140,4 +144,40 @@ func TestConcurrentMovesLoseNothing(t *testing.T) {
 	if strings.Join(found, " ") != "0 1 2" {
 		t.Errorf("the lists hold %q", found)
 	}
+}
+
+func TestAFailingLogGivesAWaiterOneReply(t *testing.T) {
+	s := newCopiedServer(t)
+	served := waiter(t, s.engine, "BLPOP a 0")
+	s.files.SetHook(func(faultfs.Op) error { return errors.New("the disk is full") })
+	defer s.files.SetHook(nil)
+	if replies := s.do("RPUSH a x\nBLPOP b 0"); strings.Count(replies, "-MISCONF") != 1 {
+		t.Errorf("the push and the wait got %q", replies)
+	}
+	<-served.woken
+	testkit.ExpectParts(t, served.do(""), "-MISCONF")
+}
+
+// Serving locks the waiter's other shard, whose later time moves the transaction's clock on.
+func TestAWaiterIsNotServedFromAKeyThatHasJustExpired(t *testing.T) {
+	e := newTestEngine(t)
+	keys, other := e.inner().Keyspace(), "other"
+	for keys.Key([]byte(other)).Shard() == keys.Key([]byte("a")).Shard() {
+		other += "s"
+	}
+	reader := newTestClient(t, e)
+	e.inner().Table().Add(&command{Name: "linger", Arity: 1, Run: func(c *call) error {
+		var elsewhere sync.WaitGroup
+		elsewhere.Go(func() {
+			_ = e.inner().Host().Clock.Advance(time.Second)
+			reader.do("GET " + other)
+		})
+		elsewhere.Wait()
+		return c.OK()
+	}}, "server")
+	c := waiter(t, e, "BLPOP a "+other+" 0")
+	newTestClient(t, e).do("MULTI\nRPUSH a x\nPEXPIRE a 5\nLINGER\nEXEC")
+	c.expectWaiting()
+	reader.do("RPUSH a y")
+	c.expectWoken("*2 $1 a $1 y")
 }

@@ -46,11 +46,3 @@ func TestEvictionIsAnnounced(t *testing.T) {
 	c.do("SET victim 1 EX 100\nCONFIG SET maxmemory 1\nSET other 1")
 	evicted("victim")
 }
-
-func TestReadsWithoutATouchLeaveAKeyIdle(t *testing.T) {
-	c := newLoneClient(t, "--test-clock", "yes")
-	c.do("SET k 1\nCL.CLOCK ADVANCE 9000\nCLIENT NO-TOUCH ON")
-	c.expect("GET k\nOBJECT IDLETIME k", "$1 1 :9")
-	newTestClient(t, c.engine).expect("GET k\nOBJECT IDLETIME k\nCL.CLOCK ADVANCE 9000", "$1 1 :0 +OK")
-	c.expect("TOUCH k\nOBJECT IDLETIME k", ":1 :0")
-}

@@ -10,14 +10,35 @@ import (
 // A Mark stands for every change up to some moment. Later moments have marks that are no lower.
 type Mark uint64
 
+// Never is a mark that no log reaches, for news of every sync.
+const Never = ^Mark(0)
+
 // A Progress outlasts each log, so that a log written anew from memory reaches the marks of the one before.
 type Progress struct {
 	counter atomic.Pointer[atomic.Uint64]
 	synced  atomic.Uint64
 	hurried chan struct{}
 
-	lock lockorder.Mutex[lockorder.Leaf] // guards news, and the raising of synced
-	news chan struct{}                   // nil while nobody waits
+	lock lockorder.Mutex[lockorder.Leaf] // guards the signals, and the raising of synced
+	// news is for those whose mark is not reached yet, and alarm for the others.
+	news, alarm signal
+}
+
+// A signal is nil while nobody waits for it.
+type signal chan struct{}
+
+func (s *signal) await() <-chan struct{} {
+	if *s == nil {
+		*s = make(signal)
+	}
+	return *s
+}
+
+func (s *signal) give() {
+	if *s != nil {
+		close(*s)
+		*s = nil
+	}
 }
 
 // NewProgress returns one with no log yet.
@@ -55,32 +76,27 @@ func (p *Progress) Reach(mark Mark) {
 	defer p.lock.Unlock()
 	if !p.Has(mark) {
 		p.synced.Store(uint64(mark))
-		p.wake()
+		p.news.give()
 	}
 }
 
-// News returns a channel that is closed at the next Reach or Wake. Take it before asking Has.
-func (p *Progress) News() <-chan struct{} {
+// News returns a channel that is closed at the next Wake and, unless mark has been reached, at the next Reach.
+// Take it before asking Has.
+func (p *Progress) News(mark Mark) <-chan struct{} {
 	p.lock.Lock()
 	defer p.lock.Unlock()
-	if p.news == nil {
-		p.news = make(chan struct{})
+	if p.Has(mark) {
+		return p.alarm.await()
 	}
-	return p.news
+	return p.news.await()
 }
 
 // Wake has the waiters look again, as when the log is turned off.
 func (p *Progress) Wake() {
 	p.lock.Lock()
 	defer p.lock.Unlock()
-	p.wake()
-}
-
-func (p *Progress) wake() {
-	if p.news != nil {
-		close(p.news)
-		p.news = nil
-	}
+	p.news.give()
+	p.alarm.give()
 }
 
 // Hurry asks for the next sync to come now. It never waits.

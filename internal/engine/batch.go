@@ -33,6 +33,7 @@ type batch struct {
 	words    [][]byte // the arguments of all the requests
 	keys     []keyspace.Key
 	writes   []span // the unsent replies that acknowledge a write
+	muted    bool   // a reply has been taken back
 	uses     uint
 }
 
@@ -198,7 +199,7 @@ func (b *batch) finishReply(start int) {
 		b.mute(start)
 	}
 	wrote := b.takeWrite()
-	if wrote {
+	if wrote && s.waiting.Load() == nil {
 		b.writes = append(b.writes, span{start, len(b.Out.Buf)})
 	}
 	if hasMail {
@@ -231,7 +232,7 @@ func (b *batch) send() {
 	}
 	if len(b.Out.Buf) == 0 {
 		b.writes = b.writes[:0]
-		if b.Session.replyMode != ReplyToAll {
+		if b.muted {
 			b.finishMuted()
 		}
 		return

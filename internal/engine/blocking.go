@@ -57,8 +57,8 @@ func (c *Call) commitServing() {
 	for next := c.Tx.NextWaiter(); next != nil && !c.Engine.Stopped(); next = c.Tx.NextWaiter() {
 		b := next.Owner.(*blocked)
 		unbroken := c.Tx.Extend(b.shards)
-		if !unbroken {
-			continue // the line may have changed meanwhile
+		if !unbroken || c.Tx.NextWaiter() != next {
+			continue // the line may have changed meanwhile, or the key expired
 		}
 		c.Tx.StopAwaiting(next)
 		b.outOfLine.Store(true)

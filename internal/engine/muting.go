@@ -32,15 +32,25 @@ func (b *batch) mute(start int) {
 	case skippingReply:
 		s.replyMode = ReplyToAll
 	}
-	const subscribes = PubSub | WhileSubscribed // what these send are pushes, not replies
-	if b.Cmd != nil && b.Cmd.Flags&subscribes == subscribes && len(b.Out.Buf) > start && b.Out.Buf[start] != '-' {
+	if b.onlyPushed(start) {
 		return
 	}
+	b.muted = true
 	b.Out.Buf, b.Out.Overflowed, s.wrote = b.Out.Buf[:start], false, false
+}
+
+// onlyPushed is true of a change of subscriptions that has run, since what that sends is no reply.
+func (b *batch) onlyPushed(start int) bool {
+	const subscribes = PubSub | WhileSubscribed
+	if b.Cmd == nil || b.Cmd.Flags&subscribes != subscribes || b.Session.multi != nil {
+		return false
+	}
+	return len(b.Out.Buf) > start && b.Out.Buf[start] != '-'
 }
 
 // finishMuted does what sending the replies would have. Waiting for the log keeps such a client from outrunning the disk.
 func (b *batch) finishMuted() {
+	b.muted = false
 	_ = b.Engine.commitLog() // nobody is to be told
 	b.ShowProfile()
 }

@@ -119,6 +119,9 @@ func (c *Call) ResetSession() {
 	c.Tx.DB = 0
 	c.SetProtocol(false)
 	s.profile.Name, s.profile.NoEvict = "", false
-	s.replyMode, c.Tx.NoTouch = ReplyToAll, false
+	c.Tx.NoTouch = false
+	if s.replyMode == ReplyToNone {
+		s.replyMode = ReplyToAll
+	}
 	s.logOut()
 }

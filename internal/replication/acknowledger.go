@@ -116,7 +116,7 @@ func (a *acknowledger) run(ctx context.Context, up *upstream) {
 		case <-a.now:
 		case <-synced:
 		}
-		synced = a.progress.News()
+		synced = a.progress.News(durable.Never)
 		ack, owesSync := a.current()
 		if !up.link.node.settings().AppendOnly {
 			ack.Synced, owesSync = -1, false

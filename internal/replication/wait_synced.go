@@ -44,7 +44,7 @@ func (n *Node) WaitSynced(ctx context.Context, mark SyncMark, wanted Copies) (Co
 	for {
 		var fromLog <-chan struct{}
 		if wanted.Local > 0 {
-			fromLog = progress.News()
+			fromLog = progress.News(mark.log)
 		}
 		copies, fromFeeds, err := n.reviewCopies(mark, wanted)
 		if err != nil || copies.Covers(wanted) || ctx.Err() != nil {
