@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cellserver/cellserver/internal/util/yield"
 	"github.com/cellserver/cellserver/keyspace"
 )
 
@@ -73,7 +74,11 @@ func (c *Call) commitServing() {
 		}
 	}
 	c.Tx.Commit()
-	for _, answer := range answers {
+	for i, answer := range answers {
+		if (i+1)%deliveriesPerTurn == 0 {
+			c.Tx.Release()
+			yield.ToNetwork()
+		}
 		answer()
 	}
 }

@@ -5,6 +5,7 @@ package keyspace
 import "context"
 import "github.com/cellserver/cellserver/internal/clock"
 import "github.com/cellserver/cellserver/internal/config"
+import "github.com/cellserver/cellserver/internal/event"
 import "github.com/cellserver/cellserver/internal/value"
 import "io"
 import "time"
@@ -30,6 +31,7 @@ func (Key) Shard() Shards { panic(0) }
 
 type Keyspace struct{ _ func() }
 
+func (*Keyspace) Announce(wanted event.Classes, hub event.Hub)   { panic(0) }
 func (*Keyspace) Evicted() int64                                 { panic(0) }
 func (*Keyspace) Key(name []byte) Key                            { panic(0) }
 func (*Keyspace) NewTx() *Tx                                     { panic(0) }
@@ -60,38 +62,46 @@ type Tx struct {
 	DB        int
 	Origin    any
 	Replaying bool
+	NoTouch   bool
 	Hits      int64
 	Misses    int64
 	Writes    int64
 	_         func()
 }
 
-func (*Tx) AverageTTL() int64                                     { panic(0) }
-func (*Tx) Begin(shards Shards)                                   { panic(0) }
-func (*Tx) BeginExclusive()                                       { panic(0) }
-func (*Tx) Commit()                                               { panic(0) }
-func (*Tx) Copy(from Key, to Key, db int)                         { panic(0) }
-func (*Tx) Delete(key Key) bool                                   { panic(0) }
-func (*Tx) Edit(key Key, change func() (changed bool)) bool       { panic(0) }
-func (*Tx) EditParts(key Key, length int, parts ...[2]int) []byte { panic(0) }
-func (*Tx) EditString(key Key, length int) []byte                 { panic(0) }
-func (*Tx) Emit(command ...[]byte)                                { panic(0) }
-func (*Tx) EmitMessage(command ...[]byte)                         { panic(0) }
-func (*Tx) Enter(exclusively bool) bool                           { panic(0) }
-func (*Tx) Exclusively(do func())                                 { panic(0) }
-func (*Tx) Expire(key Key, expiry int64)                          { panic(0) }
-func (*Tx) Flush()                                                { panic(0) }
-func (*Tx) ForgetTime()                                           { panic(0) }
-func (*Tx) Get(key Key) Value                                     { panic(0) }
-func (*Tx) HasPassed(expiry int64) bool                           { panic(0) }
-func (*Tx) Inspect(key Key) Details                               { panic(0) }
-func (*Tx) Keys(visit func(name []byte))                          { panic(0) }
-func (*Tx) Limiter(key Key) (fullAt int64, ok bool)               { panic(0) }
-func (*Tx) Logged() int                                           { panic(0) }
-func (*Tx) MakeRoom() bool                                        { panic(0) }
-func (*Tx) Move(from Key, to Key, db int)                         { panic(0) }
-func (*Tx) Now() int64                                            { panic(0) }
-func (*Tx) NowMillis() int64                                      { panic(0) }
+func (*Tx) Announces(classes event.Classes) bool                                    { panic(0) }
+func (*Tx) AverageTTL() int64                                                       { panic(0) }
+func (*Tx) Await(w *Waiter, key Key, typeName string)                               { panic(0) }
+func (*Tx) Awaited(key Key, typeName string) bool                                   { panic(0) }
+func (*Tx) Begin(shards Shards)                                                     { panic(0) }
+func (*Tx) BeginExclusive()                                                         { panic(0) }
+func (*Tx) Commit()                                                                 { panic(0) }
+func (*Tx) Copy(from Key, to Key, db int)                                           { panic(0) }
+func (*Tx) Delete(key Key) bool                                                     { panic(0) }
+func (*Tx) Edit(key Key, change func() (changed bool)) bool                         { panic(0) }
+func (*Tx) EditParts(key Key, length int, parts ...[2]int) []byte                   { panic(0) }
+func (*Tx) EditString(key Key, length int) []byte                                   { panic(0) }
+func (*Tx) Emit(command ...[]byte)                                                  { panic(0) }
+func (*Tx) EmitMessage(command ...[]byte)                                           { panic(0) }
+func (*Tx) Enter(exclusively bool) bool                                             { panic(0) }
+func (*Tx) Exclusively(do func())                                                   { panic(0) }
+func (*Tx) Expire(key Key, expiry int64)                                            { panic(0) }
+func (*Tx) Extend(shards Shards) (unbroken bool)                                    { panic(0) }
+func (*Tx) Flush()                                                                  { panic(0) }
+func (*Tx) ForgetTime()                                                             { panic(0) }
+func (*Tx) Get(key Key) Value                                                       { panic(0) }
+func (*Tx) HasPassed(expiry int64) bool                                             { panic(0) }
+func (*Tx) Inspect(key Key) Details                                                 { panic(0) }
+func (*Tx) Keys(visit func(name []byte))                                            { panic(0) }
+func (*Tx) Limiter(key Key) (fullAt int64, ok bool)                                 { panic(0) }
+func (*Tx) Logged() int                                                             { panic(0) }
+func (*Tx) MakeRoom() bool                                                          { panic(0) }
+func (*Tx) Move(from Key, to Key, db int)                                           { panic(0) }
+func (*Tx) NextWaiter() *Waiter                                                     { panic(0) }
+func (*Tx) Notify(class event.Classes, name string, key Key)                        { panic(0) }
+func (*Tx) NotifyFields(class event.Classes, name string, key Key, fields [][]byte) { panic(0) }
+func (*Tx) Now() int64                                                              { panic(0) }
+func (*Tx) NowMillis() int64                                                        { panic(0) }
 func (*Tx) Objects(limit int, visit func(db int, name []byte, object value.Object)) (complete bool) {
 	panic(0)
 }
@@ -110,8 +120,11 @@ func (*Tx) SetObject(key Key, object value.Object, expiry int64)                
 func (*Tx) SetRole(following bool, replicas func(Effects))                           { panic(0) }
 func (*Tx) SetSink(sink func(Effects))                                               { panic(0) }
 func (*Tx) SetString(key Key, text []byte, expiry int64)                             { panic(0) }
+func (*Tx) SetUsage(key Key, idleSeconds int64, frequency int64)                     { panic(0) }
 func (*Tx) Snapshot(visit func(db int, name []byte, v Value)) *Snapshot              { panic(0) }
 func (*Tx) Stats() (stats Stats)                                                     { panic(0) }
+func (*Tx) StopAwaiting(w *Waiter)                                                   { panic(0) }
+func (*Tx) Swap(other int)                                                           { panic(0) }
 func (*Tx) Totals() (changes int64, expired int64)                                   { panic(0) }
 func (*Tx) Unwatch(w *Watch) (changed bool)                                          { panic(0) }
 func (*Tx) Watch(w *Watch, key Key)                                                  { panic(0) }
@@ -125,6 +138,10 @@ type Value struct {
 
 func (Value) Type() string { panic(0) }
 
+type Waiter struct {
+	Owner any
+	_     func()
+}
 type Watch struct{ _ func() }
 
 func (*Watch) Len() int       { panic(0) }

@@ -54,5 +54,7 @@ func waitersTrial() trial {
 	delivered := func(*stage) error {
 		return waiters.discard(manyWaiters * len(testkit.AppendCommand(nil, "shared", "job")))
 	}
-	return trial{prepare: all(block, (*stage).measureIdle), event: all(do("RPUSH shared"+strings.Repeat(" job", manyWaiters)), delivered)}
+	// So many new connections bring on collections after 2 and 8 seconds, whether they wait or not.
+	const settling = 10 * time.Second
+	return trial{prepare: all(block, pause(settling), (*stage).measureIdle), event: all(do("RPUSH shared"+strings.Repeat(" job", manyWaiters)), delivered)}
 }
