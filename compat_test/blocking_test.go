@@ -35,24 +35,24 @@ func (w *waiter) start(observer *pair, args []string) {
 	w.history = append(w.history, w.name+": "+joinWords(args))
 	w.same("CLIENT GETNAME")
 	request := testkit.AppendCommand(testkit.AppendCommand(nil, args...), "PING")
-	for _, server := range []struct {
-		conn, observer testkit.Conn
-		id             string
-	}{{w.ours, observer.ours, w.ourID}, {w.redis, observer.redis, w.redisID}} {
-		if err := server.conn.SendRaw(request); err != nil {
-			w.t.Fatal(err)
-		}
-		for deadline := time.Now().Add(time.Minute); ; {
-			line := server.observer.Must("CLIENT", "LIST", "ID", server.id).Text
-			if strings.Contains(line, " flags=b ") || strings.Contains(line, " cmd=ping ") {
-				break
-			}
-			if time.Now().After(deadline) {
-				w.t.Fatalf("%q has neither blocked nor been answered: %s", args, line)
-			}
+	sendAndSettle(w.t, w.ours, observer.ours, w.ourID, request)
+	sendAndSettle(w.t, w.redis, observer.redis, w.redisID, request)
+	w.waiting = true
+}
+
+// sendAndSettle returns when the observer sees that the client with that id is blocked, or has got to a PING.
+func sendAndSettle(t *testing.T, conn, observer testkit.Conn, id string, request []byte) {
+	t.Helper()
+	if err := conn.SendRaw(request); err != nil {
+		t.Fatal(err)
+	}
+	for deadline := time.Now().Add(testkit.DefaultTimeout); time.Now().Before(deadline); {
+		line := observer.Must("CLIENT", "LIST", "ID", id).Text
+		if strings.Contains(line, " flags=b ") || strings.Contains(line, " cmd=ping ") {
+			return
 		}
 	}
-	w.waiting = true
+	t.Fatalf("%q has neither blocked nor been answered", request)
 }
 
 // collect compares the replies, if Redis no longer blocks the waiter.
@@ -176,12 +176,7 @@ func TestNothingIsTakenForAClientThatHasLeft(t *testing.T) {
 	for i := range int64(100) {
 		leaver := connect(t, addr, 2)
 		id := strconv.FormatInt(clientID(leaver), 10)
-		if err := leaver.SendRaw(testkit.AppendCommand(nil, "BLPOP", "jobs", "0")); err != nil {
-			t.Fatal(err)
-		}
-		for !strings.Contains(pusher.Must("CLIENT", "LIST", "ID", id).Text, " flags=b ") {
-			runtime.Gosched()
-		}
+		sendAndSettle(t, leaver, pusher, id, testkit.AppendCommand(nil, "BLPOP", "jobs", "0"))
 		leaver.Close()
 		pusher.Must("RPUSH", "jobs", "job")
 		if taken := pusher.Must("DEL", "jobs").Int == 0; taken {

@@ -26,7 +26,7 @@ func (r running) writeRandom(g *generator, templates []template) {
 			for range 1 + g.IntN(3) {
 				args := g.command(pick(g, templates))
 				leavesLittle := args[0] == "FLUSHALL" || args[0] == "FLUSHDB" && db != 2
-				if !leavesLittle && !setsHugeIndex(args) {
+				if !leavesLittle && !setsHugeIndex(args) && !repeatsALifetime(args) {
 					commands = append(commands, args)
 				}
 			}
@@ -47,6 +47,12 @@ func (r running) writeRandom(g *generator, templates []template) {
 	if err != nil {
 		r.t.Fatalf("%v\n%s", err, r.Output())
 	}
+}
+
+// repeatsALifetime is true of an MSETEX that Valkey passes on half rewritten, in a form that it refuses itself.
+func repeatsALifetime(args []string) bool {
+	times := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg != "EX" && arg != "PX" && arg != "EXAT" })
+	return args[0] == "MSETEX" && len(times) > 1
 }
 
 // forFewSeeds is forEachSeed for tests that start several processes.

@@ -29,6 +29,7 @@ func (p program) replicatesEveryCommand(t *testing.T) {
 				latecomer.follow(primary)
 				latecomer.mirrors("in a snapshot of "+f.name, primary)
 				latecomer.Kill()
+				primary.Must("FLUSHDB")
 				primary.Must("FLUSHALL")
 			}
 			primary.hasRunEveryWrite()
