@@ -38,14 +38,34 @@ func parseInt(arg []byte) (int64, error) {
 	return n, nil
 }
 
+func parseIntBetween(arg []byte, least, most int64) (int64, error) {
+	n, err := parseInt(arg)
+	if err == nil && (n < least || n > most) {
+		return 0, errorf("ERR value is out of range, value must between %d and %d", least, most)
+	}
+	return n, err
+}
+
+// parseNegatable reads a number whose sign has a meaning of its own.
+func parseNegatable(arg []byte) (int64, error) {
+	return parseIntBetween(arg, -math.MaxInt64, math.MaxInt64)
+}
+
+// parseLimit reads the value of an option for which 0 is no limit.
+func parseLimit(option string, arg []byte) (int64, error) {
+	n, ok := number.ParseInt(arg)
+	if !ok || n < 0 {
+		return 0, errorf("ERR %s can't be negative", option)
+	}
+	return n, nil
+}
+
 // parseDB reads the number of a database.
 func parseDB(c *call, arg []byte) (int, error) {
-	db, err := parseInt(arg)
+	db, err := parseIntBetween(arg, math.MinInt32, math.MaxInt32)
 	switch {
 	case err != nil:
 		return 0, err
-	case db < math.MinInt32 || db > math.MaxInt32:
-		return 0, errorf("ERR value is out of range, value must between %d and %d", math.MinInt32, math.MaxInt32)
 	case db < 0 || db >= c.Settings().Databases:
 		return 0, engine.ErrNoSuchDB
 	}

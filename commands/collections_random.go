@@ -30,12 +30,10 @@ func parseDraw(args [][]byte, option string) (d draw, hasOption bool, err error)
 	if len(args) == 0 {
 		return draw{count: 1}, false, nil
 	}
-	count, err := parseInt(args[0])
+	count, err := parseNegatable(args[0])
 	hasOption = len(args) > 1
 	switch {
 	case err != nil:
-	case count == math.MinInt64:
-		err = errorf("ERR value is out of range, value must between %d and %d", int64(-math.MaxInt64), int64(math.MaxInt64))
 	case len(args) > 2, hasOption && !is(args[1], option):
 		err = errSyntax
 	case hasOption && max(count, -count) > math.MaxInt64/2:

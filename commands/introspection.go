@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -82,14 +83,28 @@ func commandList(c *call) error {
 		}
 	}
 	var names []string
-	for _, parent := range c.Engine.Table().Callable() {
-		for _, cmd := range append([]*command{parent}, parent.Subcommands()...) {
-			if wanted(cmd) {
-				names = append(names, cmd.Name)
-			}
+	for cmd := range withSubcommands(c.Engine.Table().Callable()) {
+		if wanted(cmd) {
+			names = append(names, cmd.Name)
 		}
 	}
 	return c.ReplyStrings(names)
+}
+
+// withSubcommands puts each row's subcommands after it, and leaves out nil.
+func withSubcommands(rows []*command) iter.Seq[*command] {
+	return func(yield func(*command) bool) {
+		for _, parent := range rows {
+			if parent == nil {
+				continue
+			}
+			for _, cmd := range append([]*command{parent}, parent.Subcommands()...) {
+				if !yield(cmd) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func moduleName(cmd *command) string {

@@ -80,7 +80,7 @@ func rename(c *call) error {
 		return errNoSuchKey
 	}
 	if !bytes.Equal(c.Args[1], c.Args[2]) {
-		renaming.run(c, c.Key(2), c.Tx.DB, true)
+		renaming().run(c, c.Key(2), c.Tx.DB, true)
 	}
 	return c.OK()
 }
@@ -89,7 +89,7 @@ func renameIfFree(c *call) error {
 	if !c.Tx.Get(c.Key(1)).Exists {
 		return errNoSuchKey
 	}
-	return c.ReplyFlag(renaming.run(c, c.Key(2), c.Tx.DB, false))
+	return c.ReplyFlag(renaming().run(c, c.Key(2), c.Tx.DB, false))
 }
 
 func move(c *call) error {
@@ -100,7 +100,7 @@ func move(c *call) error {
 	if db == c.Tx.DB {
 		return errSameKey
 	}
-	return c.ReplyFlag(moving.run(c, c.Key(1), db, false))
+	return c.ReplyFlag(moving().run(c, c.Key(1), db, false))
 }
 
 // longCopy is the length of a string whose copying others would notice.
@@ -129,17 +129,15 @@ func copyKey(c *call) (err error) {
 			return err
 		}
 	}
-	return c.ReplyFlag(copying.run(c, c.Key(2), db, replace))
+	return c.ReplyFlag(copying().run(c, c.Key(2), db, replace))
 }
 
-// A transfer is a way to give the first key's value to another. Its events start with its name.
-type transfer string
+// A transfer is a way to give the first key's value to another, with the names of its events. A copy has none for its source.
+type transfer struct{ leftEvent, arrivedEvent string }
 
-const (
-	renaming transfer = "rename"
-	moving   transfer = "move"
-	copying  transfer = "copy"
-)
+func renaming() transfer { return transfer{"rename_from", "rename_to"} }
+func moving() transfer   { return transfer{"move_from", "move_to"} }
+func copying() transfer  { return transfer{arrivedEvent: "copy_to"} }
 
 // run reports whether it could.
 func (t transfer) run(c *call, to keyspace.Key, db int, replace bool) bool {
@@ -155,15 +153,15 @@ func (t transfer) run(c *call, to keyspace.Key, db int, replace bool) bool {
 		}
 		inDB(c, db, func() { c.Tx.Notify(event.New, "new", to) }) // as in Redis, which deletes it first
 	}
-	if t == copying {
+	if t == copying() {
 		c.Tx.Copy(from, to, db)
 	} else {
 		c.Tx.Move(from, to, db)
-		c.Tx.Notify(event.Generic, string(t)+"_from", from)
+		c.Tx.Notify(event.Generic, t.leftEvent, from)
 	}
 	c.EmitRequest()
 	inDB(c, db, func() {
-		c.Tx.Notify(event.Generic, string(t)+"_to", to)
+		c.Tx.Notify(event.Generic, t.arrivedEvent, to)
 		announceReplaced(c, to, replaced)
 	})
 	return true

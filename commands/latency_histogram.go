@@ -2,7 +2,6 @@ package commands
 
 import (
 	"fmt"
-	"iter"
 	"strings"
 	"time"
 
@@ -40,22 +39,6 @@ func replyHistogram(c *call, histogram engine.Histogram) {
 	for _, bucket := range histogram {
 		c.Out.Int(bucket.Longest.Microseconds())
 		c.Out.Int(bucket.CallsSoFar)
-	}
-}
-
-// withSubcommands puts each row's subcommands after it, and leaves out nil.
-func withSubcommands(rows []*command) iter.Seq[*command] {
-	return func(yield func(*command) bool) {
-		for _, parent := range rows {
-			if parent == nil {
-				continue
-			}
-			for _, cmd := range append([]*command{parent}, parent.Subcommands()...) {
-				if !yield(cmd) {
-					return
-				}
-			}
-		}
 	}
 }
 

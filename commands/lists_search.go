@@ -2,9 +2,7 @@ package commands
 
 import (
 	"bytes"
-	"math"
 
-	"github.com/cellserver/cellserver/internal/util/number"
 	"github.com/cellserver/cellserver/internal/value"
 )
 
@@ -20,10 +18,7 @@ func listSearchCommands() []command {
 
 // parseFromEitherEnd reads a number whose sign chooses an end.
 func parseFromEitherEnd(arg []byte) (n int64, fromBack bool, err error) {
-	n, err = parseInt(arg)
-	if n == math.MinInt64 {
-		err = errorf("ERR value is out of range, value must between %d and %d", int64(-math.MaxInt64), int64(math.MaxInt64))
-	}
+	n, err = parseNegatable(arg)
 	return max(n, -n), n < 0, err
 }
 
@@ -77,22 +72,14 @@ func (s *listSearch) parse(args [][]byte) (err error) {
 			}
 		case is(args[0], "count"):
 			s.hasCount = true
-			s.count, err = parseSearchLimit("COUNT", args[1])
+			s.count, err = parseLimit("COUNT", args[1])
 		case is(args[0], "maxlen"):
-			s.length, err = parseSearchLimit("MAXLEN", args[1])
+			s.length, err = parseLimit("MAXLEN", args[1])
 		default:
 			return errSyntax
 		}
 	}
 	return err
-}
-
-func parseSearchLimit(option string, arg []byte) (int64, error) {
-	n, ok := number.ParseInt(arg)
-	if !ok || n < 0 {
-		return 0, errorf("ERR %s can't be negative", option)
-	}
-	return n, nil
 }
 
 func (s *listSearch) find(list *value.List, wanted []byte) (indexes []int) {

@@ -64,7 +64,7 @@ func replConf(c *call) error {
 		case is(option, "capa"):
 			replica.TakesEndMark = replica.TakesEndMark || is(value, "eof")
 		case is(option, "rdb-only"):
-			flag, err := parseZeroOrOne(value)
+			flag, err := parseIntBetween(value, 0, 1)
 			if err != nil {
 				return err
 			}
@@ -76,14 +76,6 @@ func replConf(c *call) error {
 		}
 	}
 	return c.OK()
-}
-
-func parseZeroOrOne(arg []byte) (int64, error) {
-	n, err := parseInt(arg)
-	if err == nil && n != 0 && n != 1 {
-		return 0, replyError("ERR value is out of range, value must between 0 and 1")
-	}
-	return n, err
 }
 
 func partialSync(c *call) error {

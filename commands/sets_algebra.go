@@ -91,7 +91,7 @@ func setInterCard(c *call) error {
 		if len(option) < 2 || !is(option[0], "limit") {
 			return errSyntax
 		}
-		if limit, err = parseCommonLimit(option[1]); err != nil {
+		if limit, err = parseLimit("LIMIT", option[1]); err != nil {
 			return err
 		}
 	}
@@ -100,14 +100,6 @@ func setInterCard(c *call) error {
 		return err
 	}
 	return replyCommonCount(c, operands, limit)
-}
-
-func parseCommonLimit(arg []byte) (int64, error) {
-	limit, err := parseCount(arg)
-	if err != nil {
-		return 0, replyError("ERR LIMIT can't be negative")
-	}
-	return limit, nil
 }
 
 // replyCommonCount stops counting at limit, unless that is 0.

@@ -111,7 +111,7 @@ func (q *algebraQuery) parse(args [][]byte, options algebraOptions) (err error) 
 		case options&takesWeights != 0 && is(word, "aggregate") && len(rest) > 0:
 			q.aggregate, err = parseAggregate(rest[0])
 		case options&takesLimit != 0 && is(word, "limit") && len(rest) > 0:
-			q.limit, err = parseCommonLimit(rest[0])
+			q.limit, err = parseLimit("LIMIT", rest[0])
 		case options&takesWithScores != 0 && is(word, "withscores"):
 			q.withScores, used = true, 0
 		default:

@@ -87,7 +87,7 @@ func waitForLogs(c *call) error {
 }
 
 func parseCopies(localArg, replicasArg []byte) (copies replication.Copies, err error) {
-	local, err := parseZeroOrOne(localArg)
+	local, err := parseIntBetween(localArg, 0, 1)
 	if err != nil {
 		return copies, err
 	}
