@@ -33,7 +33,7 @@ type batch struct {
 	words    [][]byte // the arguments of all the requests
 	keys     []keyspace.Key
 	writes   []span // the unsent replies that acknowledge a write
-	muted    bool   // a reply has been taken back
+	muted    bool   // a reply has been taken back since the last send
 	uses     uint
 }
 
@@ -230,9 +230,11 @@ func (b *batch) send() {
 	if b.Out.Overflowed {
 		b.dropReplies()
 	}
+	muted := b.muted
+	b.muted = false
 	if len(b.Out.Buf) == 0 {
 		b.writes = b.writes[:0]
-		if b.muted {
+		if muted {
 			b.finishMuted()
 		}
 		return

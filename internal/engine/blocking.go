@@ -16,7 +16,7 @@ type blocked struct {
 	db      int
 	resp3   bool
 	shards  keyspace.Shards
-	// outOfLine spares the session the locks for leaving. Whoever claims the wait sets it before answering.
+	// outOfLine says that the request which brought a key has taken it out of its lines, so the session need not.
 	outOfLine atomic.Bool
 }
 

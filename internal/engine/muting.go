@@ -50,7 +50,6 @@ func (b *batch) onlyPushed(start int) bool {
 
 // finishMuted does what sending the replies would have. Waiting for the log keeps such a client from outrunning the disk.
 func (b *batch) finishMuted() {
-	b.muted = false
 	_ = b.Engine.commitLog() // nobody is to be told
 	b.ShowProfile()
 }
