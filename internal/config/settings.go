@@ -38,6 +38,7 @@ type Settings struct {
 	MaxTrackedKeys int64
 
 	BusyReplyThreshold int64 // milliseconds
+	ScriptMaxMemory    int64 // 0 leaves it to the size of the machine
 
 	SnapshotName     string
 	SaveRules        []SaveRule
@@ -126,6 +127,9 @@ func generalSettings() []Setting {
 		{Name: "busy-reply-threshold", Alias: "lua-time-limit", Default: "5000", Live: true,
 			Help:  "The milliseconds that a script runs before other clients get BUSY and it can be killed; 0 is for ever.",
 			field: func(s *Settings) field { return integer{&s.BusyReplyThreshold, 0, math.MaxInt64} }},
+		{Name: "script-max-memory", Default: "0", Live: true,
+			Help:  "The most that all running scripts may hold together. 0 is a quarter of the container's memory, or else of the machine's.",
+			field: func(s *Settings) field { return memory{&s.ScriptMaxMemory, 0} }},
 		{Name: "enable-debug-command", Default: "no", Help: "Who may use DEBUG: yes, no, or local for clients on this machine.",
 			field: func(s *Settings) field { return choice{&s.Debug, []string{"no", "yes", "local"}} }},
 		{Name: "dbfilename", Default: "dump.rdb", Protected: true, Help: "The name of the snapshot in dir.",

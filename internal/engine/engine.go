@@ -13,6 +13,7 @@ import (
 	"encoding/hex"
 	"log/slog"
 	"net"
+	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -23,6 +24,7 @@ import (
 	"github.com/cellserver/cellserver/internal/overview"
 	"github.com/cellserver/cellserver/internal/replication"
 	"github.com/cellserver/cellserver/internal/util/lockorder"
+	"github.com/cellserver/cellserver/internal/util/memlimit"
 	"github.com/cellserver/cellserver/internal/vfs"
 	"github.com/cellserver/cellserver/keyspace"
 	"github.com/cellserver/cellserver/persistence"
@@ -92,6 +94,7 @@ func New(host Host, table *Table) *Engine {
 	e.decisions.New = func() any { return newDecision(e) }
 	e.mailBuffers.New = func() any { return new(mailBuffer) }
 	e.scripts.runner.SetBusy = e.scriptBusy
+	e.scripts.available = sync.OnceValue(func() int64 { return memlimit.OfProcess(os.DirFS("/")) })
 	e.store = persistence.New(persistence.Host{
 		Files: host.Files, Keyspace: e.keyspace, Settings: host.Settings, Clock: host.Clock, Log: host.Log, Replay: e.NewReplayer(),
 	})

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/cellserver/cellserver/internal/config"
 	"github.com/cellserver/cellserver/internal/script"
 )
 
@@ -13,8 +14,17 @@ import (
 type scripting struct {
 	cache  script.Cache
 	runner script.Runner
+	// available is the memory that the process can have.
+	available func() int64
 	// host belongs to whoever has the keyspace exclusively.
 	host scriptHost
+}
+
+func (s *scripting) maxMemory(settings *config.Settings) int64 {
+	if settings.ScriptMaxMemory > 0 {
+		return settings.ScriptMaxMemory
+	}
+	return s.available() / 4
 }
 
 // Scripts returns the cache of compiled scripts.
@@ -42,6 +52,7 @@ func (c *Call) RunScript(s *script.Script, keys, args [][]byte) error {
 	err := e.scripts.runner.Run(script.Job{
 		Script: s, Keys: keys, Args: args, Host: host,
 		Threshold: time.Duration(min(c.Settings().BusyReplyThreshold, longest)) * time.Millisecond,
+		MaxMemory: e.scripts.maxMemory(c.Settings()),
 	}, &c.Out)
 	c.scriptFailure = host.inner.failure
 	if host.wrote && errors.Is(err, script.ErrStopped) {

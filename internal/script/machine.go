@@ -27,8 +27,8 @@ type machine struct {
 	stringMetatable *lua.LTable
 	libraries       *lualib.Libraries
 
-	ctx       context.Context //nolint:containedctx // gopher-lua is interrupted through it
-	interrupt context.CancelFunc
+	ctx    context.Context //nolint:containedctx // gopher-lua is interrupted through it
+	cancel context.CancelFunc
 
 	enter *lua.LFunction
 	// threads has a thread for each protected call in progress, and spare ones.
@@ -53,7 +53,7 @@ func newMachine() *machine {
 		root: L, globals: L.G.Global,
 		contents: map[*lua.LTable]*lua.LTable{}, coroutines: map[*lua.LState]*coroutine{},
 	}
-	m.ctx, m.interrupt = context.WithCancel(context.Background())
+	m.ctx, m.cancel = context.WithCancel(context.Background())
 	m.enter = L.NewFunction(enter)
 	m.libraries = lualib.Open(L)
 	m.openBase()

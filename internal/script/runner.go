@@ -1,15 +1,10 @@
 package script
 
 import (
-	"fmt"
-	"strings"
 	"sync/atomic"
 	"time"
 
-	lua "github.com/yuin/gopher-lua"
-
 	"github.com/cellserver/cellserver/internal/reply"
-	"github.com/cellserver/cellserver/internal/script/lualib"
 	"github.com/cellserver/cellserver/internal/util/lockorder"
 )
 
@@ -50,6 +45,8 @@ type Job struct {
 	Host       Host
 	// Threshold is how long it may run before it counts as busy; 0 is for ever.
 	Threshold time.Duration
+	// MaxMemory bounds the bytes that all of the Runner's running scripts hold together.
+	MaxMemory int64
 }
 
 // Run writes the script's reply. If it returns an error, discard what it wrote.
@@ -92,7 +89,7 @@ func (r *Runner) begin(threshold time.Duration) *machine {
 func (r *Runner) end(m *machine, sound bool) {
 	r.lock.Lock()
 	defer r.lock.Unlock()
-	if !sound || m.ctx.Err() != nil {
+	if !sound || m.interrupted() {
 		r.machine = nil
 	}
 	if r.busy {
@@ -125,7 +122,7 @@ func (r *Runner) BeginWrite() error {
 	}
 	r.lock.Lock()
 	defer r.lock.Unlock()
-	if r.machine.ctx.Err() != nil {
+	if r.machine.interrupted() {
 		return errKilled
 	}
 	r.wrote.Store(true)
@@ -162,61 +159,4 @@ func (r *Runner) Stopped() bool {
 	r.lock.Lock()
 	defer r.lock.Unlock()
 	return r.stopped
-}
-
-func (m *machine) run(job Job, out *reply.Writer) error {
-	m.host, m.resp3 = job.Host, false
-	m.globals.RawSetString("KEYS", stringList(job.Keys))
-	m.globals.RawSetString("ARGV", stringList(job.Args))
-	thread := m.borrowThread()
-	defer m.tidy()
-	thread.Push(thread.NewFunctionFromProto(job.Script.proto))
-	if f := m.protect(thread); f != nil {
-		return m.report(f, job.Script)
-	}
-	return encoder{m, out, len(out.Buf)}.value(thread.Get(1), 0)
-}
-
-// tidy lets go of all that belonged to the script.
-func (m *machine) tidy() {
-	const maxKeptBytes, maxKeptArgs, maxKeptThreads = 64 << 10, 1024, 8
-	m.returnThread()
-	m.libraries.Reset()
-	if len(m.coroutines) > 0 {
-		m.endCoroutines()
-	}
-	m.globals.RawSetString("KEYS", lua.LFalse)
-	m.globals.RawSetString("ARGV", lua.LFalse)
-	if cap(m.argBytes) > maxKeptBytes || cap(m.args) > maxKeptArgs {
-		m.args, m.argBytes = nil, nil
-	}
-	if len(m.threads) > maxKeptThreads {
-		clear(m.threads[maxKeptThreads:])
-		m.threads = m.threads[:maxKeptThreads]
-	}
-}
-
-func stringList(texts [][]byte) *lua.LTable {
-	table := newTable(len(texts), 0)
-	for i, text := range texts {
-		table.RawSetInt(i+1, lua.LString(text))
-	}
-	return table
-}
-
-// report words an error that nothing caught.
-func (m *machine) report(f *failure, s *Script) error {
-	message := "ERR " + display(f.value)
-	if m.ctx.Err() != nil {
-		message = string(errKilled)
-	} else if table, ok := f.value.(*lua.LTable); ok {
-		if message, ok = lualib.ToText(table.RawGetString("err")); !ok {
-			message = "ERR unknown error"
-		}
-	}
-	message = untilZero(lua.LString(message))
-	if f.where.chunk != nil {
-		message += fmt.Sprintf(" script: %s, on %s:%d.", s.SHA[:], f.where.name, f.where.line)
-	}
-	return Error(strings.TrimRight(message, "\r\n"))
 }

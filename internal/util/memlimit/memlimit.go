@@ -1,8 +1,10 @@
 // Package memlimit keeps the garbage collector within the process's bounds. That
-// affects the whole process, so the program uses it and celltest does not.
+// affects the whole process, so the program does it and celltest does not.
 package memlimit
 
 import (
+	"cmp"
+	"fmt"
 	"io/fs"
 	"path"
 	"strconv"
@@ -26,4 +28,24 @@ func OfContainer(root fs.FS) (limit int64) {
 		}
 	}
 	return limit
+}
+
+// OfProcess returns the most that the process can have: its container's limit, or the machine's memory if that
+// is less. Only Linux tells them, so elsewhere it is that of a small machine.
+func OfProcess(root fs.FS) int64 {
+	const assumed = 8 << 30
+	container, machine := OfContainer(root), ofMachine(root)
+	if container > 0 && machine > 0 {
+		return min(container, machine)
+	}
+	return cmp.Or(container, machine, assumed)
+}
+
+// ofMachine returns 0 if the machine's memory is unknown.
+func ofMachine(root fs.FS) int64 {
+	text, _ := fs.ReadFile(root, "proc/meminfo")
+	_, total, _ := strings.Cut(string(text), "MemTotal:")
+	var kilobytes int64
+	_, _ = fmt.Sscan(total, &kilobytes) // a failure leaves 0
+	return kilobytes << 10
 }

@@ -29,3 +29,26 @@ func TestTheContainersLimitIsFound(t *testing.T) {
 		}
 	}
 }
+
+func TestOfProcess(t *testing.T) {
+	const machine = "MemTotal:        4096 kB\nMemFree:         1024 kB\n"
+	for _, c := range []struct {
+		meminfo, container string
+		want               int64
+	}{
+		{machine, "max", 4 << 20},
+		{machine, "1000", 1000},
+		{machine, "9000000", 4 << 20},
+		{"", "1000", 1000},
+		{"", "", 8 << 30},
+	} {
+		root := fstest.MapFS{
+			"proc/meminfo":             {Data: []byte(c.meminfo)},
+			"proc/self/cgroup":         {Data: []byte("0::/\n")},
+			"sys/fs/cgroup/memory.max": {Data: []byte(c.container)},
+		}
+		if got := OfProcess(root); got != c.want {
+			t.Errorf("%+v: got %d", c, got)
+		}
+	}
+}
