@@ -72,10 +72,15 @@ func (b *effectBuffer) take() Effects {
 	effects := b.Effects
 	effects.Commands = b.Buf
 	b.Count, b.Buf, b.Messages = 0, b.Buf[:0], nil
-	if cap(b.Buf) > maxKeptEffectBuffer {
+	b.trim()
+	return effects
+}
+
+// trim lets go of a large buffer that is empty.
+func (b *effectBuffer) trim() {
+	if len(b.Buf) == 0 && cap(b.Buf) > maxKeptEffectBuffer {
 		b.Buf = nil
 	}
-	return effects
 }
 
 // Emit records a command as the effect of a change just made.

@@ -38,8 +38,11 @@ func (tx *Tx) NotifyFields(class event.Classes, name string, key Key, fields [][
 	if wanted&class == 0 || tx.ks.loading {
 		return
 	}
-	event.Event{Name: name, DB: tx.DB, Key: key.name, Fields: fields}.Publish(wanted, *tx.ks.events.hub.Load())
-	tx.announced = true
+	if tx.trial != nil {
+		tx.trial.holdEvent(name, tx.DB, key.name, fields, wanted)
+		return
+	}
+	tx.publish(event.Event{Name: name, DB: tx.DB, Key: key.name, Fields: fields}, wanted)
 }
 
 // announceOverwrite tells what a write to key comes to, given the record that it replaces, if any.

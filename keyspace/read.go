@@ -35,7 +35,7 @@ func (tx *Tx) Get(key Key) Value {
 	if !rec.Found() {
 		return Value{}
 	}
-	tx.noteRead(rec)
+	tx.noteRead(key, rec)
 	// Not through tx.value: a Value is too large for registers, and each copy is slow.
 	text, object := contents(t, rec, &tx.digits)
 	return Value{Text: text, Object: object, Expiry: rec.Expiry(), Exists: true}
@@ -48,7 +48,7 @@ func (tx *Tx) Limiter(key Key) (fullAt int64, ok bool) {
 	if !rec.Found() {
 		return 0, true
 	}
-	tx.noteRead(rec)
+	tx.noteRead(key, rec)
 	fullAt = rec.FullAt()
 	return fullAt, fullAt != 0
 }
@@ -76,6 +76,7 @@ func (tx *Tx) find(key Key) (*table.Table, table.Record) {
 	rec := t.Find(key.hash, key.name)
 	if rec.Found() && tx.hasExpired(rec) {
 		if !tx.ks.following {
+			tx.saveUnasked(key)
 			tx.noteExpired(tx.shard(key.shard()), key.name)
 			t.Remove(rec)
 		}

@@ -44,6 +44,9 @@ func (tx *Tx) EditParts(key Key, length int, parts ...[2]int) []byte {
 	tx.ks.spoilCopy(text)
 	for _, part := range parts {
 		tx.ks.preserveText(text, part[0], part[1])
+		if tx.trial != nil && rec.TextInBox() {
+			tx.trial.values.KeepBytes(text[min(part[0], len(text)):min(part[1], len(text))])
+		}
 	}
 	return text
 }

@@ -3,6 +3,7 @@ package keyspace
 // Swap exchanges the keys of the database in use with those of another. Watches and
 // waiters stay with their database's number. It needs AllShards. The caller emits the effect.
 func (tx *Tx) Swap(other int) {
+	tx.forbidTrial()
 	current := tx.DB
 	defer func() { tx.DB = current }()
 	tx.owe(debt{db: current, wholeDB: true})

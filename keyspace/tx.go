@@ -58,6 +58,8 @@ type Tx struct {
 	behind   bool
 	prepared *textCopy // by PrepareCopy, since Release
 	digits   [20]byte  // a limiter's state, when it is read as a string
+	// trial is nil outside a trial, whose memory then waits in spareTrial.
+	trial, spareTrial *trial
 
 	prefetcher table.Prefetcher
 }
@@ -131,9 +133,12 @@ func (tx *Tx) enter(mode gateMode, patient bool) bool {
 	return true
 }
 
-// Commit hands the effects on as one unit and unlocks. Nothing is ever rolled
-// back: validate first, then write.
+// Commit hands the effects on as one unit and unlocks. Only a trial is ever rolled
+// back: validate first, then write. One that has not been ended is kept.
 func (tx *Tx) Commit() {
+	if tx.trial != nil {
+		tx.EndTrial(true)
+	}
 	tx.Restate()
 	if tx.effects.Count > 0 || tx.effects.Messages != nil {
 		tx.handOverEffects()

@@ -20,9 +20,14 @@ const (
 )
 
 // noteRead and noteWrite record a use of a key.
-func (tx *Tx) noteRead(rec table.Record) {
-	if tx.eviction.order != leastRecentlyModified && !tx.NoTouch {
-		tx.noteWrite(rec, false)
+func (tx *Tx) noteRead(key Key, rec table.Record) {
+	if tx.eviction.order == leastRecentlyModified || tx.NoTouch {
+		return
+	}
+	before := rec.Usage()
+	tx.noteWrite(rec, false)
+	if tx.trial != nil && rec.Usage() != before {
+		tx.trial.saveUse(tx.DB, key, before)
 	}
 }
 

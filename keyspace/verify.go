@@ -55,6 +55,13 @@ func (ks *Keyspace) verifyTotal() {
 	}
 }
 
+// verifySaved checks that a trial can undo a change to a key.
+func (tx *Tx) verifySaved(name []byte) {
+	if tr := tx.trial; tr != nil && !tr.hasSaved(tx.DB, tx.ks.Key(name), len(tr.keys)) {
+		invariants.Fail("a trial changed %q without saving it", string(name))
+	}
+}
+
 // verifiedChange checks that a change which reports none has made none. It may
 // leave the object empty, for the caller to delete.
 func verifiedChange(object value.Object, change func() bool) func() bool {

@@ -90,26 +90,3 @@ func (tx *Tx) nextWaiter() *Waiter {
 	}
 	return nil
 }
-
-// Extend locks more shards, and reports whether the transaction stayed one. If one of them is
-// taken, waiting for it could deadlock, so the transaction commits and begins again with them all.
-func (tx *Tx) Extend(shards Shards) (unbroken bool) {
-	if tx.mode == exclusive {
-		return true
-	}
-	for missing := shards &^ tx.locked; missing != 0; missing &= missing - 1 {
-		s := tx.firstShard(missing)
-		locked := s.TryLock()
-		if !locked {
-			all := tx.locked | shards
-			tx.Commit()
-			tx.Begin(all)
-			return false
-		}
-		tx.locked |= missing & -missing
-		if s.now > tx.now {
-			tx.readClock()
-		}
-	}
-	return true
-}

@@ -150,6 +150,7 @@ func (tx *Tx) adoptIn(db int, key Key, v Value) {
 	tx.owe(debt{db: db, key: key})
 	current := tx.DB
 	tx.DB = db
+	tx.saveUnasked(key)
 	tx.adopt(key, v)
 	tx.noteArrival(key, v.Object)
 	tx.DB = current
@@ -204,6 +205,7 @@ func (tx *Tx) ensureTable(index uint8) *table.Table {
 
 // Flush empties the database in use. It needs AllShards. The caller emits the effect.
 func (tx *Tx) Flush() {
+	tx.forbidTrial()
 	tx.owe(debt{db: tx.DB, wholeDB: true})
 	tx.Writes++
 	for i := range uint8(shardCount) {
@@ -225,11 +227,10 @@ func (tx *Tx) noteChange(s *shard, name []byte) {
 
 func (tx *Tx) noteChangeBy(origin any, s *shard, name []byte) {
 	s.changes++
-	if len(s.watches) > 0 {
-		s.breakWatches(tx.DB, name)
+	if invariants.Enabled {
+		tx.verifySaved(name)
 	}
-	if observer := tx.ks.observer.Load(); observer != nil {
-		(*observer)(name, origin)
-		tx.announced = true
+	if len(s.watches) > 0 || tx.ks.observer.Load() != nil {
+		tx.tellOfChange(origin, s, tx.DB, name)
 	}
 }

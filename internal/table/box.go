@@ -29,6 +29,10 @@ func (t *Table) addBox(rec Record, key, text []byte, object value.Object) {
 	if !rec.has(isText) {
 		b.text = text
 	}
+	t.appendBox(rec, b)
+}
+
+func (t *Table) appendBox(rec Record, b box) {
 	t.measure(&b)
 	rec.setBoxIndex(uint32(len(t.boxes)))
 	t.boxes = append(t.boxes, b)

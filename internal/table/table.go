@@ -173,22 +173,26 @@ func (t *Table) put(hash uint64, key []byte, old Record, e *Entry, adopt bool) R
 	if encoded.has(boxed) && !encoded.has(isText) && !adopt {
 		text = bytes.Clone(text) // now, since it may lie in a record that is about to move
 	}
-	place := old
-	switch {
-	case len(old.data) == len(encoded.data):
-		t.forget(old)
-	case old.Found():
-		t.remove(hash, old)
-		fallthrough
-	default:
-		place = t.allocate(len(encoded.data))
-		t.index(hash, place.ref)
-	}
+	place := t.replace(hash, old, len(encoded.data))
 	if encoded.has(boxed) {
 		t.addBox(encoded, key, text, e.Object)
 	}
 	t.write(place, encoded)
 	t.countKey(place, 1)
+	return place
+}
+
+// replace drops old, if it was found, and returns an indexed place for its key's next record.
+func (t *Table) replace(hash uint64, old Record, size int) Record {
+	if len(old.data) == size {
+		t.forget(old)
+		return old
+	}
+	if old.Found() {
+		t.remove(hash, old)
+	}
+	place := t.allocate(size)
+	t.index(hash, place.ref)
 	return place
 }
 

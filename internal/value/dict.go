@@ -18,11 +18,12 @@ import (
 // hashing): each insertion splits one bucket and each deletion merges one, so
 // no call stops to rehash.
 type dict[V any] struct {
-	seed                maphash.Seed
-	pages               [][]dictSlot[V] // all but the last are full
-	count               uint32
-	pageBytes, keyBytes int64
-	view                *dictView[V] // nil, or maybe open
+	seed     maphash.Seed
+	pages    [][]dictSlot[V] // all but the last are full
+	count    uint32
+	keyBytes int64
+	view     *dictView[V]    // nil, or maybe open
+	journal  *dictJournal[V] // nil unless one follows the dict
 }
 
 const dictPageSlots = 128
@@ -52,7 +53,16 @@ func (d *dict[V]) len() int { return int(d.count) }
 // memory includes the keys, but nothing that a value points to.
 func (d *dict[V]) memory() int64 {
 	pages := uintptr(cap(d.pages)) * unsafe.Sizeof(d.pages)
-	return int64(unsafe.Sizeof(*d)+pages) + d.pageBytes + d.keyBytes
+	slots := int64(max(len(d.pages)-1, 0))*d.sizeOfPage(dictPageSlots) + d.sizeOfPage(d.lastSlots())
+	return int64(unsafe.Sizeof(*d)+pages) + slots + d.keyBytes
+}
+
+// lastSlots is the capacity of the last page.
+func (d *dict[V]) lastSlots() int {
+	if len(d.pages) == 0 {
+		return 0
+	}
+	return cap(d.pages[len(d.pages)-1])
 }
 
 func (*dict[V]) sizeOfPage(slots int) int64 {
@@ -67,7 +77,7 @@ func (*dict[V]) sizeOfPage(slots int) int64 {
 // clone copies the values by assignment.
 func (d *dict[V]) clone() *dict[V] {
 	copied := *d
-	copied.view = nil
+	copied.view, copied.journal = nil, nil
 	copied.pages = slices.Clone(d.pages)
 	for i, page := range d.pages {
 		copied.pages[i] = withCapacity(page, cap(page))
@@ -94,6 +104,7 @@ func (d *dict[V]) ensure(key []byte) (e *dictEntry[V], added bool) {
 	e, at := d.findHashed(key, hash)
 	if e != nil {
 		d.preserve(at)
+		d.note(e, at)
 		return e, false
 	}
 	d.grow()
@@ -101,6 +112,7 @@ func (d *dict[V]) ensure(key []byte) (e *dictEntry[V], added bool) {
 	e.key, e.hash = string(key), hash
 	d.keyBytes += allocation.Size(len(key))
 	d.chain(d.count)
+	d.note(e, 0)
 	return e, true
 }
 
@@ -122,6 +134,7 @@ func (d *dict[V]) delete(key []byte) (value V, found bool) {
 	hole := *toHole
 	d.preserve(hole)
 	d.preserve(d.count)
+	d.note(e, hole)
 	*toHole = e.next
 	if hole != d.count {
 		last := d.entry(d.count)
@@ -227,7 +240,7 @@ func (d *dict[V]) grow() {
 	}
 	page := &d.pages[len(d.pages)-1]
 	if len(*page) == cap(*page) {
-		d.resize(page, max(1, 2*cap(*page)))
+		*page = withCapacity(*page, max(1, 2*cap(*page)))
 	}
 	*page = append(*page, dictSlot[V]{})
 	d.count++
@@ -245,16 +258,11 @@ func (d *dict[V]) shrink() {
 	page := &d.pages[len(d.pages)-1]
 	*page = (*page)[:len(*page)-1]
 	if len(*page) <= cap(*page)/4 {
-		d.resize(page, 2*len(*page))
+		*page = withCapacity(*page, 2*len(*page))
 	}
 	if len(*page) == 0 {
 		d.pages = trimmed(d.pages[:len(d.pages)-1])
 	}
-}
-
-func (d *dict[V]) resize(page *[]dictSlot[V], capacity int) {
-	d.pageBytes += d.sizeOfPage(capacity) - d.sizeOfPage(cap(*page))
-	*page = withCapacity(*page, capacity)
 }
 
 func withCapacity[E any](s []E, capacity int) []E { return append(make([]E, 0, capacity), s...) }

@@ -22,14 +22,15 @@ type List struct {
 	count      int
 	chunkBytes int64
 	view       *listView // nil, or maybe open
-	views      uint32    // how many there have been
+	journal    *Journal  // nil unless one follows the list
 }
 
 type chunk struct {
 	packed     // never empty
 	prev, next *chunk
-	epoch      uint32 // see listView
-	lent       bool   // a view may be reading the items
+	seenBy     *listView // which will not look at the chunk again
+	lent       bool      // a view may be reading the items, or a journal may need them
+	journaled  bool      // the list's journal has it
 }
 
 func (c *chunk) hasRoom(items, size int) bool {
@@ -152,7 +153,7 @@ func (l *List) locate(index int) (c *chunk, offset int) {
 func (l *List) splice(c *chunk, offset, n int, items ...[]byte) {
 	l.count += len(items) - n
 	l.chunkBytes -= c.footprint()
-	l.preserve(c)
+	l.prepare(c)
 	if c.lent {
 		c.own(offset, n)
 		n = 0
@@ -193,7 +194,7 @@ func (l *List) moveTail(from *chunk, keep int, to *chunk) {
 
 // linkAfter adds a chunk after prev, or at the front if that is nil.
 func (l *List) linkAfter(prev *chunk, items packed) *chunk {
-	c, next := &chunk{packed: items, epoch: l.views}, l.head
+	c, next := &chunk{packed: items, seenBy: l.view}, l.head
 	if prev != nil {
 		next = prev.next
 	}
@@ -209,12 +210,21 @@ func (l *List) join(left, right *chunk) {
 	if left == nil {
 		l.head = right
 	} else {
-		l.preserve(left)
+		l.prepare(left)
 		left.next = right
 	}
 	if right == nil {
 		l.tail = left
 	} else {
+		l.prepare(right)
 		right.prev = left
+	}
+}
+
+// prepare must precede any change to a chunk.
+func (l *List) prepare(c *chunk) {
+	l.preserve(c)
+	if l.journal != nil && !c.journaled {
+		l.journal.keepChunk(c)
 	}
 }

@@ -8,8 +8,6 @@ import (
 
 // A listView follows a list's chunks as they were. A chunk that is about to change leaves it a copy of its head.
 type listView struct {
-	epoch uint32 // marks the chunks that it will not look at again
-
 	lock      lockorder.Mutex[lockorder.Leaf] // guards the fields below it, and the marks of each chunk
 	next      *chunk                          // nil at the end
 	originals map[*chunk]viewedChunk          // nil once closed
@@ -22,8 +20,7 @@ type viewedChunk struct {
 
 // View is described at [Collection].
 func (l *List) View() *View {
-	l.views++
-	v := &listView{epoch: l.views, next: l.head, originals: map[*chunk]viewedChunk{}}
+	v := &listView{next: l.head, originals: map[*chunk]viewedChunk{}}
 	l.view = v
 	return &View{Len: l.count, Close: v.close, Elements: func(yield func(Element) bool) {
 		for items := v.take(); items.len() > 0; items = v.take() {
@@ -47,13 +44,13 @@ func (l *List) preserve(c *chunk) {
 	switch {
 	case v.originals == nil:
 		l.view = nil
-	case c.epoch != v.epoch:
+	case c.seenBy != v:
 		v.originals[c] = v.borrow(c)
 	}
 }
 
 func (v *listView) borrow(c *chunk) viewedChunk {
-	c.epoch, c.lent = v.epoch, true
+	c.seenBy, c.lent = v, true
 	return viewedChunk{c.packed, c.next}
 }
 

@@ -75,6 +75,7 @@ func (*Tx) Await(w *Waiter, key Key, typeName string)                           
 func (*Tx) Awaited(key Key, typeName string) bool                                   { panic(0) }
 func (*Tx) Begin(shards Shards)                                                     { panic(0) }
 func (*Tx) BeginExclusive()                                                         { panic(0) }
+func (*Tx) BeginTrial()                                                             { panic(0) }
 func (*Tx) Commit()                                                                 { panic(0) }
 func (*Tx) Copy(from Key, to Key, db int)                                           { panic(0) }
 func (*Tx) Delete(key Key) bool                                                     { panic(0) }
@@ -83,6 +84,7 @@ func (*Tx) EditParts(key Key, length int, parts ...[2]int) []byte               
 func (*Tx) EditString(key Key, length int) []byte                                   { panic(0) }
 func (*Tx) Emit(command ...[]byte)                                                  { panic(0) }
 func (*Tx) EmitMessage(command ...[]byte)                                           { panic(0) }
+func (*Tx) EndTrial(keep bool)                                                      { panic(0) }
 func (*Tx) Enter(exclusively bool) bool                                             { panic(0) }
 func (*Tx) Exclusively(do func())                                                   { panic(0) }
 func (*Tx) Expire(key Key, expiry int64)                                            { panic(0) }
@@ -113,6 +115,7 @@ func (*Tx) ReclaimAll()                                                         
 func (*Tx) Release()                                                                 { panic(0) }
 func (*Tx) RepayRoom()                                                               { panic(0) }
 func (*Tx) Restate(suspects ...Key) (owed bool)                                      { panic(0) }
+func (*Tx) Save(key Key) bool                                                        { panic(0) }
 func (*Tx) Scan(cursor uint64, count int64, visit func(name []byte, v Value)) uint64 { panic(0) }
 func (*Tx) SetLimiter(key Key, fullAt int64)                                         { panic(0) }
 func (*Tx) SetLoading(loading bool)                                                  { panic(0) }
@@ -126,6 +129,7 @@ func (*Tx) Stats() (stats Stats)                                                
 func (*Tx) StopAwaiting(w *Waiter)                                                   { panic(0) }
 func (*Tx) Swap(other int)                                                           { panic(0) }
 func (*Tx) Totals() (changes int64, expired int64)                                   { panic(0) }
+func (*Tx) TryExtend(shards Shards) bool                                             { panic(0) }
 func (*Tx) Unwatch(w *Watch) (changed bool)                                          { panic(0) }
 func (*Tx) Watch(w *Watch, key Key)                                                  { panic(0) }
 
