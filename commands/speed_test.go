@@ -109,6 +109,7 @@ func BenchmarkPipeline(b *testing.B) {
 			}
 		})
 	}
+	benchmarkLimiters(b, "script-")
 }
 
 // BenchmarkTwoCores reports the median of how much more CL.THROTTLE two clients

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/cellserver/cellserver/internal/dev/bench/traffic"
 )
 
 const (
@@ -51,6 +53,7 @@ type outcome struct {
 type generator struct {
 	epoll   int
 	sockets []int
+	clock   traffic.Clock
 	// interrupted, which any goroutine may set, makes a load at a fixed rate send no more.
 	interrupted atomic.Bool
 }
@@ -99,7 +102,7 @@ func (g *generator) run(l load) (*outcome, error) {
 	r := &loadRun{
 		generator: g,
 		load:      l,
-		template:  l.request.template(),
+		template:  l.request.template(&g.clock),
 		streams:   make([]stream, len(g.sockets)),
 		events:    make([]unix.EpollEvent, len(g.sockets)),
 		input:     make([]byte, 64<<10),
@@ -125,7 +128,7 @@ type loadRun struct {
 	*generator
 	load
 	outcome
-	template template
+	template *traffic.Template
 	streams  []stream
 	events   []unix.EpollEvent
 	input    []byte

@@ -76,6 +76,10 @@ func benchmark(ctx context.Context, o options, chosen []scenario) error {
 			results = append(results, r)
 			continue
 		}
+		if errors.Is(err, errNotInstalled) && ctx.Err() == nil {
+			fmt.Fprintf(os.Stderr, "%s is skipped: %v\n", s.name, err)
+			continue
+		}
 		failures = errors.Join(failures, fmt.Errorf("%s: %w", s.name, err))
 		if ctx.Err() != nil {
 			break
@@ -108,6 +112,16 @@ func versionOf(binary string) (string, error) {
 
 // compare alternates the two sides, so that a change in the machine's speed falls on both.
 func compare(ctx context.Context, o options, s scenario, core int) (result, error) {
+	if s.learn != nil {
+		err := withServer(testkit.Program{Path: o.cellserver}, func(server *testkit.Process) (err error) {
+			s.ours, err = s.learn(server)
+			return err
+		})
+		if err != nil {
+			return result{}, err
+		}
+		s.yardstick = s.ours
+	}
 	side := func(path string, work workload) turn {
 		t := turn{options: o, kind: s.kind, work: work, pace: s.pace, trial: s.trial}
 		t.program = testkit.Program{Path: path, Flags: s.flags, Prefix: []string{"taskset", "-c", strconv.Itoa(core)}}

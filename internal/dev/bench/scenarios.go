@@ -3,14 +3,12 @@
 package main
 
 import (
-	"crypto/sha1"
-	_ "embed"
-	"fmt"
+	"slices"
 	"strings"
-)
 
-//go:embed gcra.lua
-var gcraScript string
+	"github.com/cellserver/cellserver/internal/dev/bench/traffic"
+	"github.com/cellserver/cellserver/internal/dev/testkit"
+)
 
 // kind is what a scenario measures.
 type kind int
@@ -53,9 +51,11 @@ type scenario struct {
 	flags       []string // for both servers, after those that turn persistence off
 	ours        workload // runs on cellserver
 	yardstick   workload
-	against     rival
-	trial       trial
-	goals       []goal
+	// learn, if set, finds the workload of both sides, with the help of a cellserver that is started for it.
+	learn   func(*testkit.Process) (workload, error)
+	against rival
+	trial   trial
+	goals   []goal
 }
 
 func (s *scenario) compareWithEarlierBuild() {
@@ -67,10 +67,12 @@ func (s *scenario) compareWithEarlierBuild() {
 
 // workload is what one side of a scenario sends.
 type workload struct {
-	setup    []string // a command to send first, if any
-	fill     request  // sent once for each key
+	setup    [][]string // commands to send first
+	fill     request    // sent once for each key
 	measured request
 	keys     int // if not those of the options
+	// warmUp is the least number of requests between the fill and the measurement.
+	warmUp int
 	// newKeys gives each measured request a key never sent before, not a random one of those filled.
 	newKeys bool
 	// oneValue says that the keys are items in a single value, so memory per key has no meaning.
@@ -91,7 +93,7 @@ func scenarios(rate, keys int) []scenario {
 		replicated  = workload{fill: throttle.fill, measured: throttle.measured, replicated: true}
 		hotThrottle = repeat(newRequest("CL.THROTTLE {key} 999999999 1 1", "*5\r\n:0\r\n:1000000000\r\n:#\r\n:-1\r\n:#\r\n"))
 
-		longKey      = strings.Repeat("x", 43) + keyWord // 64 bytes
+		longKey      = strings.Repeat("x", 43) + traffic.KeyWord // 64 bytes
 		longThrottle = repeat(newRequest("CL.THROTTLE "+longKey+" 999999 1 600", throttle.fill.reply))
 		longSet      = repeat(newRequest("SET "+longKey+" value PX 600000", set.fill.reply))
 
@@ -99,15 +101,11 @@ func scenarios(rate, keys int) []scenario {
 		incr = repeat(newRequest("INCR {key}", ":#\r\n"))
 
 		// Each takes its slower case: adds set bits, and lookups find their item, testing every bit.
-		reserve     = []string{"BF.RESERVE", "filter", "0.001", "10000000"}
+		reserve     = [][]string{{"BF.RESERVE", "filter", "0.001", "10000000"}}
 		add         = newRequest("BF.ADD filter {key}", ":?\r\n")
 		exists      = newRequest("BF.EXISTS filter {key}", ":1\r\n")
 		bloomAdd    = workload{setup: reserve, fill: add, measured: add, newKeys: true, oneValue: true}
 		bloomExists = workload{setup: reserve, fill: add, measured: exists, oneValue: true}
-
-		// The rule is that of throttle, so this too always writes.
-		evalGCRA = newRequest(fmt.Sprintf("EVALSHA %x 1 {key} 1000000 1 600", sha1.Sum([]byte(gcraScript))), "*4\r\n:0\r\n:#\r\n:-1\r\n:#\r\n")
-		luaGCRA  = workload{setup: []string{"SCRIPT", "LOAD", gcraScript}, fill: evalGCRA, measured: evalGCRA}
 
 		pipelined  = pace{pipeline: 32}
 		oneAtATime = pace{pipeline: 1}
@@ -128,7 +126,7 @@ func scenarios(rate, keys int) []scenario {
 			pace: pipelined, ours: work, yardstick: work, against: against, goals: []goal{speedup(1.3)}}
 	}
 	asPrompt := []goal{p99Ratio(1), p999Ratio(1)}
-	return append([]scenario{
+	return slices.Concat([]scenario{
 		{name: "throttle-pipelined", title: "CL.THROTTLE, against SET PX", pace: pipelined, ours: throttle, yardstick: set, goals: []goal{speedup(2)}},
 		{name: "throttle-single", pace: oneAtATime, ours: throttle, yardstick: set, goals: []goal{speedup(1)}},
 		{name: "logged-pipelined", title: "The same, both with the log on", pace: pipelined, flags: logged, ours: throttle, yardstick: set, goals: []goal{speedup(1.5)}},
@@ -138,7 +136,6 @@ func scenarios(rate, keys int) []scenario {
 		plain("GET", get, redis), plain("GET", get, valkey),
 		plain("SET PX", set, redis), plain("SET PX", set, valkey),
 		plain("INCR", incr, redis), plain("INCR", incr, valkey),
-		{name: "lua-gcra", pace: pipelined, ours: luaGCRA, yardstick: luaGCRA, goals: []goal{cpuRatio(1.5)}},
 		{name: "hot-key", pace: pipelined, ours: hotThrottle.on(1), yardstick: set.on(1)},
 		{name: "long-keys", pace: pipelined, ours: longThrottle, yardstick: longSet},
 		{name: "many-connections", pace: oneAtATime, connections: manyConnections, ours: throttle, yardstick: set},
@@ -162,7 +159,7 @@ func scenarios(rate, keys int) []scenario {
 		{name: "memory-connections", kind: idling, connections: manyConnections, ours: throttle, yardstick: set},
 		{name: "load-dump", kind: loadingDump, ours: throttle, goals: []goal{loadRatio(1)}},
 		{name: "load-log", kind: loadingLog, flags: uncompacted, ours: throttle, yardstick: set, goals: []goal{loadRatio(1)}},
-	}, trials(throttle, set)...)
+	}, limiterScenarios(), libraryScenarios(), idiomScenarios(), trials(throttle, set))
 }
 
 func (w workload) on(keys int) workload {

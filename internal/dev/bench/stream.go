@@ -5,6 +5,8 @@ package main
 import (
 	"errors"
 	"time"
+
+	"github.com/cellserver/cellserver/internal/dev/bench/traffic"
 )
 
 // batch is requests that were due at the same moment and still await replies.
@@ -21,9 +23,9 @@ type stream struct {
 }
 
 // queue adds count requests whose latency counts from due, however late they are sent.
-func (s *stream) queue(t template, nextKey func() int, count int, due time.Duration) {
+func (s *stream) queue(t *traffic.Template, nextKey func() int, count int, due time.Duration) {
 	for range count {
-		s.unsent = t.appendTo(s.unsent, nextKey())
+		s.unsent = t.Append(s.unsent, nextKey())
 	}
 	s.batches = append(s.batches, batch{due, count})
 }

@@ -54,7 +54,7 @@ func TestQueuedRequestsCarryTheirKeys(t *testing.T) {
 		return key
 	}
 	var s stream
-	s.queue(newRequest("SET {key} v", "").template(), nextKey, 2, 0)
+	s.queue(newRequest("SET {key} v", "").template(nil), nextKey, 2, 0)
 	want := "*3\r\n$3\r\nSET\r\n$21\r\nbenchmark:id:00000007\r\n$1\r\nv\r\n" +
 		"*3\r\n$3\r\nSET\r\n$21\r\nbenchmark:id:12345678\r\n$1\r\nv\r\n"
 	if string(s.unsent) != want {
@@ -66,8 +66,8 @@ func TestLatencyCountsFromWhenEachRequestWasDue(t *testing.T) {
 	ping := newRequest("ECHO {key}", "+\r\n")
 	s := stream{checker: replyChecker{pattern: ping.reply}}
 	firstKey := func() int { return 0 }
-	s.queue(ping.template(), firstKey, 2, 10)
-	s.queue(ping.template(), firstKey, 2, 30)
+	s.queue(ping.template(nil), firstKey, 2, 10)
+	s.queue(ping.template(nil), firstKey, 2, 30)
 
 	var got, want histogram
 	for _, step := range []struct {

@@ -61,10 +61,10 @@ func all(steps ...func(*stage) error) func(*stage) error {
 
 // decideOnce asks for a decision on each of enough keys to meet nearly every shard.
 func (s *stage) decideOnce() error {
-	template := s.work.measured.template()
+	template := s.work.measured.template(&s.load.clock)
 	var requests []byte
 	for key := range probeKeys {
-		requests = template.appendTo(requests, maxKeys+key)
+		requests = template.Append(requests, maxKeys+key)
 	}
 	return s.exchange(s.prober, requests, probeKeys)
 }

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/cellserver/cellserver/internal/dev/bench/traffic"
 	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
@@ -37,7 +38,7 @@ func capped(megabytes int, flags ...string) []string {
 func bounded(maxmemory, exempt float64) goal { return peakGoal(1.25*maxmemory + 32 + exempt) }
 
 func setTo(length int) request {
-	return request{[]string{"SET", "value:" + keyWord, noise(length)}, "+OK\r\n"}
+	return request{[]string{"SET", "value:" + traffic.KeyWord, noise(length)}, "+OK\r\n"}
 }
 
 func stallTrials() []scenario {
@@ -138,7 +139,7 @@ func boundTrials() []scenario {
 	transferring := capped(200, "--repl-diskless-sync-delay", "0")
 	logged := []string{"--appendonly", "yes"}
 	track := all(do("HELLO 3", "CLIENT TRACKING ON"), numbered(million, func(_ *stage, i int) []string {
-		return []string{"GET", fmt.Sprintf("%s%08d", keyPrefix, i)}
+		return []string{"GET", fmt.Sprintf("%s%08d", traffic.KeyPrefix, i)}
 	}))
 	text := noise(2000)
 	mixed := numbered(2*million, func(_ *stage, i int) []string {
@@ -152,7 +153,7 @@ func boundTrials() []scenario {
 		if i%(1+perDatabase) == 0 {
 			return []string{"SELECT", fmt.Sprint(i / (1 + perDatabase))}
 		}
-		return s.work.fill.on(fmt.Sprintf("%s%08d", keyPrefix, i))
+		return s.work.fill.on(fmt.Sprintf("%s%08d", traffic.KeyPrefix, i))
 	})
 	return []scenario{
 		{name: "bound-backup", flags: transferring, goals: []goal{bounded(200, 0)},

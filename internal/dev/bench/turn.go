@@ -92,7 +92,7 @@ func (t turn) measure(server *testkit.Process) (figures, error) {
 	defer g.close()
 
 	// The warm-up lets a table finish the growth that the fill began.
-	if err := prepare(g, t.work.measured, measuredKeys, t.keys/4); err != nil {
+	if err := prepare(g, t.work.measured, measuredKeys, max(t.keys/4, t.work.warmUp)); err != nil {
 		return figures{}, err
 	}
 
@@ -114,8 +114,8 @@ func (t turn) measure(server *testkit.Process) (figures, error) {
 
 // fill writes every key once. It returns the generator, still connected, and the keys to send next.
 func (t turn) fill(server *testkit.Process) (g *generator, nextKey func() int, err error) {
-	if t.work.setup != nil {
-		if _, err := call(server, t.work.setup...); err != nil {
+	for _, command := range t.work.setup {
+		if _, err := call(server, command...); err != nil {
 			return nil, nil, err
 		}
 	}
