@@ -87,13 +87,19 @@ func (tx *Tx) save(key Key) (editable bool) {
 	tr.room = t.Back(rec, &saved.record, tr.room)
 	text, object := t.Contents(rec)
 	if object != nil {
-		return tx.hasExpired(rec) || tr.values.Follow(object)
+		return tx.hasExpired(rec) || value.CanFollow(object)
 	}
 	// The table may write a new text over a short one. A longer one changes only in EditParts.
 	if rec.TextInBox() && len(text) <= table.MaxInlineText {
 		tr.values.KeepBytes(text)
 	}
 	return true
+}
+
+// follow must precede an edit of a key's object, and come after a snapshot has had it.
+func (tr *trial) follow(t *table.Table, rec table.Record) {
+	_, object := t.Contents(rec)
+	tr.values.Follow(object) // one that it cannot follow has been refused by Save, or is the trial's own
 }
 
 // saveUnasked is for a key that is about to go, and that the trial's user cannot know of.

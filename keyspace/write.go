@@ -104,6 +104,9 @@ func (tx *Tx) SetObject(key Key, object value.Object, expiry int64) {
 func (tx *Tx) Edit(key Key, change func() (changed bool)) bool {
 	t, rec := tx.find(key)
 	t.Preserve(rec)
+	if tx.trial != nil {
+		tx.trial.follow(t, rec)
+	}
 	earlierDebts := len(tx.debts)
 	tx.owe(debt{db: tx.DB, key: key}) // first, in case change panics
 	if invariants.Enabled {

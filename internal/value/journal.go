@@ -12,7 +12,7 @@ import (
 // whole, and has a large one tell it of each change. Its memory is used again after Undo or Forget.
 // The zero value is empty.
 //
-// A view of a value may be open, or be made after Follow, but not once the value has changed.
+// A view of a value may be open, but none may be made while the value is followed.
 type Journal struct {
 	spans []span
 	room  []byte // holds the spans' copies
@@ -39,6 +39,17 @@ type copies[T any] []copyOf[T]
 type copyOf[T any] struct {
 	place *T
 	was   T
+}
+
+// lacks looks only at the latest copies. A second one does no harm, since the first is put back last.
+func (c copies[T]) lacks(place *T) bool {
+	const recent = 8
+	for i := max(len(c)-recent, 0); i < len(c); i++ {
+		if c[i].place == place {
+			return false
+		}
+	}
+	return true
 }
 
 func (c *copies[T]) add(j *Journal, place, was *T) {
@@ -73,38 +84,52 @@ func (j *Journal) KeepBytes(place []byte) {
 	j.size += int(unsafe.Sizeof(span{})) + len(place)
 }
 
-// Follow has Undo take back every later change of an object, and reports whether it can.
-// Following one twice does no harm.
-func (j *Journal) Follow(object Object) bool {
+// CanFollow reports whether [Journal.Follow] works for an object.
+func CanFollow(object Object) bool {
+	switch o := object.(type) {
+	case *Hash, *Set, *SortedSet, *List:
+		return true
+	case Filter:
+		return o.Size() <= maxCopiedFilter
+	}
+	return false
+}
+
+// Follow has Undo take back every later change of an object, if it can. It is cheap to repeat.
+func (j *Journal) Follow(object Object) {
 	switch o := object.(type) {
 	case *Hash:
-		j.hashes.add(j, o, o)
-		j.KeepBytes(o.small.data)
-		j.fields.follow(o.large)
+		if j.hashes.lacks(o) {
+			j.hashes.add(j, o, o)
+			j.KeepBytes(o.small.data)
+			j.fields.follow(o.large)
+		}
 	case *Set:
-		j.sets.add(j, o, o)
-		j.KeepBytes(o.small.data)
-		j.KeepBytes(bytesOfIntegers(o.integers))
-		j.members.follow(o.large)
+		if j.sets.lacks(o) {
+			j.sets.add(j, o, o)
+			j.KeepBytes(o.small.data)
+			j.KeepBytes(bytesOfIntegers(o.integers))
+			j.members.follow(o.large)
+		}
 	case *SortedSet:
-		j.sortedSets.add(j, o, o)
-		j.KeepBytes(o.small.data)
-		if o.large != nil {
-			j.scores.follow(o.large.scores)
+		if j.sortedSets.lacks(o) {
+			j.sortedSets.add(j, o, o)
+			j.KeepBytes(o.small.data)
+			if o.large != nil {
+				j.scores.follow(o.large.scores)
+			}
 		}
 	case *List:
-		j.lists.add(j, o, o)
-		o.journal = j
-	case Filter:
-		if o.Size() > maxCopiedFilter {
-			return false
+		if o.journal == nil {
+			j.lists.add(j, o, o)
+			o.journal = j
 		}
-		j.filters.add(j, o.Filter, o.Filter.Clone())
-		j.size += int(o.Size())
-	default:
-		return false
+	case Filter:
+		if CanFollow(o) && j.filters.lacks(o.Filter) {
+			j.filters.add(j, o.Filter, o.Filter.Clone())
+			j.size += int(o.Size())
+		}
 	}
-	return true
 }
 
 func bytesOfIntegers(integers []int64) []byte {
@@ -131,10 +156,6 @@ func (j *Journal) Undo() {
 	j.fields.undo((*dict[string]).revert)
 	j.members.undo((*dict[struct{}]).revert)
 	j.undoScores()
-	for i := range j.lists {
-		l := &j.lists[i]
-		l.was.view = l.place.view // which may be newer than the copy
-	}
 	j.hashes.undo()
 	j.sets.undo()
 	j.sortedSets.undo()
