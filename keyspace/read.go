@@ -73,7 +73,7 @@ func (tx *Tx) find(key Key) (*table.Table, table.Record) {
 		tx.Misses++
 		return nil, table.Record{}
 	}
-	rec := t.Find(key.hash, key.name)
+	rec := tx.locate(t, key)
 	if rec.Found() && tx.hasExpired(rec) {
 		if !tx.ks.following {
 			tx.saveUnasked(key)
@@ -85,11 +85,24 @@ func (tx *Tx) find(key Key) (*table.Table, table.Record) {
 	}
 	if rec.Found() {
 		tx.Hits++
-		tx.foundHash, tx.foundAt = key.hash, rec.Place()
 	} else {
 		tx.Misses++
 	}
 	return t, rec
+}
+
+// locate returns a key's record, expired or not, and remembers where it lies.
+func (tx *Tx) locate(t *table.Table, key Key) table.Record {
+	if key.hash == tx.foundHash {
+		if rec := t.FindAt(tx.foundAt, key.name); rec.Found() {
+			return rec
+		}
+	}
+	rec := t.Find(key.hash, key.name)
+	if rec.Found() {
+		tx.foundHash, tx.foundAt = key.hash, rec.Place()
+	}
+	return rec
 }
 
 func (tx *Tx) hasExpired(rec table.Record) bool {

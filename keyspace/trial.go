@@ -80,7 +80,7 @@ func (tx *Tx) save(key Key) (editable bool) {
 	if t == nil {
 		return true
 	}
-	rec := t.Find(key.hash, key.name)
+	rec := tx.locate(t, key)
 	if !rec.Found() {
 		return true
 	}

@@ -185,13 +185,7 @@ func (tx *Tx) put(key Key, e *table.Entry) {
 func (tx *Tx) findForOverwrite(key Key) (*table.Table, table.Record) {
 	tx.noteChange(tx.shard(key.shard()), key.name)
 	t := tx.ensureTable(key.shard())
-	var rec table.Record
-	if key.hash == tx.foundHash {
-		rec = t.FindAt(tx.foundAt, key.name)
-	}
-	if !rec.Found() {
-		rec = t.Find(key.hash, key.name)
-	}
+	rec := tx.locate(t, key)
 	if tx.Announces(event.New | event.Expired) {
 		tx.announceOverwrite(key, rec)
 	}
