@@ -63,10 +63,15 @@ func TestEveryWriteHasAnExample(t *testing.T) {
 	}
 }
 
-func TestEveryWriteReachesTheReplicaAndTheLog(t *testing.T) {
+// exampleValues returns the binary arguments that words stand for in the examples.
+func exampleValues(t *testing.T) map[string]string {
 	source := newLoneClient(t)
 	source.do("RPUSH list x\nSET string x\nBF.ADD filter x")
-	binary := map[string]string{"LIST": source.ask("DUMP", "list").Text, "STRING": source.ask("DUMP", "string").Text, "HEADER": source.dump("filter")[0][1]}
+	return map[string]string{"LIST": source.ask("DUMP", "list").Text, "STRING": source.ask("DUMP", "string").Text, "HEADER": source.dump("filter")[0][1]}
+}
+
+func TestEveryWriteReachesTheReplicaAndTheLog(t *testing.T) {
+	binary := exampleValues(t)
 	for _, example := range writeExamples {
 		t.Run(example, func(t *testing.T) {
 			s := newCopiedServer(t)

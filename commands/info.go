@@ -132,6 +132,7 @@ func statsInfo(c *call, r *report) {
 	r.add("sync_partial_err", syncs.PartialRefused)
 	r.add("client_output_buffer_limit_disconnections", stats.SlowClients+syncs.TooSlow)
 	r.add("total_error_replies", stats.Errors)
+	scriptRunsInfo(stats, r)
 }
 
 func commandStatsInfo(c *call, r *report) {

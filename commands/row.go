@@ -40,6 +40,7 @@ const (
 	keepsCaching    = engine.KeepsCaching
 	inspects        = engine.Inspects
 	memoizes        = engine.Memoizes
+	runsScript      = engine.RunsScript
 	anyTime         = engine.AnyTime
 )
 

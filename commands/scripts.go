@@ -1,18 +1,19 @@
 package commands
 
 import (
+	"github.com/cellserver/cellserver/internal/engine"
 	"github.com/cellserver/cellserver/internal/script"
 )
 
 func scriptCommands() []command {
-	const evaluates = noScript | stale | skipMonitor | noMandatoryKeys | exclusive
+	const evaluates = noScript | stale | skipMonitor | noMandatoryKeys | exclusive | runsScript
 	const operands = " numkeys [key [key ...]] [arg [arg ...]]"
 	anyUse := []keySpec{countedKeys(2, "RW access update")}
 	onlyRead := []keySpec{countedKeys(2, "RO access")}
 	// Redis before 7 could log scripts whole.
 	return []command{
 		{Name: "eval", Arity: -3, Flags: evaluates | logged, ACL: aclScripting, Keys: anyUse, Run: eval,
-			Syntax: "script" + operands, Summary: "Runs a Lua script while nothing else runs."},
+			Syntax: "script" + operands, Summary: "Runs a Lua script atomically."},
 		{Name: "evalsha", Arity: -3, Flags: evaluates | logged, ACL: aclScripting, Keys: anyUse, Run: evalSHA,
 			Syntax: "sha1" + operands, Summary: "Runs a cached script."},
 		{Name: "eval_ro", Arity: -3, Flags: evaluates | readOnly, ACL: aclScripting, Keys: onlyRead, Run: eval,
@@ -109,4 +110,14 @@ func scriptKill(c *call) error {
 		return err
 	}
 	return c.OK()
+}
+
+// scriptRunsInfo tells an operator why scripts do not run in parallel.
+func scriptRunsInfo(stats *engine.Stats, r *report) {
+	undone := &stats.ScriptsUndone
+	r.add("script_runs_alone", stats.ScriptsAlone)
+	r.add("script_runs_undone_contention", undone[engine.UndoneByContention])
+	r.add("script_runs_undone_command", undone[engine.UndoneByCommand])
+	r.add("script_runs_undone_size", undone[engine.UndoneBySize])
+	r.add("script_runs_undone_time", undone[engine.UndoneByTime])
 }

@@ -2,6 +2,7 @@ package compat_test
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,7 +32,7 @@ type model struct {
 
 // operation is commands that must take effect at one moment.
 type operation struct {
-	commands []string
+	commands []string // the words of each, of which a script is one if it is in backquotes
 	// apply changes the model, and returns the reply to the last command.
 	apply func(m *model) string
 }
@@ -90,7 +91,7 @@ func randomOperation(g *generator, prefix string) operation {
 	op := func(commands string, apply func(m *model) string) operation {
 		return operation{strings.Split(fill.Replace(commands), "; "), apply}
 	}
-	return pick(g, []operation{
+	return pick(g, slices.Concat(scriptOperations(op, i, j, k), []operation{
 		op("GET <i>", func(m *model) string { return m.get(i) }),
 		op("INCR <i>", func(m *model) string { return m.incr(i) }),
 		op("MGET <i> <j> <k>", func(m *model) string { return arrayReply(m.get(i), m.get(j), m.get(k)) }),
@@ -117,12 +118,55 @@ func randomOperation(g *generator, prefix string) operation {
 		op("MULTI; INCR <i>; CL.THROTTLE <limiter> <rule>; BF.ADD <filter> item; INCR <j>; GET <k>; EXEC", func(m *model) string {
 			return arrayReply(m.incr(i), m.throttle(), m.addToFilter(), m.incr(j), m.get(k))
 		}),
-	})
+	}))
+}
+
+// scriptOperations are scripts that keep to their keys, that take others on the way, and that write and must then run alone.
+func scriptOperations(op func(string, func(*model) string) operation, i, j, k int) []operation {
+	const (
+		// One that was not atomic would lose an update here.
+		slowIncr = "local function incr(key) local n = (redis.call('get', key) or 0) + 1 " +
+			"for _ = 1, 300 do end redis.call('set', key, n) return n end "
+		several = slowIncr + "local replies = {incr('<i>'), redis.call('cl.throttle', '<limiter>', unpack(ARGV)), " +
+			"redis.call('bf.add', '<filter>', 'item'), incr('<j>'), redis.call('get', '<k>')} "
+	)
+	applySeveral := func(m *model) string {
+		return arrayReply(m.incr(i), m.throttle(), m.addToFilter(), m.incr(j), m.get(k))
+	}
+	return []operation{
+		op("EVAL `"+slowIncr+"return incr(KEYS[1])` 1 <i>", func(m *model) string { return m.incr(i) }),
+		op("EVAL `"+slowIncr+"return {incr(KEYS[1]), incr(ARGV[1])}` 1 <i> <j>", func(m *model) string { return arrayReply(m.incr(i), m.incr(j)) }),
+		op("EVAL_RO `return {redis.call('get', ARGV[1]), redis.call('get', ARGV[2])}` 0 <i> <j>", func(m *model) string {
+			return arrayReply(m.get(i), m.get(j))
+		}),
+		op("EVAL `"+several+"return replies` 5 <i> <j> <k> <limiter> <filter> <rule>", applySeveral),
+		op("EVAL `"+several+"return replies` 0 <rule>", applySeveral),
+		// Each number makes another script, which has not yet learnt to skip its trial.
+		op("EVAL `"+several+"redis.call('publish', 'news', <n>) return replies` 1 <i> <rule>", applySeveral),
+		op("EVAL `redis.call('del', '<i>', '<limiter>', '<filter>') redis.call('dbsize') return redis.call('incr', '<j>') + 0 * <n>` 0", func(m *model) string {
+			m.spent, m.inFilter, m.counters[i] = 0, false, 0
+			return m.incr(j)
+		}),
+		op("EVAL `redis.call('incr', KEYS[1]) return {err = 'LATE failure'}` 1 <i>", func(m *model) string {
+			m.incr(i)
+			return "-LATE failure\r\n"
+		}),
+		op("MULTI; INCR <i>; EVAL `"+slowIncr+"return incr(ARGV[1])` 0 <j>; EXEC", func(m *model) string { return arrayReply(m.incr(i), m.incr(j)) }),
+	}
+}
+
+func wordsOf(command string) []string {
+	before, rest, hasScript := strings.Cut(command, "`")
+	if !hasScript {
+		return strings.Fields(command)
+	}
+	text, after, _ := strings.Cut(rest, "`")
+	return slices.Concat(strings.Fields(before), []string{text}, strings.Fields(after))
 }
 
 func (op operation) run(client *testkit.Client) (reply testkit.Reply, err error) {
 	for _, command := range op.commands {
-		if reply, err = client.Do(strings.Fields(command)...); err != nil {
+		if reply, err = client.Do(wordsOf(command)...); err != nil {
 			break
 		}
 	}
@@ -171,7 +215,15 @@ func TestConcurrentHistoriesAreLinearizable(t *testing.T) {
 				t.Logf("%d-%d %q: %q", op.Call, op.Return, op.Input.(operation).commands, op.Output)
 			}
 		}
+		expectUndoneScripts(t, connect(t, addr, 2).Must("INFO", "stats").Text)
 	})
+}
+
+// expectUndoneScripts leaves out contention, which is a matter of luck.
+func expectUndoneScripts(t *testing.T, info string) {
+	counts := regexp.MustCompile(`script_runs_\w+:[1-9]\d*`).FindAllString(info, -1)
+	t.Log(counts)
+	testkit.ExpectParts(t, strings.Join(counts, " "), "script_runs_alone:", "script_runs_undone_command:")
 }
 
 func TestALostUpdateIsNotLinearizable(t *testing.T) {

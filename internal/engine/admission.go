@@ -10,6 +10,7 @@ const (
 	checkAccess                        // its user's rules
 	checkScript                        // a script must still be allowed to begin writing
 	checkReadOnly                      // the script has promised not to write
+	checkTrial                         // the script may yet be undone
 	checkLoading
 	checkDisk
 	checkMemory
@@ -61,6 +62,9 @@ func (c *Call) admit() error {
 	if f&RunsQueue != 0 && s.multi != nil {
 		f = s.multi.addFlagsTo(f)
 	}
+	if f&RunsScript != 0 {
+		f = c.flagsForTrial(f)
+	}
 	c.flags = f
 	hasConnection := checks&checkConnection != 0
 	switch {
@@ -89,9 +93,12 @@ func (c *Call) admit() error {
 		return err
 	}
 	if checks&checkScript != 0 && f&Write != 0 {
-		return c.Engine.scripts.host.beginWrite()
+		err = c.host.beginWrite()
 	}
-	return nil
+	if checks&checkTrial != 0 && err == nil {
+		return c.admitToTrial()
+	}
+	return err
 }
 
 func errWhileSubscribed(cmd *Command) error {
@@ -110,7 +117,7 @@ func (c *Call) enterServer(f Flags, checks checks) error {
 	}
 	if checks&makeRoom != 0 {
 		c.MemoryFull = false
-		if f&(Write|DenyOOM|Exclusive) != 0 {
+		if f&(Write|DenyOOM|Exclusive|RunsScript) != 0 {
 			hasRoom := c.Tx.MakeRoom()
 			c.MemoryFull = !hasRoom && !e.node.Following() // a replica holds whatever its primary does
 		}

@@ -145,12 +145,10 @@ func (b *batch) addAs(cmd *Command, args [][]byte) {
 	b.requests = append(b.requests, Request{})
 	r := &b.requests[len(b.requests)-1]
 	r.Cmd, r.Args = cmd, args
-	if cmd == nil || len(cmd.Keys) == 0 {
-		return
-	}
-	if first, end := cmd.Keys[0].span(args); first < end {
-		key := b.Engine.keyspace.Key(args[first])
-		r.first, r.firstAt, r.onlyKey = key, int32(first), end == first+1 && len(cmd.Keys) == 1
+	found := r.locateFirstKey()
+	if found {
+		key := b.Engine.keyspace.Key(args[r.firstAt])
+		r.first = key
 		b.keys = append(b.keys, key)
 	}
 }
@@ -220,6 +218,9 @@ func (b *batch) forgetRequests() {
 	clear(b.words)
 	clear(b.keys)
 	b.Upcoming = nil
+	if b.host != nil {
+		b.host.keepsGate = false
+	}
 	b.Limits.Reset()
 	b.Request, b.requests, b.words, b.keys = Request{}, b.requests[:0], b.words[:0], b.keys[:0]
 }

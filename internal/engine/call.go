@@ -24,6 +24,19 @@ type Request struct {
 // StartsWithKey is true of a batch's request whose first argument is a key.
 func (r *Request) StartsWithKey() bool { return r.firstAt == 1 }
 
+// locateFirstKey sets firstAt and onlyKey, if the request has a key. The caller then sets first.
+func (r *Request) locateFirstKey() (found bool) {
+	if r.Cmd == nil || len(r.Cmd.Keys) == 0 {
+		return false
+	}
+	first, end := r.Cmd.Keys[0].span(r.Args)
+	if first >= end {
+		return false
+	}
+	r.firstAt, r.onlyKey = int32(first), end == first+1 && len(r.Cmd.Keys) == 1
+	return true
+}
+
 // copyRequest gives one that outlives the connection's buffer.
 func (r *Request) copyRequest() Request {
 	args := make([][]byte, len(r.Args))
@@ -63,6 +76,8 @@ type Call struct {
 	// scriptFailure is the last error of a command in the script that has just run.
 	scriptFailure error
 	meter         *meter // nil if the requests are not to be counted or shown
+	// host runs the commands of this call's scripts, or is what runs this call. It is made at the first script.
+	host *scriptHost
 }
 
 func (c *Call) takeFrom(src *source) { c.source, c.checks = src, src.checks }

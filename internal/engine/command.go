@@ -31,9 +31,10 @@ type Command struct {
 	// Group is set by [Table.Add].
 	Group string
 
-	stats       *commandStats
-	needs       needs
-	subcommands map[string]*Command
+	stats        *commandStats
+	needs        needs
+	subcommands  map[string]*Command
+	isSubcommand bool
 }
 
 // Accepts reports whether a request of that many words has the right arity.

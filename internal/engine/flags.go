@@ -50,6 +50,8 @@ const (
 	Inspects
 	// Memoizes commands are reads that may store their result in the key. They do not fail when the log does.
 	Memoizes
+	// RunsScript commands call [Call.RunScript]. They are Exclusive, but a client's is first tried without that.
+	RunsScript
 
 	AnyTime = Loading | Stale
 )

@@ -25,7 +25,7 @@ func (c *Call) runHandler() (err error) {
 	if forgot {
 		c.reportBug("a command changed a key without an effect, so the key was passed on whole, or deleted if that was impossible")
 	}
-	const mayWrite = Write | Memoizes | RunsQueue | Exclusive // the last two run other commands
+	const mayWrite = Write | Memoizes | RunsQueue | RunsScript | Exclusive // the last three run other commands
 	if c.flags&mayWrite == 0 && c.Tx.Writes != writes {
 		c.flags |= Write
 		c.reportBug("a command changed a key without being flagged as a write")

@@ -26,30 +26,35 @@ func (l *latencies) reset() {
 	l.samples.Store(0)
 }
 
-// noteLatency enters the time of a call that the meter has yet to count.
+// noteLatency gives the meter the time of a call that it has yet to count.
 func (c *Call) noteLatency(took time.Duration) {
 	tracking := c.Settings().LatencyTracking
-	c.followLatencyTracking(tracking)
-	if !tracking {
-		return
+	if !c.meter.onTrial {
+		c.followLatencyTracking(tracking)
 	}
-	s, bucket := c.Cmd.stats, bucketOf(took)
+	if tracking {
+		c.meter.tallyOf(c.Cmd).addTimes(timedCalls{bucket: int32(bucketOf(took)), quick: c.isQuick(), calls: 1})
+	}
+}
+
+// enterTimed comes before the calls are counted.
+func (s *commandStats) enterTimed(times timedCalls) {
 	l := &s.latencies
 	counts := l.counts.Load()
 	for counts == nil {
 		l.counts.CompareAndSwap(nil, new([bucketCount]atomic.Int64))
 		counts = l.counts.Load()
 	}
-	counts[bucket].Add(1)
+	counts[times.bucket].Add(times.calls)
 	// A call with many arguments is always timed, and says nothing of the quick ones.
-	if c.isQuick() {
-		l.lastSample.Store(int32(bucket))
+	if times.quick {
+		l.lastSample.Store(times.bucket)
 		s.enterUntimed()
 		if l.needsSamples() {
 			l.samples.Add(1)
 		}
 	}
-	l.entered.Add(1)
+	l.entered.Add(times.calls)
 }
 
 // enterUntimed gives the time of the last sample to the calls that have none yet.

@@ -59,6 +59,9 @@ func (c *Call) reject(refusal error) {
 		s.closing = true
 		return
 	}
+	if _, denied := errors.AsType[denial](refusal); denied && c.onTrial() {
+		c.host.trial.abandon(UndoneByCommand) // the user's rules may have changed half way through the script
+	}
 	if c.source.countsRefusals {
 		c.countRejection()
 	}

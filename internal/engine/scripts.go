@@ -1,9 +1,7 @@
 package engine
 
 import (
-	"context"
 	"errors"
-	"log/slog"
 	"time"
 
 	"github.com/cellserver/cellserver/internal/config"
@@ -16,8 +14,6 @@ type scripting struct {
 	runner script.Runner
 	// available is the memory that the process can have.
 	available func() int64
-	// host belongs to whoever has the keyspace exclusively.
-	host scriptHost
 }
 
 func (s *scripting) maxMemory(settings *config.Settings) int64 {
@@ -33,7 +29,8 @@ func (e *Engine) Scripts() *script.Cache { return &e.scripts.cache }
 // KillScript ends the script that is running, unless it has written.
 func (e *Engine) KillScript() error { return e.scripts.runner.Kill() }
 
-// RunScript runs s and writes its reply. It is for a row with the flag Exclusive.
+// RunScript runs s and writes its reply. It is for a row with the flags RunsScript and Exclusive, whose
+// handler must change nothing itself and return what RunScript does: it is called again if the script has to run alone.
 func (c *Call) RunScript(s *script.Script, keys, args [][]byte) error {
 	declared := flagsOfScript(s.Flags)
 	if c.flags&ReadOnly != 0 && declared&Write != 0 {
@@ -44,16 +41,33 @@ func (c *Call) RunScript(s *script.Script, keys, args [][]byte) error {
 	if refusal != nil {
 		return refusal
 	}
-	e := c.Engine
-	host := &e.scripts.host
-	host.begin(c, s.Flags)
-	defer host.end(c.Tx.DB)
+	if c.host == nil {
+		c.host = newScriptHost(c.Engine)
+	}
 	const longest = 1 << 40 // milliseconds, which as a Duration do not overflow
-	err := e.scripts.runner.Run(script.Job{
-		Script: s, Keys: keys, Args: args, Host: host,
-		Threshold: time.Duration(min(c.Settings().BusyReplyThreshold, longest)) * time.Millisecond,
-		MaxMemory: e.scripts.maxMemory(c.Settings()),
-	}, &c.Out)
+	settings := c.Settings()
+	job := script.Job{
+		Script: s, Keys: keys, Args: args, Host: c.host,
+		Threshold: time.Duration(min(settings.BusyReplyThreshold, longest)) * time.Millisecond,
+		MaxMemory: c.Engine.scripts.maxMemory(settings),
+	}
+	if c.flags&Exclusive != 0 {
+		return c.runAlone(&job)
+	}
+	return c.runBesideOthers(&job)
+}
+
+// runAlone runs a script that has the keyspace to itself.
+func (c *Call) runAlone(job *script.Job) error {
+	e, host, history := c.Engine, c.host, &job.Script.History
+	if c.meter != nil {
+		e.stats.scripts.alone.Add(1)
+	}
+	history.RanAlone()
+	host.keepsGate = history.SkipsTrial() && !c.Nested()
+	host.begin(c, job.Script.Flags)
+	defer host.end(c.Tx.DB)
+	err := e.scripts.runner.Run(*job, &c.Out)
 	c.scriptFailure = host.inner.failure
 	if host.wrote && errors.Is(err, script.ErrStopped) {
 		e.store.Taint()
@@ -61,6 +75,22 @@ func (c *Call) RunScript(s *script.Script, keys, args [][]byte) error {
 		e.phase.Store(stopped)
 	}
 	return err
+}
+
+// startOverAlone leaves the gate and takes it exclusively. Meanwhile anything may happen,
+// so the request is admitted again, and its handler looks for the script again.
+func (c *Call) startOverAlone() error {
+	c.Tx.Release()
+	c.flags |= Exclusive
+	switch err := c.enterServer(c.flags, c.checks); {
+	case errors.Is(err, ErrStopped):
+		c.Session.closing = true
+		return script.ErrStopped
+	case err != nil:
+		return err
+	}
+	c.Tx.BeginExclusive()
+	return c.Cmd.Run(c)
 }
 
 // flagsOfScript has a script admitted like a command, by what its first line declares.
@@ -75,69 +105,4 @@ func flagsOfScript(declared script.Flags) (f Flags) {
 		f |= Stale
 	}
 	return f
-}
-
-// A scriptHost runs the commands of the script in progress, inside the
-// transaction of the request that started it.
-type scriptHost struct {
-	inner Call
-	wrote bool
-}
-
-func (h *scriptHost) begin(outer *Call, declared script.Flags) {
-	c := &h.inner
-	c.Tx, c.Session, c.Engine = outer.Tx, outer.Session, outer.Engine
-	c.meter, c.Decider = outer.meter, outer.Decider
-	c.MemoryFull = outer.MemoryFull && declared&script.AllowOOM == 0
-	c.takeFrom(fromScript)
-	c.checks |= outer.source.scriptChecks &^ checkLoading // a load waits for the script to end
-	if outer.flags&ReadOnly != 0 || declared&script.NoWrites != 0 {
-		c.checks |= checkReadOnly
-	}
-	h.wrote = false
-}
-
-// beginWrite admits the script's first write. From then on it must finish, so no later one is refused.
-func (h *scriptHost) beginWrite() error {
-	if err := h.inner.Engine.scripts.runner.BeginWrite(); err != nil {
-		return err
-	}
-	h.wrote = true
-	h.inner.checks &^= checkScript | checkWrites
-	return nil
-}
-
-// end returns to the database that the script began in.
-func (h *scriptHost) end(db int) {
-	h.inner.Tx.DB = db
-	replies := h.inner.Out.Buf
-	if cap(replies) > maxKeptReplyBuffer {
-		replies = nil
-	}
-	h.inner.Limits.Reset()
-	h.inner = Call{Limits: h.inner.Limits}
-	h.inner.Out.Buf = replies
-}
-
-func (h *scriptHost) Call(args [][]byte, resp3 bool) []byte {
-	c := &h.inner
-	c.Request = Request{Cmd: c.Engine.table.Find(args), Args: args}
-	c.Out.Buf, c.Out.RESP3 = c.Out.Buf[:0], resp3
-	c.route()
-	return c.Out.Buf
-}
-
-func (h *scriptHost) Permits(args [][]byte) (bool, error) {
-	cmd := h.inner.Engine.table.Find(args)
-	switch {
-	case cmd == nil:
-		return false, ReplyError("ERR Invalid command passed to redis.acl_check_cmd()")
-	case !cmd.Accepts(len(args)):
-		return false, ReplyError("ERR Wrong number of args for redis.acl_check_cmd()")
-	}
-	return h.inner.Session.denies(&Request{Cmd: cmd, Args: args}) == notDenied, nil
-}
-
-func (h *scriptHost) Log(level slog.Level, message string) {
-	h.inner.Engine.host.Log.Log(context.Background(), level, "a script says", "message", message)
 }

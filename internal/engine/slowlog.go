@@ -76,6 +76,10 @@ func (c *Call) noteDuration(took time.Duration) {
 	if !slow && !spiked {
 		return
 	}
+	if c.onTrial() {
+		c.host.trial.abandon(UndoneByTime) // an entry cannot be taken back
+		return
+	}
 	second := c.Engine.host.Clock.Now() / int64(time.Second)
 	l.lock.Lock()
 	defer l.lock.Unlock()

@@ -22,6 +22,7 @@ type stats struct {
 	rejectedClients, slowClients, oversizedClients atomic.Int64
 	// What the totals that are kept elsewhere stood at, at the last ResetStats.
 	connectionsBefore, expiredBefore, evictedBefore, savesBefore, rewritesBefore atomic.Int64
+	scripts                                                                      scriptStats
 	// untracked is whether latency-tracking was off at the last timed request.
 	untracked atomic.Bool
 
@@ -41,6 +42,8 @@ type Stats struct {
 	Hits, Misses, Expired, Evicted, PeakMemory                  int64
 	Saves, Rewrites                                             int64
 	ErrorsByCode                                                map[string]int64
+	ScriptsAlone                                                int64
+	ScriptsUndone                                               [undoCauses]int64 // by UndoCause
 
 	Clients, BlockedClients                       int64
 	TrackingClients, TrackedKeys, TrackedPrefixes int
@@ -63,6 +66,10 @@ func (c *Call) Stats() Stats {
 		Saves:      files.Saves - st.savesBefore.Load(), Rewrites: files.Rewrites - st.rewritesBefore.Load(),
 		Clients: int64(clients), BlockedClients: st.blockedClients.Load(),
 	}
+	s.ScriptsAlone = st.scripts.alone.Load()
+	for cause := range s.ScriptsUndone {
+		s.ScriptsUndone[cause] = st.scripts.undone[cause].Load()
+	}
 	s.TrackingClients, s.TrackedKeys, s.TrackedPrefixes = e.tracking.counts()
 	st.errorsLock.Lock()
 	defer st.errorsLock.Unlock()
@@ -75,7 +82,10 @@ func (c *Call) ResetStats() {
 	e, st := c.Engine, &c.Engine.stats
 	c.meter.flush(e)
 	totals := []*atomic.Int64{&st.hits, &st.misses, &st.perSecond, &st.peakMemory, &st.commands, &st.errors, &st.bytesIn,
-		&st.bytesOut, &st.slowClients, &st.rejectedClients, &st.oversizedClients}
+		&st.bytesOut, &st.slowClients, &st.rejectedClients, &st.oversizedClients, &st.scripts.alone}
+	for cause := range st.scripts.undone {
+		totals = append(totals, &st.scripts.undone[cause])
+	}
 	for _, cmd := range e.table.all {
 		totals = append(totals, &cmd.stats.calls, &cmd.stats.nanos, &cmd.stats.rejected, &cmd.stats.failed)
 	}
@@ -113,7 +123,7 @@ func (cmd *Command) Stats() CommandStats {
 
 func (c *Call) countRejection() {
 	if c.Cmd != nil && c.meter != nil {
-		c.Cmd.stats.rejected.Add(1)
+		c.meter.tallyOf(c.Cmd).rejected++
 	}
 }
 
@@ -122,19 +132,30 @@ func (c *Call) countError(text string) {
 	if c.meter == nil || c.scriptFailure != nil && strings.HasPrefix(text, c.scriptFailure.Error()) {
 		return
 	}
-	st := &c.Engine.stats
-	st.errors.Add(1)
 	code, _, _ := strings.Cut(text, " ")
 	if code == "" || len(code) > maxErrorCode || !words.IsPlain([]byte(code)) || strings.ContainsAny(code, ":,=") {
 		code = "ERR"
 	}
+	m := c.meter
+	if !m.onTrial {
+		c.Engine.stats.addErrors(code, 1)
+		return
+	}
+	if m.errors == nil {
+		m.errors = map[string]int64{}
+	}
+	m.errors[code]++
+}
+
+func (st *stats) addErrors(code string, count int64) {
+	st.errors.Add(count)
 	st.errorsLock.Lock()
 	defer st.errorsLock.Unlock()
 	if st.errorsByCode == nil {
 		st.errorsByCode = map[string]int64{}
 	}
 	if st.errorsByCode[code] > 0 || len(st.errorsByCode) < maxErrorCodes {
-		st.errorsByCode[strings.Clone(code)]++
+		st.errorsByCode[strings.Clone(code)] += count
 	}
 }
 

@@ -40,6 +40,7 @@ func (t *Table) Add(cmd *Command, group string) {
 		t.byName[cmd.Name] = cmd
 		return
 	}
+	cmd.isSubcommand = true
 	parent := t.byName[parentName]
 	if parent.subcommands == nil {
 		parent.subcommands = map[string]*Command{}

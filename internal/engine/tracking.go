@@ -38,14 +38,19 @@ func (s *Session) CachingSaid() bool { return s.cachingSaid }
 // InvalidateCaches tells every tracking client to drop all that it has cached.
 func (e *Engine) InvalidateCaches() { e.tracking.flushed() }
 
-// trackRead remembers the keys of a command that has just read them.
-func (c *Call) trackRead() {
+// isTrackedRead is for a client that tracks.
+func (c *Call) isTrackedRead() bool {
 	s := c.Session
 	options := s.profile.Tracking
-	if !c.flags.readsKeys() || options.Broadcast || options.OptIn && !s.cachingSaid || options.OptOut && s.cachingSaid {
-		return
+	optedOut := options.OptIn && !s.cachingSaid || options.OptOut && s.cachingSaid
+	return c.flags.readsKeys() && !options.Broadcast && !optedOut
+}
+
+// trackRead remembers the keys of a command that has just read them.
+func (c *Call) trackRead() {
+	if c.isTrackedRead() {
+		c.Cmd.KeyIndexes(c.Args, func(i int) { c.Engine.tracking.remember(c.Session, c.Args[i]) })
 	}
-	c.Cmd.KeyIndexes(c.Args, func(i int) { c.Engine.tracking.remember(s, c.Args[i]) })
 }
 
 // endCaching ends the reach of SayCaching, after a request.

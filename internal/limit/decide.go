@@ -27,6 +27,7 @@ type Decider struct {
 	allowed, refused int64 // since the last Flush
 	refusals         int64 // ever, which tells one from the next for sampling
 	states           []byte
+	trial            trial
 }
 
 // A Verdict answers a Request. It is the decision of the rule that binds, with

@@ -22,7 +22,11 @@ func (d *Decider) countRefusal(tx *keyspace.Tx, name []byte) {
 	}
 	d.refused++
 	d.refusals++
-	if weight := d.Totals.Top.Weight(tx.Now(), d.refusals); weight != 0 {
+	switch weight := d.Totals.Top.Weight(tx.Now(), d.refusals); {
+	case weight == 0:
+	case d.trial.running:
+		d.trial.hold(tx.Now(), weight, tx.DB, name)
+	default:
 		d.Totals.Top.Add(tx.Now(), weight, tx.DB, name)
 	}
 }

@@ -2,8 +2,11 @@ package script
 
 import (
 	"container/list"
+	"encoding/binary"
+	"sync/atomic"
 
 	"github.com/cellserver/cellserver/internal/util/lockorder"
+	"github.com/cellserver/cellserver/internal/util/words"
 )
 
 const (
@@ -13,9 +16,12 @@ const (
 	maxCacheBytes = 128 << 20
 )
 
-// A Cache keeps compiled scripts, and drops the least recently used. Its zero
-// value is empty, and any goroutine may use it.
+// A Cache keeps compiled scripts, and drops the oldest that has not been used since it
+// was last considered. Its zero value is empty, and any goroutine may use it.
 type Cache struct {
+	// recent has entries by the start of their names, so that a hit takes no lock. It changes under lock.
+	recent [1024]atomic.Pointer[entry]
+
 	lock              lockorder.Mutex[lockorder.Leaf] // guards the rest
 	entries           map[SHA]*entry
 	evaluated, loaded shelf
@@ -23,7 +29,7 @@ type Cache struct {
 
 // A shelf is the scripts that compete for the same room.
 type shelf struct {
-	byUse list.List // of *Script, the latest first
+	byUse list.List // of *entry, the latest first
 	bytes int
 }
 
@@ -31,6 +37,7 @@ type entry struct {
 	script *Script
 	shelf  *shelf
 	place  *list.Element
+	used   atomic.Bool // written only when it changes, since all cores read it
 }
 
 // Find returns the script that a client names, in any letter case, or nil.
@@ -39,31 +46,49 @@ func (c *Cache) Find(name []byte) *Script {
 	if len(name) != len(sha) {
 		return nil
 	}
-	for i, b := range name {
-		if 'A' <= b && b <= 'F' {
-			b += 'a' - 'A'
-		}
-		sha[i] = b
+	if s := c.use((*SHA)(name)); s != nil {
+		return s
 	}
-	return c.use(sha)
+	for i, b := range name {
+		sha[i] = words.Lower(b)
+	}
+	return c.use(&sha)
 }
 
-func (c *Cache) use(sha SHA) *Script {
-	c.lock.Lock()
-	defer c.lock.Unlock()
-	e := c.entries[sha]
+func (c *Cache) recentSlot(sha *SHA) *atomic.Pointer[entry] {
+	const goldenRatio = 0x9e3779b97f4a7c15 // brings all eight digits into the high bits
+	return &c.recent[binary.LittleEndian.Uint64(sha[:])*goldenRatio>>54%uint64(len(c.recent))]
+}
+
+func (c *Cache) use(sha *SHA) *Script {
+	e := c.recentSlot(sha).Load()
+	if e == nil || e.script.SHA != *sha {
+		e = c.lookUp(sha)
+	}
 	if e == nil {
 		return nil
 	}
-	e.shelf.byUse.MoveToFront(e.place)
+	if !e.used.Load() {
+		e.used.Store(true)
+	}
 	return e.script
+}
+
+func (c *Cache) lookUp(sha *SHA) *entry {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	e := c.entries[*sha]
+	if e != nil {
+		c.recentSlot(sha).Store(e)
+	}
+	return e
 }
 
 // Compile returns the script with this text. One that is loaded, as by SCRIPT
 // LOAD, is not pushed out by those that are not.
 func (c *Cache) Compile(text []byte, load bool) (s *Script, err error) {
 	sha := Sum(text)
-	s = c.use(sha)
+	s = c.use(&sha)
 	if s != nil && !load {
 		return s, nil
 	}
@@ -88,16 +113,31 @@ func (c *Cache) add(s *Script, load bool) {
 		to = &c.loaded
 	}
 	for to.byUse.Len() > 0 && (to.bytes+s.size > maxCacheBytes || !load && to.byUse.Len() >= maxEvaluated) {
-		c.remove(c.entries[to.byUse.Back().Value.(*Script).SHA])
+		c.remove(to.leastUsed())
 	}
 	if c.entries == nil {
 		c.entries = map[SHA]*entry{}
 	}
-	c.entries[s.SHA] = &entry{s, to, to.byUse.PushFront(s)}
+	e := &entry{script: s, shelf: to}
+	e.place = to.byUse.PushFront(e)
+	c.entries[s.SHA] = e
 	to.bytes += s.size
 }
 
+// leastUsed moves the entries that have been used to the front, until it meets one that has not.
+func (s *shelf) leastUsed() *entry {
+	for range s.byUse.Len() {
+		wasUsed := s.byUse.Back().Value.(*entry).used.Swap(false)
+		if !wasUsed {
+			break
+		}
+		s.byUse.MoveToFront(s.byUse.Back())
+	}
+	return s.byUse.Back().Value.(*entry)
+}
+
 func (c *Cache) remove(e *entry) {
+	c.recentSlot(&e.script.SHA).CompareAndSwap(e, nil)
 	delete(c.entries, e.script.SHA)
 	e.shelf.byUse.Remove(e.place)
 	e.shelf.bytes -= e.script.size
@@ -108,6 +148,9 @@ func (c *Cache) Flush() {
 	c.lock.Lock()
 	defer c.lock.Unlock()
 	c.entries, c.evaluated, c.loaded = nil, shelf{}, shelf{}
+	for i := range c.recent {
+		c.recent[i].Store(nil)
+	}
 }
 
 // Size returns the number of scripts and an estimate of their memory.

@@ -94,6 +94,9 @@ func (m *machine) protect(thread *lua.LState) *failure {
 		return nil
 	}
 	box, ok := err.(*lua.ApiError).Object.(*lua.LUserData) //nolint:errorlint // PCall wraps nothing
+	if !ok && m.interrupted() {
+		return &failure{value: lua.LNil} // at a function's last instruction, which has no site
+	}
 	if !ok {
 		panic(err) // a fault of the server's, which no script may catch
 	}

@@ -18,16 +18,17 @@ const (
 		"You can either wait the script termination or kill the server in a hard way using the SHUTDOWN NOSAVE command."
 )
 
-// A Runner runs one script at a time. Any goroutine may call Kill and Stop.
+// A Runner runs any number of trials at once, or else one script alone. Any goroutine may call Kill and Stop.
 type Runner struct {
 	// SetBusy is told when a script passes its threshold, and when that script ends.
 	SetBusy func(bool)
 
+	machines pool
+	stopped  atomic.Bool
+
 	lock    lockorder.Mutex[lockorder.Script] // guards the fields below it
-	machine *machine                          // made when first needed
-	running bool
+	machine *machine                          // nil unless a script runs alone
 	busy    bool
-	stopped bool
 	wrote   atomic.Bool
 
 	// The timer is not set for each script, which would be slow. When it fires, it
@@ -49,15 +50,16 @@ type Job struct {
 	MaxMemory int64
 }
 
-// Run writes the script's reply. If it returns an error, discard what it wrote.
+// Run runs a script alone, and writes its reply. If it returns an error, discard what it wrote.
 func (r *Runner) Run(job Job, out *reply.Writer) error {
-	m := r.begin(job.Threshold)
-	if m == nil {
+	s, sound := r.machines.take(nil), false
+	defer func() { s.leave(sound) }()
+	begun := r.begin(s.machine, job.Threshold)
+	if !begun {
 		return ErrStopped
 	}
-	sound := false
-	defer func() { r.end(m, sound) }()
-	err := m.run(job, out)
+	defer r.end()
+	err := s.machine.run(job, out)
 	sound = true
 	if err != nil && r.Stopped() {
 		return ErrStopped
@@ -65,14 +67,11 @@ func (r *Runner) Run(job Job, out *reply.Writer) error {
 	return err
 }
 
-func (r *Runner) begin(threshold time.Duration) *machine {
+func (r *Runner) begin(m *machine, threshold time.Duration) bool {
 	r.lock.Lock()
 	defer r.lock.Unlock()
-	if r.stopped {
-		return nil
-	}
-	if r.machine == nil {
-		r.machine = newMachine()
+	if r.Stopped() {
+		return false
 	}
 	if r.timer == nil {
 		r.timer = time.AfterFunc(threshold, r.checkTime)
@@ -81,28 +80,28 @@ func (r *Runner) begin(threshold time.Duration) *machine {
 		r.timer.Reset(threshold)
 		r.timerSet = true
 	}
-	r.running, r.started, r.threshold = true, time.Now(), threshold
+	r.machine, r.started, r.threshold = m, time.Now(), threshold
 	r.wrote.Store(false)
-	return r.machine
+	return true
 }
 
-func (r *Runner) end(m *machine, sound bool) {
+func (r *Runner) end() {
 	r.lock.Lock()
 	defer r.lock.Unlock()
-	if !sound || m.interrupted() {
-		r.machine = nil
+	if r.machine.interrupted() {
+		r.machine.clearInterrupt()
 	}
 	if r.busy {
 		r.SetBusy(false)
 	}
-	r.running, r.busy = false, false
+	r.machine, r.busy = nil, false
 }
 
 func (r *Runner) checkTime() {
 	r.lock.Lock()
 	defer r.lock.Unlock()
 	r.timerSet = false
-	if !r.running || r.busy || r.threshold == 0 {
+	if r.machine == nil || r.busy || r.threshold == 0 {
 		return
 	}
 	if left := r.threshold - time.Since(r.started); left > 0 {
@@ -143,20 +142,18 @@ func (r *Runner) Kill() error {
 	return nil
 }
 
-// Stop ends any script, even one that has written, and refuses all later ones.
+// Stop ends a script that runs alone, even one that has written, and refuses all later ones.
 func (r *Runner) Stop() {
 	r.lock.Lock()
 	defer r.lock.Unlock()
-	r.stopped = true
+	r.stopped.Store(true)
 	if r.machine != nil {
 		r.machine.interrupt()
+	}
+	if r.timer != nil {
 		r.timer.Stop()
 	}
 }
 
 // Stopped reports whether Stop has been called.
-func (r *Runner) Stopped() bool {
-	r.lock.Lock()
-	defer r.lock.Unlock()
-	return r.stopped
-}
+func (r *Runner) Stopped() bool { return r.stopped.Load() }

@@ -38,10 +38,11 @@ func Sum(text []byte) (sha SHA) {
 	return sha
 }
 
-// A Script is compiled and never changes.
+// A Script is compiled, and never changes but for its History.
 type Script struct {
-	SHA   SHA
-	Flags Flags
+	SHA     SHA
+	Flags   Flags
+	History History
 
 	proto *lua.FunctionProto
 	size  int // an estimate of its memory, in bytes
