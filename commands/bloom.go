@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/cellserver/cellserver/bloom"
+	"github.com/cellserver/cellserver/internal/reply"
 	"github.com/cellserver/cellserver/internal/value"
 	"github.com/cellserver/cellserver/keyspace"
-	"github.com/cellserver/cellserver/resp"
 )
 
 func bloomCommands() []command {
@@ -128,7 +128,7 @@ func addItems(c *call, key keyspace.Key, filter value.Filter, items [][]byte) {
 	if changed {
 		c.Tx.Emit(effect...)
 	}
-	c.Out.Insert(start, func(head *resp.Writer) { head.Array(answered) })
+	c.Out.Insert(start, func(head *reply.Writer) { head.Array(answered) })
 }
 
 // bloomExists takes a key of another type for an empty filter, as RedisBloom does.

@@ -212,10 +212,6 @@ func announceBounded(c *call, o *incrExOptions, name string, old keyspace.Value,
 // replyDecimals writes RESP3 doubles that may have more digits than a float64 holds.
 func replyDecimals(c *call, texts ...[]byte) {
 	for _, text := range texts {
-		if c.Out.RESP3 {
-			c.Out.Buf = append(append(append(c.Out.Buf, ','), text...), "\r\n"...)
-		} else {
-			c.Out.Bulk(text)
-		}
+		c.Out.Decimal(text)
 	}
 }

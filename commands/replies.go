@@ -2,7 +2,6 @@ package commands
 
 import (
 	"github.com/cellserver/cellserver/internal/reply"
-	"github.com/cellserver/cellserver/resp"
 )
 
 // textField writes a pair of a map.
@@ -39,7 +38,7 @@ func (l *bulkList) add(text []byte) {
 
 // finish puts the array's head before the elements.
 func (l *bulkList) finish() {
-	l.out.Insert(l.start, func(head *resp.Writer) { head.Array(l.count) })
+	l.out.Insert(l.start, func(head *reply.Writer) { head.Array(l.count) })
 }
 
 func oneIf(set bool) int64 {

@@ -4,11 +4,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cellserver/cellserver/internal/reply"
 	"github.com/cellserver/cellserver/internal/util/glob"
 	"github.com/cellserver/cellserver/internal/util/number"
 	"github.com/cellserver/cellserver/internal/util/words"
 	"github.com/cellserver/cellserver/keyspace"
-	"github.com/cellserver/cellserver/resp"
 )
 
 func scanCommands() []command {
@@ -102,7 +102,7 @@ func parseScanOptions(what scanned, args [][]byte) (options scanOptions, err err
 }
 
 func replyScan(c *call, cursor uint64, found *bulkList) error {
-	c.Out.Insert(found.start, func(head *resp.Writer) {
+	c.Out.Insert(found.start, func(head *reply.Writer) {
 		head.Array(2)
 		head.BulkString(strconv.FormatUint(cursor, 10))
 		head.Array(found.count)

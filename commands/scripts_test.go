@@ -92,29 +92,22 @@ func TestScriptEffectsAreOneUnit(t *testing.T) {
 
 func TestScriptsPastALimitGetAnError(t *testing.T) {
 	c := newTestClient(t, newTestEngine(t))
-	var constants strings.Builder
-	for i := range 20000 {
-		fmt.Fprintf(&constants, "%d,", i)
-	}
 	for text, want := range map[string]string{
 		"local function f() f() end f()": "stack overflow",
 		"local function f(...) return f(" + strings.Repeat("1, ", 150) + "...) end f(unpack({}, 1, 7000))": "stack overflow",
 		"local function f() local " + strings.Repeat("a, ", 100) + "b f() end f()":                         "stack overflow",
-		"for i = 1, 2 do " + strings.Repeat("i = i + i ", 140000) + "end":                                  "too complex",
 		"local function f(...) f(1, ...) end f()":                                                          "stack overflow",
 		"local function f() string.gsub('a', 'a', f) end f()":                                              "stack overflow",
 		"local t = {} t[1] = t return t":                                                                   "reached lua stack limit",
 		"local t = {} t.map = {t} return t":                                                                "reached lua stack limit",
 		"return string.rep('x', 2^31 - 1)":                                                                 "not enough memory",
-		"for i = 1, 1e6 do coroutine.wrap(function() coroutine.yield() end)() end":                         "too many coroutines",
-		"return " + strings.Repeat("{", 5000) + strings.Repeat("}", 5000):                                  "too many syntax levels",
+		"return " + strings.Repeat("not ", 5000) + "1":                                                     "too many syntax levels",
 		"return 1" + strings.Repeat("+1", 100000):                                                          "too many syntax levels",
-		"return 1" + strings.Repeat(" .. 1", 5000):                                                         "register overflow",
-		"return {" + constants.String() + "}":                                                              "constant table overflow",
+		"return 1" + strings.Repeat(" .. 1", 5000):                                                         "function or expression too complex",
 		strings.Repeat(" ", 5<<20):                                                                         "script is longer than",
 		"\nreturn +":                                                                                       "Error compiling script (new function): user_script:2: syntax error near '+'",
 		"\n\nbreak":                                                                                        "user_script:3: no loop to break",
-		"goto x ::x::":                                                                                     "no goto",
+		"goto x ::x::":                                                                                     "user_script:1: parse error near 'x'",
 		"\x1bLuaQ":                                                                                         "Error compiling script",
 		"error('two\\r\\nlines')":                                                                          "two  lines",
 	} {
@@ -122,6 +115,23 @@ func TestScriptsPastALimitGetAnError(t *testing.T) {
 			t.Errorf("%.80s: %.200s", text, got)
 		}
 		c.expect("EVAL 'return 1' 0", ":1")
+	}
+}
+
+func TestScriptsHaveNoLimitOnConstantsInstructionsOrCoroutines(t *testing.T) {
+	c := newTestClient(t, newTestEngine(t))
+	var constants strings.Builder
+	for i := range 100_000 {
+		fmt.Fprintf(&constants, "%d,", i)
+	}
+	for _, text := range []string{
+		"return #{" + constants.String() + "}",
+		"local n = -2e5 for i = 1, 2 do " + strings.Repeat("n = n + 1 ", 150_000) + "end return n",
+		"local all = {} for i = 1, 1e5 do all[i] = coroutine.wrap(function() coroutine.yield() end) all[i]() end return #all",
+	} {
+		if got := c.eval(text); got != ":100000\r\n" {
+			t.Errorf("%.80s: %.200s", text, got)
+		}
 	}
 }
 
@@ -141,9 +151,4 @@ func TestScriptsLeaveNothingBehind(t *testing.T) {
 	c := newTestClient(t, newTestEngine(t))
 	c.eval("cjson.encode_number_precision(1) coroutine.wrap(function() coroutine.yield() end)()")
 	c.expect("EVAL 'return cjson.encode(123)' 0", "$3 123")
-	goroutines := runtime.NumGoroutine()
-	c.eval("for i = 1, 100 do coroutine.wrap(function() coroutine.yield() end)() end error()")
-	if left := runtime.NumGoroutine() - goroutines; left > 50 {
-		t.Errorf("%d goroutines are left", left)
-	}
 }

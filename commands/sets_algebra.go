@@ -3,8 +3,8 @@ package commands
 import (
 	"slices"
 
+	"github.com/cellserver/cellserver/internal/reply"
 	"github.com/cellserver/cellserver/internal/value"
-	"github.com/cellserver/cellserver/resp"
 )
 
 func setAlgebraCommands() []command {
@@ -72,7 +72,7 @@ func setInter(c *call) error {
 	for member := range value.Common(operands) {
 		found.add(member)
 	}
-	c.Out.Insert(found.start, func(head *resp.Writer) { head.Set(found.count) })
+	c.Out.Insert(found.start, func(head *reply.Writer) { head.Set(found.count) })
 	return nil
 }
 

@@ -49,8 +49,8 @@ func scriptFamily() family {
 	}
 }
 
-// luaGrammar makes programs that mix the constructs which are rewritten before
-// compiling. The first two forms of each rule lead to an end.
+// luaGrammar makes programs that mix the constructs for which a compiler has to
+// share out registers. The first two forms of each rule lead to an end.
 func luaGrammar() map[string][]string {
 	return map[string][]string{
 		"V": {"a", "b", "c", "p", "t[1]", "t.x", "t[k]", "u"},

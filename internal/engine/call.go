@@ -2,10 +2,12 @@ package engine
 
 import (
 	"bytes"
+	"errors"
 
 	"github.com/cellserver/cellserver/internal/config"
 	"github.com/cellserver/cellserver/internal/limit"
 	"github.com/cellserver/cellserver/internal/reply"
+	"github.com/cellserver/cellserver/internal/script"
 	"github.com/cellserver/cellserver/keyspace"
 )
 
@@ -73,9 +75,7 @@ type Call struct {
 	besideBusyScript bool
 	// failure is the last error written, for a caller that does not read replies.
 	failure error
-	// scriptFailure is the last error of a command in the script that has just run.
-	scriptFailure error
-	meter         *meter // nil if the requests are not to be counted or shown
+	meter   *meter // nil if the requests are not to be counted or shown
 	// host runs the commands of this call's scripts, or is what runs this call. It is made at the first script.
 	host *scriptHost
 }
@@ -141,7 +141,9 @@ func (c *Call) ReplyStrings(texts []string) error {
 
 // Fail writes an error as a reply, or as an element of one.
 func (c *Call) Fail(err error) {
-	c.countError(err.Error())
+	if _, isCounted := errors.AsType[script.PassedOn](err); !isCounted {
+		c.countError(err.Error())
+	}
 	c.Out.Error(err.Error())
 	c.failure = err
 }

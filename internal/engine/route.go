@@ -111,7 +111,6 @@ func (c *Call) execute() {
 	} else if c.flags&Write != 0 && c.Settings().AppendOnly {
 		s.wrote = true // noted now, because the rest of a transaction may turn the log off
 	}
-	c.scriptFailure = nil
 	s.profile.Commands++
 	if s.profile.Tracking != nil {
 		c.trackRead()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"log/slog"
 
+	"github.com/cellserver/cellserver/internal/reply"
 	"github.com/cellserver/cellserver/internal/script"
 )
 
@@ -13,7 +14,9 @@ type scriptHost struct {
 	inner Call
 	outer *Call
 	wrote bool
-	trial trial
+	// failed means that the reply has an error in it.
+	failed bool
+	trial  trial
 	// keepsGate means that the batch's last script ran alone, and will do so again. The next
 	// is likely to be the same one, so it does not give up the exclusive gate in between.
 	keepsGate bool
@@ -27,13 +30,14 @@ type scriptHost struct {
 func newScriptHost(e *Engine) *scriptHost {
 	h := new(scriptHost)
 	h.inner.Engine, h.inner.host = e, h
+	h.inner.Out.Itemized = true
 	h.trial.meter.onTrial = true
 	return h
 }
 
 func (h *scriptHost) begin(outer *Call, declared script.Flags) {
 	c := &h.inner
-	c.Tx, c.Session, c.failure = outer.Tx, outer.Session, nil
+	c.Tx, c.Session = outer.Tx, outer.Session
 	c.meter, c.Decider = outer.meter, outer.Decider
 	c.MemoryFull = outer.MemoryFull && declared&script.AllowOOM == 0
 	c.takeFrom(fromScript)
@@ -41,7 +45,7 @@ func (h *scriptHost) begin(outer *Call, declared script.Flags) {
 	if outer.flags&ReadOnly != 0 || declared&script.NoWrites != 0 {
 		c.checks |= checkReadOnly
 	}
-	h.outer, h.wrote = outer, false
+	h.outer, h.wrote, h.failed = outer, false, false
 }
 
 // beginWrite admits the script's first write. From then on it must finish, so no later one is refused.
@@ -67,7 +71,7 @@ func (h *scriptHost) end(db int) {
 	c.Request, c.Session = Request{}, nil
 }
 
-func (h *scriptHost) Call(args [][]byte, resp3 bool) []byte {
+func (h *scriptHost) Call(args [][]byte, resp3 bool) reply.Items {
 	c := &h.inner
 	h.setRequest(args)
 	c.Out.Buf, c.Out.RESP3 = c.Out.Buf[:0], resp3
@@ -113,6 +117,17 @@ func (h *scriptHost) Permits(args [][]byte) (bool, error) {
 		return false, ReplyError("ERR Wrong number of args for redis.acl_check_cmd()")
 	}
 	return h.inner.Session.denies(&Request{Cmd: cmd, Args: args}) == notDenied, nil
+}
+
+func (h *scriptHost) RepliesError(message string, passedOn bool) {
+	c := &h.inner
+	if !passedOn {
+		c.countError(message)
+	}
+	if !h.failed && c.meter != nil {
+		c.meter.tallyOf(h.outer.Cmd).failed++
+	}
+	h.failed = true
 }
 
 func (h *scriptHost) Log(level slog.Level, message string) {

@@ -68,7 +68,6 @@ func (c *Call) runAlone(job *script.Job) error {
 	host.begin(c, job.Script.Flags)
 	defer host.end(c.Tx.DB)
 	err := e.scripts.runner.Run(*job, &c.Out)
-	c.scriptFailure = host.inner.failure
 	if host.wrote && errors.Is(err, script.ErrStopped) {
 		e.store.Taint()
 		e.node.Halt()

@@ -128,8 +128,7 @@ func (c *Call) countRejection() {
 }
 
 func (c *Call) countError(text string) {
-	// A script that passes a command's error on has not made a second one.
-	if c.meter == nil || c.scriptFailure != nil && strings.HasPrefix(text, c.scriptFailure.Error()) {
+	if c.meter == nil {
 		return
 	}
 	code, _, _ := strings.Cut(text, " ")
@@ -144,7 +143,7 @@ func (c *Call) countError(text string) {
 	if m.errors == nil {
 		m.errors = map[string]int64{}
 	}
-	m.errors[code]++
+	m.errors[strings.Clone(code)]++
 }
 
 func (st *stats) addErrors(code string, count int64) {

@@ -127,7 +127,6 @@ func (c *Call) endTrial(keep bool) {
 	c.Decider.EndTrial(keep)
 	if keep {
 		c.meter.take(c.Engine, &t.meter)
-		c.scriptFailure = c.host.inner.failure
 	} else {
 		c.Out.Buf, c.Out.Overflowed = c.Out.Buf[:t.replyStart], t.overflowed
 		s.profile.Commands, s.wrote = t.commands, t.wrote

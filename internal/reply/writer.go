@@ -1,4 +1,4 @@
-// Package reply is a resp.Writer that stops growing at its client's output limit.
+// Package reply is a resp.Writer that stops growing at its client's output limit, and can write for a script instead.
 package reply
 
 import (
@@ -25,6 +25,8 @@ type Writer struct {
 	Limit func() int64
 	// Overflowed says that something was dropped.
 	Overflowed bool
+	// Itemized makes Buf hold [Items].
+	Itemized bool
 }
 
 // HasRoom reports whether a text of that length may be appended to Buf.
@@ -62,37 +64,9 @@ func (w *Writer) grow(more int) bool {
 	return !w.Overflowed
 }
 
-// Bulk writes a binary-safe string.
-func (w *Writer) Bulk(text []byte) {
-	if w.HasRoom(len(text)) {
-		w.Writer.Bulk(text)
-	}
-}
-
-// BulkString is Bulk for a Go string.
-func (w *Writer) BulkString(text string) {
-	if w.HasRoom(len(text)) {
-		w.Writer.BulkString(text)
-	}
-}
-
-// Verbatim writes text that is meant to be shown as it is.
-func (w *Writer) Verbatim(text string) {
-	if w.HasRoom(len(text)) {
-		w.Writer.Verbatim(text)
-	}
-}
-
-// Double writes a floating-point number.
-func (w *Writer) Double(f float64) {
-	if w.HasRoom(0) {
-		w.Writer.Double(f)
-	}
-}
-
 // Insert puts what write writes before the replies from start on, for a head that depends on them.
-func (w *Writer) Insert(start int, write func(head *resp.Writer)) {
-	head := resp.Writer{RESP3: w.RESP3}
+func (w *Writer) Insert(start int, write func(head *Writer)) {
+	head := Writer{Writer: resp.Writer{RESP3: w.RESP3}, Itemized: w.Itemized}
 	write(&head)
 	w.Buf = slices.Insert(w.Buf, start, head.Buf...)
 }

@@ -1,72 +1,70 @@
 package script
 
 import (
-	"bytes"
+	"math"
 
-	lua "github.com/yuin/gopher-lua"
-
+	"github.com/cellserver/cellserver/internal/reply"
+	"github.com/cellserver/cellserver/internal/script/lua"
 	"github.com/cellserver/cellserver/internal/script/lualib"
-	"github.com/cellserver/cellserver/internal/script/tables"
-	"github.com/cellserver/cellserver/internal/util/number"
 )
 
-// decodeReply converts the first of the server's own replies, which it trusts
-// to be well formed.
-func decodeReply(reply []byte) (value lua.LValue, rest []byte) {
-	end := bytes.IndexByte(reply, '\r')
-	kind, line, rest := reply[0], reply[1:end], reply[end+2:]
+// decode turns the first of a command's items into a value, with those that are its elements.
+func decode(L *lua.State, items reply.Items) (lua.Value, reply.Items) {
+	kind, n, text, rest := items.Next()
 	switch kind {
-	case '+':
-		return field("ok", lua.LString(line)), rest
-	case '-':
-		table := errorTable(string(line))
-		table.RawSetString("ignore_error_stats_update", lua.LTrue)
+	case reply.Int:
+		return lua.Number(float64(n)), rest
+	case reply.Bulk:
+		return L.NewBytes(text), rest
+	case reply.Missing:
+		return lua.False, rest
+	case reply.Array:
+		return decodeArray(L, int(n), rest)
+	case reply.Status:
+		return withField(L, okField, L.NewBytes(text)), rest
+	case reply.Error:
+		table := withField(L, lualib.ErrorField, L.NewBytes(text))
+		L.Set(table.Table(), countedField, lua.True)
 		return table, rest
-	case '_':
-		return lua.LNil, rest
-	case '#':
-		return lua.LBool(line[0] == 't'), rest
-	case ',':
-		f, _ := lualib.ParseNumber(string(line))
-		return field("double", lua.LNumber(f)), rest
+	case reply.Bool:
+		return lua.Bool(n != 0), rest
+	case reply.Double:
+		return withField(L, doubleField, lua.Number(math.Float64frombits(uint64(n)))), rest
+	case reply.Verbatim:
+		verbatim := withField(L, stringField, L.NewBytes(text))
+		L.Set(verbatim.Table(), formatField, lua.String("txt"))
+		return withField(L, verbatimField, verbatim), rest
+	case reply.Map, reply.Set:
+		return decodeEntries(L, kind, int(n), rest)
 	}
-	n, _ := number.ParseInt(line)
-	switch {
-	case kind == ':':
-		return lua.LNumber(n), rest
-	case n < 0:
-		return lua.LFalse, rest
-	case kind == '$':
-		return lua.LString(rest[:n]), rest[n+2:]
-	case kind == '=':
-		verbatim := field("string", lua.LString(rest[len("txt:"):n]))
-		verbatim.RawSetString("format", lua.LString(rest[:len("txt")]))
-		return field("verbatim_string", verbatim), rest[n+2:]
-	case kind == '*':
-		return decodeArray(int(n), rest)
-	}
-	table := newTable(0, int(n))
-	for range n {
-		var key lua.LValue
-		key, rest = decodeReply(rest)
-		value = lua.LTrue
-		if kind == '%' {
-			value, rest = decodeReply(rest)
-		}
-		tables.Set(table, key, value)
-	}
-	if kind == '%' {
-		return field("map", table), rest
-	}
-	return field("set", table), rest
+	return lua.Nil, rest
 }
 
-func decodeArray(count int, rest []byte) (lua.LValue, []byte) {
-	table := newTable(count, 0)
+func decodeArray(L *lua.State, count int, rest reply.Items) (lua.Value, reply.Items) {
+	table := L.NewTable(count, 0)
+	L.Push(table.Value())
 	for i := range count {
-		var item lua.LValue
-		item, rest = decodeReply(rest)
-		table.RawSetInt(i+1, item)
+		var item lua.Value
+		item, rest = decode(L, rest)
+		L.SetItem(table, i+1, item)
 	}
-	return table, rest
+	return L.Pop(), rest
+}
+
+func decodeEntries(L *lua.State, kind reply.Kind, count int, rest reply.Items) (lua.Value, reply.Items) {
+	table := L.NewTable(0, 0)
+	L.Push(table.Value())
+	for range count {
+		var key lua.Value
+		key, rest = decode(L, rest)
+		value := lua.True
+		if kind == reply.Map {
+			value, rest = decode(L, rest)
+		}
+		L.Set(table, key, value)
+	}
+	if kind == reply.Map {
+		return withField(L, mapField, L.Pop()), rest
+	}
+	return withField(L, setField, L.Pop()), rest
 }

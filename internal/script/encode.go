@@ -4,17 +4,16 @@ import (
 	"fmt"
 	"strings"
 
-	lua "github.com/yuin/gopher-lua"
-
 	"github.com/cellserver/cellserver/internal/reply"
+	"github.com/cellserver/cellserver/internal/script/libc"
+	"github.com/cellserver/cellserver/internal/script/lua"
 	"github.com/cellserver/cellserver/internal/script/lualib"
-	"github.com/cellserver/cellserver/internal/script/tables"
 )
 
 const (
-	maxReplyDepth = maxResults
+	maxReplyDepth = 8000
 	// maxReplySize ends a reply whose tables repeat each other over and over.
-	maxReplySize = lualib.MaxStringSize + 1<<20
+	maxReplySize = lua.MaxStringSize + 1<<20
 )
 
 // An encoder writes a script's result as a reply.
@@ -24,27 +23,22 @@ type encoder struct {
 	start int
 }
 
-func (e encoder) value(value lua.LValue, depth int) error {
+func (e encoder) value(value lua.Value, depth int) error {
 	switch {
 	case depth >= maxReplyDepth:
 		return Error("ERR reached lua stack limit")
 	case len(e.out.Buf)-e.start > maxReplySize, !e.out.HasRoom(0):
 		return Error("ERR the script's reply is too large")
 	}
-	switch v := value.(type) {
-	case lua.LString:
-		e.out.BulkString(string(v))
-	case lua.LNumber:
-		e.out.Int(lualib.Truncate(float64(v)))
-	case lua.LBool:
-		e.boolean(bool(v))
-	case *lua.LTable:
-		if e.ctx.Err() != nil {
-			return errKilled
-		}
-		if !e.scalar(v) {
-			return e.aggregate(v, depth+1)
-		}
+	switch value.Type() {
+	case lua.StringType:
+		e.out.Bulk(value.Bytes())
+	case lua.NumberType:
+		e.out.Int(libc.Truncate(value.Float()))
+	case lua.BooleanType:
+		e.boolean(value.IsTrue())
+	case lua.TableType:
+		return e.table(value.Table(), depth+1)
 	default:
 		e.out.Null()
 	}
@@ -62,19 +56,41 @@ func (e encoder) boolean(b bool) {
 	}
 }
 
+func (e encoder) table(table *lua.Table, depth int) error {
+	if e.interrupted() {
+		return errKilled
+	}
+	if table.IsList() {
+		return e.array(table, depth)
+	}
+	written := e.scalar(table)
+	if written {
+		return nil
+	}
+	if pairs := table.Get(mapField).Table(); pairs != nil {
+		return e.entries(pairs, e.out.Map, true, depth)
+	}
+	if members := table.Get(setField).Table(); members != nil {
+		return e.entries(members, e.out.Set, false, depth)
+	}
+	return e.array(table, depth)
+}
+
 // scalar writes a table that stands for a single value, if this is one.
-func (e encoder) scalar(table *lua.LTable) bool {
-	if text, ok := table.RawGetString("err").(lua.LString); ok {
-		e.out.Error(strings.TrimRight(untilZero(text), "\r\n"))
-	} else if text, ok := table.RawGetString("ok").(lua.LString); ok {
-		e.out.Status(untilZero(text))
-	} else if n, ok := table.RawGetString("double").(lua.LNumber); ok {
-		e.out.Double(float64(n))
-	} else if digits, ok := table.RawGetString("big_number").(lua.LString); ok {
-		e.bigNumber(strings.NewReplacer("\r", " ", "\n", " ").Replace(string(digits)))
+func (e encoder) scalar(table *lua.Table) bool {
+	if text := table.Get(lualib.ErrorField); text.IsString() {
+		message := strings.TrimRight(libc.UntilZero(text.Text()), "\r\n")
+		e.job.Host.RepliesError(message, isCounted(table))
+		e.out.Error(message)
+	} else if text := table.Get(okField); text.IsString() {
+		e.out.Status(libc.UntilZero(text.Text()))
+	} else if n := table.Get(doubleField); n.IsNumber() {
+		e.out.Double(n.Float())
+	} else if digits := table.Get(bigNumberField); digits.IsString() {
+		e.bigNumber(strings.NewReplacer("\r", " ", "\n", " ").Replace(digits.Text()))
 	} else {
-		verbatim, ok := table.RawGetString("verbatim_string").(*lua.LTable)
-		return ok && e.verbatim(verbatim)
+		verbatim := table.Get(verbatimField).Table()
+		return verbatim != nil && e.verbatim(verbatim)
 	}
 	return true
 }
@@ -87,54 +103,47 @@ func (e encoder) bigNumber(digits string) {
 	}
 }
 
-func (e encoder) verbatim(table *lua.LTable) bool {
-	format, hasFormat := table.RawGetString("format").(lua.LString)
-	text, hasText := table.RawGetString("string").(lua.LString)
-	if !hasFormat || !hasText {
+func (e encoder) verbatim(table *lua.Table) bool {
+	format, text := table.Get(formatField), table.Get(stringField)
+	if !format.IsString() || !text.IsString() {
 		return false
 	}
-	e.out.Verbatim(string(text))
+	e.out.Verbatim(text.Text())
 	if e.out.RESP3 && !e.out.Overflowed {
-		label := e.out.Buf[len(e.out.Buf)-len("txt:\r\n")-len(text):]
-		copy(label[:len("txt")], untilZero(format)+"   ")
+		label := e.out.Buf[len(e.out.Buf)-len("txt:\r\n")-len(text.Text()):]
+		copy(label[:len("txt")], libc.UntilZero(format.Text())+"   ")
 	}
 	return true
 }
 
-func (e encoder) aggregate(table *lua.LTable, depth int) error {
-	if pairs, ok := table.RawGetString("map").(*lua.LTable); ok {
-		return e.entries(pairs, e.out.Map, true, depth)
-	}
-	if members, ok := table.RawGetString("set").(*lua.LTable); ok {
-		return e.entries(members, e.out.Set, false, depth)
-	}
+func (e encoder) array(table *lua.Table, depth int) error {
 	count := 0
-	for table.RawGetInt(count+1) != lua.LNil {
+	for !table.Item(count + 1).IsNil() {
 		count++
 	}
 	e.out.Array(count)
 	for i := range count {
-		if err := e.value(table.RawGetInt(i+1), depth); err != nil {
+		if err := e.value(table.Item(i+1), depth); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (e encoder) entries(table *lua.LTable, begin func(int), withValues bool, depth int) (err error) {
+func (e encoder) entries(table *lua.Table, begin func(int), withValues bool, depth int) error {
 	count := 0
-	table.ForEach(func(_, _ lua.LValue) { count++ })
+	for range table.All() {
+		count++
+	}
 	begin(count)
-	for key, value := tables.Next(table, lua.LNil); key != lua.LNil && err == nil; key, value = tables.Next(table, key) {
-		if err = e.value(key, depth); err == nil && withValues {
+	for key, value := range table.All() {
+		err := e.value(key, depth)
+		if err == nil && withValues {
 			err = e.value(value, depth)
 		}
+		if err != nil {
+			return err
+		}
 	}
-	return err
-}
-
-// untilZero cuts a text where Redis, which reads it as a C string, does.
-func untilZero(text lua.LString) string {
-	before, _, _ := strings.Cut(string(text), "\x00")
-	return before
+	return nil
 }

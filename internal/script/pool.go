@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sys/cpu"
 
+	"github.com/cellserver/cellserver/internal/script/lua"
 	"github.com/cellserver/cellserver/internal/util/lockorder"
 )
 
@@ -13,6 +14,8 @@ import (
 type pool struct {
 	lock  lockorder.Mutex[lockorder.Leaf] // guards the list, but not what is in it
 	seats []*seat
+	// budget is the memory of all their scripts.
+	budget lua.Budget
 }
 
 // A seat is a machine, with the watchdog of its trials.
@@ -32,7 +35,7 @@ func (p *pool) take(preferred *seat) *seat {
 		s = p.takeAny()
 	}
 	if s.machine == nil {
-		s.machine = newMachine()
+		s.machine = newMachine(&p.budget)
 	}
 	return s
 }

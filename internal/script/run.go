@@ -1,82 +1,85 @@
 package script
 
 import (
-	"context"
 	"fmt"
 	"strings"
 
-	lua "github.com/yuin/gopher-lua"
-
 	"github.com/cellserver/cellserver/internal/reply"
+	"github.com/cellserver/cellserver/internal/script/libc"
+	"github.com/cellserver/cellserver/internal/script/lua"
 	"github.com/cellserver/cellserver/internal/script/lualib"
 )
 
-// interrupt ends the run in progress, or else the next, with an error that no pcall can catch. Any goroutine may call it.
-func (m *machine) interrupt() { m.cancel() }
+// A PassedOn is the error of a command with which a script has ended. It has been counted already.
+type PassedOn string
 
-func (m *machine) interrupted() bool { return m.ctx.Err() != nil }
-
-// clearInterrupt makes the machine usable again. It is called between runs, and never at the same time as interrupt.
-func (m *machine) clearInterrupt() {
-	m.ctx, m.cancel = context.WithCancel(context.Background())
-	for _, thread := range m.threads {
-		thread.SetContext(m.ctx)
-	}
-}
+func (e PassedOn) Error() string { return string(e) }
 
 func (m *machine) run(job Job, out *reply.Writer) error {
-	m.host, m.resp3 = job.Host, false
-	m.globals.RawSetString("KEYS", stringList(job.Keys))
-	m.globals.RawSetString("ARGV", stringList(job.Args))
-	thread := m.borrowThread()
+	L := m.state
+	m.job, m.resp3 = job, false
+	L.Begin(m.budget, job.MaxMemory)
 	defer m.tidy()
-	thread.Push(thread.NewFunctionFromProto(job.Script.proto))
-	if f := m.protect(thread); f != nil {
-		return m.report(f, job.Script)
+	L.Push(m.start)
+	if failure := L.Try(0, 1); failure != nil {
+		return m.report(failure)
 	}
-	return encoder{m, out, len(out.Buf)}.value(thread.Get(1), 0)
+	return encoder{m, out, len(out.Buf)}.value(L.Pop(), 0)
+}
+
+// start is a function of Lua's, because making the arguments may run out of memory.
+func start(L *lua.State) int {
+	m := machineOf(L)
+	L.Globals.Replace(m.keysName, stringList(L, m.job.Keys))
+	L.Globals.Replace(m.argsName, stringList(L, m.job.Args))
+	L.Push(L.Load(m.job.Script.proto))
+	L.Call(0, 1)
+	return 1
+}
+
+func stringList(L *lua.State, texts [][]byte) lua.Value {
+	list := L.NewTable(len(texts), 0)
+	L.Push(list.Value())
+	for i, text := range texts {
+		L.SetItem(list, i+1, L.Borrow(text))
+	}
+	return L.Pop()
 }
 
 // tidy lets go of all that belonged to the script.
 func (m *machine) tidy() {
-	const maxKeptBytes, maxKeptArgs, maxKeptThreads = 64 << 10, 1024, 8
-	m.returnThread()
+	const keptWords = 1024
+	m.state.Globals.Replace(m.keysName, lua.False)
+	m.state.Globals.Replace(m.argsName, lua.False)
+	m.state.End()
 	m.libraries.Reset()
-	if len(m.coroutines) > 0 {
-		m.endCoroutines()
+	m.job = Job{}
+	if cap(m.words) > keptWords {
+		m.words, m.digits = nil, nil
 	}
-	m.globals.RawSetString("KEYS", lua.LFalse)
-	m.globals.RawSetString("ARGV", lua.LFalse)
-	if cap(m.argBytes) > maxKeptBytes || cap(m.args) > maxKeptArgs {
-		m.args, m.argBytes = nil, nil
-	}
-	if len(m.threads) > maxKeptThreads {
-		clear(m.threads[maxKeptThreads:])
-		m.threads = m.threads[:maxKeptThreads]
-	}
-}
-
-func stringList(texts [][]byte) *lua.LTable {
-	table := newTable(len(texts), 0)
-	for i, text := range texts {
-		table.RawSetInt(i+1, lua.LString(text))
-	}
-	return table
 }
 
 // report words an error that nothing caught.
-func (m *machine) report(f *failure, s *Script) error {
-	message := "ERR " + display(f.value)
-	if m.interrupted() {
+func (m *machine) report(failure *lua.Failure) error {
+	table := failure.Value.Table()
+	var message string
+	switch {
+	case m.interrupted():
 		message = string(errKilled)
-	} else if table, ok := f.value.(*lua.LTable); ok {
-		if message, ok = lualib.ToText(table.RawGetString("err")); !ok {
-			message = "ERR unknown error"
-		}
+	case table == nil:
+		message = "ERR " + lualib.Describe(failure.Value)
+	case table.Get(lualib.ErrorField).IsString() || table.Get(lualib.ErrorField).IsNumber():
+		message = lualib.Describe(table.Get(lualib.ErrorField))
+	default:
+		message = "ERR unknown error"
 	}
-	message = untilZero(lua.LString(message))
-	if f.where.chunk != nil {
-		message += fmt.Sprintf(" script: %s, on %s:%d.", s.SHA[:], f.where.name, f.where.line)
+	message = strings.Clone(libc.UntilZero(message)) // which must outlive the run
+	if failure.Source != "" {
+		message += fmt.Sprintf(" script: %s, on %s:%d.", m.job.Script.SHA[:], failure.Source, failure.Line)
 	}
-	return Error(strings.TrimRight(message, "\r\n"))
+	message = strings.TrimRight(message, "\r\n")
+	if table != nil && isCounted(table) {
+		return PassedOn(message)
+	}
+	return Error(message)
 }

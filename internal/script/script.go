@@ -1,5 +1,5 @@
-// Package script runs Redis's Lua scripts on gopher-lua, and closes from outside
-// the gaps between that and Lua 5.1. It knows nothing of commands or keys.
+// Package script runs Redis's Lua scripts: it caches them, gives them the redis
+// library and writes their replies. It knows nothing of commands or keys.
 package script
 
 import (
@@ -7,8 +7,7 @@ import (
 	"encoding/hex"
 	"strings"
 
-	lua "github.com/yuin/gopher-lua"
-
+	"github.com/cellserver/cellserver/internal/script/lua"
 	"github.com/cellserver/cellserver/internal/util/words"
 )
 
@@ -44,7 +43,7 @@ type Script struct {
 	Flags   Flags
 	History History
 
-	proto *lua.FunctionProto
+	proto *lua.Proto
 	size  int // an estimate of its memory, in bytes
 }
 
@@ -53,11 +52,11 @@ func newScript(sha SHA, text string) (*Script, error) {
 	if err != nil {
 		return nil, err
 	}
-	proto, err := compile(body, "@user_script")
+	proto, err := lua.Compile(body, "@user_script")
 	if err != nil {
 		return nil, Error("ERR Error compiling script (new function): " + err.Error())
 	}
-	return &Script{SHA: sha, Flags: flags, proto: proto, size: len(text) + sizeOf(proto)}, nil
+	return &Script{SHA: sha, Flags: flags, proto: proto, size: proto.Size()}, nil
 }
 
 // cutShebang leaves the line's end in the body, so that lines keep their numbers.

@@ -5,7 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	lua "github.com/yuin/gopher-lua"
+	"github.com/cellserver/cellserver/internal/script/libc"
+	"github.com/cellserver/cellserver/internal/script/lua"
 )
 
 // conversion is one % directive of C's printf.
@@ -16,40 +17,40 @@ type conversion struct {
 	verb      byte
 }
 
-func stringFormat(L *lua.LState) int {
-	format, out := StringArg(L, 1), newOutput(L)
+func stringFormat(L *lua.State) int {
+	format, out := L.StringArg(1), L.NewBuffer()
 	for arg := 2; ; {
 		literal, rest, found := strings.Cut(format, "%")
-		out.add(literal)
+		out.Add(literal)
 		if !found {
-			return returnString(L, out.finish())
+			return L.Return(out.Finish())
 		}
 		format, found = strings.CutPrefix(rest, "%")
 		if found {
-			out.addByte('%')
+			out.AddByte('%')
 			continue
 		}
-		if arg > L.GetTop() {
-			ArgumentError(L, arg, "no value")
+		if arg > L.Top() {
+			L.ArgumentError(arg, "no value")
 		}
 		var c conversion
 		c, format = cutConversion(L, format)
-		c.write(&out, arg)
+		c.write(L, out, arg)
 		arg++
 	}
 }
 
-func cutConversion(L *lua.LState, format string) (c conversion, rest string) {
+func cutConversion(L *lua.State, format string) (c conversion, rest string) {
 	const flags = "-+ #0"
 	rest = strings.TrimLeft(format, flags)
 	c.flags = format[:len(format)-len(rest)]
 	if len(c.flags) > len(flags) {
-		raise(L, "invalid format (repeated flags)")
+		L.Raise("invalid format (repeated flags)")
 	}
 	cutNumber := func() (n int) {
-		digits := span(rest, isDigit)
+		digits := libc.Span(rest, libc.IsDigit)
 		if digits > 2 {
-			raise(L, "invalid format (width or precision too long)")
+			L.Raise("invalid format (width or precision too long)")
 		}
 		for _, digit := range rest[:digits] {
 			n = n*10 + int(digit-'0')
@@ -70,37 +71,37 @@ func cutConversion(L *lua.LState, format string) (c conversion, rest string) {
 
 func (c conversion) has(flag byte) bool { return strings.IndexByte(c.flags, flag) >= 0 }
 
-func (c conversion) write(out *output, arg int) {
-	L := out.L
+func (c conversion) write(L *lua.State, out lua.Buffer, arg int) {
+	var digits [24]byte
 	switch c.verb {
 	case 'd', 'i':
-		n := longArg(L, arg)
-		c.writeInteger(out, c.sign(n < 0), strings.TrimPrefix(strconv.FormatInt(n, 10), "-"))
+		n := L.LongArg(arg)
+		c.writeInteger(out, c.sign(n < 0), strings.TrimPrefix(string(strconv.AppendInt(digits[:0], n, 10)), "-"))
 	case 'u':
-		c.writeInteger(out, "", strconv.FormatUint(toUint64(numberArg(L, arg)), 10))
+		c.writeInteger(out, "", string(strconv.AppendUint(digits[:0], libc.ToUint64(L.NumberArg(arg)), 10)))
 	case 'o':
-		c.writeInteger(out, "", strconv.FormatUint(toUint64(numberArg(L, arg)), 8))
+		c.writeInteger(out, "", string(strconv.AppendUint(digits[:0], libc.ToUint64(L.NumberArg(arg)), 8)))
 	case 'x', 'X':
-		n, prefix := toUint64(numberArg(L, arg)), ""
+		n, prefix := libc.ToUint64(L.NumberArg(arg)), ""
 		if c.has('#') && n != 0 {
 			prefix = c.inCase("0x")
 		}
-		c.writeInteger(out, prefix, c.inCase(strconv.FormatUint(n, 16)))
+		c.writeInteger(out, prefix, c.inCase(string(strconv.AppendUint(digits[:0], n, 16))))
 	case 'e', 'E', 'f', 'g', 'G':
-		c.writeFloat(out, numberArg(L, arg))
+		c.writeFloat(out, L.NumberArg(arg))
 	case 'c':
-		c.writeChar(out, numberArg(L, arg))
+		c.writeChar(out, L.NumberArg(arg))
 	case 's':
-		c.writeString(out, StringArg(L, arg))
+		c.writeString(out, L.StringArg(arg))
 	case 'q':
-		writeQuoted(out, StringArg(L, arg))
+		writeQuoted(out, L.StringArg(arg))
 	default:
-		raise(L, "invalid option '%%%s' to 'format'", cString(string([]byte{c.verb})))
+		L.Raise("invalid option '%%%s' to 'format'", libc.UntilZero(string([]byte{c.verb})))
 	}
 }
 
 func (c conversion) inCase(text string) string {
-	if isUpper(c.verb) {
+	if libc.IsUpper(c.verb) {
 		return strings.ToUpper(text)
 	}
 	return text
@@ -119,7 +120,7 @@ func (c conversion) sign(negative bool) string {
 }
 
 // pad fills the width. Zeros, where they are allowed, go between the prefix and the body.
-func (c conversion) pad(out *output, prefix, body string, zerosAllowed bool) {
+func (c conversion) pad(out lua.Buffer, prefix, body string, zerosAllowed bool) {
 	var before, zeros, after int
 	switch missing := c.width - len(prefix) - len(body); {
 	case c.has('-'):
@@ -129,14 +130,14 @@ func (c conversion) pad(out *output, prefix, body string, zerosAllowed bool) {
 	default:
 		before = missing
 	}
-	out.repeat(' ', before)
-	out.add(prefix)
-	out.repeat('0', zeros)
-	out.add(body)
-	out.repeat(' ', after)
+	repeat(out, ' ', before)
+	out.Add(prefix)
+	repeat(out, '0', zeros)
+	out.Add(body)
+	repeat(out, ' ', after)
 }
 
-func (c conversion) writeInteger(out *output, prefix, digits string) {
+func (c conversion) writeInteger(out lua.Buffer, prefix, digits string) {
 	if c.precision == 0 && digits == "0" {
 		digits = ""
 	}
@@ -147,8 +148,8 @@ func (c conversion) writeInteger(out *output, prefix, digits string) {
 	c.pad(out, prefix, digits, c.precision < 0)
 }
 
-func (c conversion) writeFloat(out *output, f float64) {
-	body, nonFinite := nonFiniteText(math.Abs(f))
+func (c conversion) writeFloat(out lua.Buffer, f float64) {
+	body, nonFinite := libc.NonFiniteText(math.Abs(f))
 	if !nonFinite {
 		body = c.floatDigits(math.Abs(f))
 	}
@@ -173,45 +174,45 @@ func (c conversion) floatDigits(f float64) string {
 	}
 	text := strconv.FormatFloat(f, verb, precision, 64)
 	if precision == 0 {
-		whole := span(text, isDigit)
+		whole := libc.Span(text, libc.IsDigit)
 		return text[:whole] + "." + text[whole:]
 	}
 	return text
 }
 
 // writeChar ends at a zero byte, since Lua 5.1 measures what printf wrote as a C string.
-func (c conversion) writeChar(out *output, code float64) {
-	if char := byte(toInt32(code)); char != 0 {
+func (c conversion) writeChar(out lua.Buffer, code float64) {
+	if char := byte(libc.ToInt32(code)); char != 0 {
 		c.pad(out, "", string([]byte{char}), false)
 	} else if !c.has('-') {
-		out.repeat(' ', c.width-1)
+		repeat(out, ' ', c.width-1)
 	}
 }
 
 // writeString ends at a zero byte too, except for the long strings that Lua keeps away from printf.
-func (c conversion) writeString(out *output, s string) {
+func (c conversion) writeString(out lua.Buffer, s string) {
 	if c.precision >= 0 {
-		s = cString(s[:min(len(s), c.precision)])
+		s = libc.UntilZero(s[:min(len(s), c.precision)])
 	} else if len(s) < 100 {
-		s = cString(s)
+		s = libc.UntilZero(s)
 	}
 	c.pad(out, "", s, false)
 }
 
-func writeQuoted(out *output, s string) {
-	out.addByte('"')
+func writeQuoted(out lua.Buffer, s string) {
+	out.AddByte('"')
 	for i := range len(s) {
 		switch c := s[i]; c {
 		case 0:
-			out.add(`\000`)
+			out.Add(`\000`)
 		case '\r':
-			out.add(`\r`)
+			out.Add(`\r`)
 		case '"', '\\', '\n':
-			out.addByte('\\')
+			out.AddByte('\\')
 			fallthrough
 		default:
-			out.addByte(c)
+			out.AddByte(c)
 		}
 	}
-	out.addByte('"')
+	out.AddByte('"')
 }

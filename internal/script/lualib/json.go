@@ -5,11 +5,12 @@ import (
 	"math"
 	"slices"
 
-	lua "github.com/yuin/gopher-lua"
+	"github.com/cellserver/cellserver/internal/script/libc"
+	"github.com/cellserver/cellserver/internal/script/lua"
 )
 
 // arrayMark is the metatable field that makes a table encode as an array, even when it is empty.
-const arrayMark = "__is_cjson_array"
+var arrayMark = lua.Name("__is_cjson_array")
 
 // Values of a switch, in the order of their names.
 const (
@@ -34,30 +35,10 @@ func defaultJSONSettings() jsonSettings {
 	}
 }
 
-// jsonNull is the content of cjson.null.
-type jsonNull struct{}
+func (s *jsonSettings) functions() Functions {
+	return Functions{
+		"encode": s.encode, "decode": s.decode, "new": newJSON,
 
-func newNull(L *lua.LState) *lua.LUserData {
-	null := L.NewUserData()
-	null.Value = jsonNull{}
-	return null
-}
-
-// IsNull reports whether a value is cjson.null.
-func IsNull(value lua.LValue) bool {
-	data, ok := value.(*lua.LUserData)
-	return ok && data.Value == jsonNull{}
-}
-
-func newJSON(L *lua.LState, s *jsonSettings, null *lua.LUserData) *lua.LTable {
-	library := newLibrary(L, functions{
-		"encode": s.encode,
-		"decode": func(L *lua.LState) int { return s.decode(L, null) },
-		"new": func(L *lua.LState) int {
-			fresh := defaultJSONSettings()
-			L.Push(newJSON(L, &fresh, null))
-			return 1
-		},
 		"decode_array_with_array_mt": configure(switchSetting(&s.markArrays)),
 		"decode_invalid_numbers":     configure(switchSetting(&s.decodeInvalid)),
 		"decode_max_depth":           configure(integerSetting(&s.decodeDepth, 1, math.MaxInt32)),
@@ -67,20 +48,32 @@ func newJSON(L *lua.LState, s *jsonSettings, null *lua.LUserData) *lua.LTable {
 		"encode_number_precision":    configure(integerSetting(&s.precision, 1, 14)),
 		"encode_sparse_array": configure(switchSetting(&s.sparseAsObject),
 			integerSetting(&s.sparseRatio, 0, math.MaxInt32), integerSetting(&s.sparseSafe, 0, math.MaxInt32)),
-	})
-	library.RawSetString("null", null)
-	library.RawSetString("_NAME", lua.LString("cjson"))
-	library.RawSetString("_VERSION", lua.LString("2.1.0"))
+	}
+}
+
+func withJSONConstants(L *lua.State, library *lua.Table) *lua.Table {
+	L.Set(library, lua.String("null"), lua.Null)
+	L.Set(library, lua.String("_NAME"), lua.String("cjson"))
+	L.Set(library, lua.String("_VERSION"), lua.String("2.1.0"))
 	return library
 }
 
-// setting takes its new value from argument n, unless that is nil, and returns the value in force.
-type setting func(L *lua.LState, n int) lua.LValue
+// newJSON gives a script a library with settings of its own.
+func newJSON(L *lua.State) int {
+	settings, library := defaultJSONSettings(), pushTable(L)
+	for name, member := range settings.functions() {
+		L.Set(library, lua.String(name), L.NewFunction(member))
+	}
+	return L.Return(withJSONConstants(L, library).Value())
+}
 
-func configure(settings ...setting) lua.LGFunction {
-	return func(L *lua.LState) int {
-		if L.GetTop() > len(settings) {
-			ArgumentError(L, len(settings)+1, "found too many arguments")
+// setting takes its new value from argument n, unless that is nil, and returns the value in force.
+type setting func(L *lua.State, n int) lua.Value
+
+func configure(settings ...setting) lua.GoFunction {
+	return func(L *lua.State) int {
+		if L.Top() > len(settings) {
+			L.ArgumentError(len(settings)+1, "found too many arguments")
 		}
 		L.SetTop(len(settings))
 		for i, apply := range settings {
@@ -91,35 +84,35 @@ func configure(settings ...setting) lua.LGFunction {
 }
 
 func integerSetting(value *int, lowest, highest int) setting {
-	return func(L *lua.LState, n int) lua.LValue {
-		chosen := Optional(L, n, IntArg, *value)
+	return func(L *lua.State, n int) lua.Value {
+		chosen := lua.Optional(L, n, (*lua.State).IntArg, *value)
 		if chosen < lowest || chosen > highest {
-			ArgumentError(L, 1, fmt.Sprintf("expected integer between %d and %d", lowest, highest))
+			L.ArgumentError(1, fmt.Sprintf("expected integer between %d and %d", lowest, highest))
 		}
 		*value = chosen
-		return lua.LNumber(chosen)
+		return lua.Int(chosen)
 	}
 }
 
 func switchSetting(value *int, moreNames ...string) setting {
 	names := append([]string{"off", "on"}, moreNames...)
-	return func(L *lua.LState, n int) lua.LValue {
-		switch L.Get(n) {
-		case lua.LNil:
-		case lua.LFalse:
+	return func(L *lua.State, n int) lua.Value {
+		switch L.Arg(n) {
+		case lua.Nil:
+		case lua.False:
 			*value = off
-		case lua.LTrue:
+		case lua.True:
 			*value = on
 		default:
-			name := cString(StringArg(L, n))
+			name := libc.UntilZero(L.StringArg(n))
 			if !slices.Contains(names, name) {
-				ArgumentError(L, n, "invalid option '"+name+"'")
+				L.ArgumentError(n, "invalid option '"+name+"'")
 			}
 			*value = slices.Index(names, name)
 		}
 		if *value > on {
-			return lua.LString(names[*value])
+			return lua.String(names[*value])
 		}
-		return lua.LBool(*value == on)
+		return lua.Bool(*value == on)
 	}
 }

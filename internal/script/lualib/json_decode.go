@@ -6,7 +6,8 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	lua "github.com/yuin/gopher-lua"
+	"github.com/cellserver/cellserver/internal/script/libc"
+	"github.com/cellserver/cellserver/internal/script/lua"
 )
 
 // Kinds of token, named as cjson's errors name them. A faulty token's kind describes the fault.
@@ -27,35 +28,33 @@ const (
 type jsonToken struct {
 	kind   string
 	offset int
-	value  lua.LValue // nil unless the token is a whole value
+	value  lua.Value // nil unless the token is a whole value
 }
 
 type jsonDecoder struct {
-	meter
+	L *lua.State
 	*jsonSettings
-	null      lua.LValue
-	arrayMeta *lua.LTable // made on first use, so that no two scripts share one
+	arrayMeta *lua.Table // made on first use, so that no two scripts share one
 	text      string
 	at        int
 }
 
-func (s *jsonSettings) decode(L *lua.LState, null lua.LValue) int {
-	if L.GetTop() != 1 {
-		ArgumentError(L, 1, "expected 1 argument")
+func (s *jsonSettings) decode(L *lua.State) int {
+	if L.Top() != 1 {
+		L.ArgumentError(1, "expected 1 argument")
 	}
-	text := StringArg(L, 1)
+	text := L.StringArg(1)
 	if len(text) >= 2 && (text[0] == 0 || text[1] == 0) {
-		raise(L, "JSON parser does not support UTF-16 or UTF-32")
+		L.Raise("JSON parser does not support UTF-16 or UTF-32")
 	}
-	d := jsonDecoder{meter: meter{L: L}, jsonSettings: s, null: null, text: cString(text)}
+	d := jsonDecoder{L: L, jsonSettings: s, text: libc.UntilZero(text)}
 	value := d.value(d.next(), 0)
 	d.expect(d.next(), tokenEnd, "the end")
-	L.Push(value)
-	return 1
+	return L.Return(value)
 }
 
 func (d *jsonDecoder) unexpected(token jsonToken, wanted string) {
-	raise(d.L, "Expected %s but found %s at character %d", wanted, token.kind, token.offset+1)
+	d.L.Raise("Expected %s but found %s at character %d", wanted, token.kind, token.offset+1)
 }
 
 func (d *jsonDecoder) expect(token jsonToken, kind, wanted string) {
@@ -64,8 +63,8 @@ func (d *jsonDecoder) expect(token jsonToken, kind, wanted string) {
 	}
 }
 
-func (d *jsonDecoder) value(token jsonToken, depth int) lua.LValue {
-	if token.value != nil {
+func (d *jsonDecoder) value(token jsonToken, depth int) lua.Value {
+	if !token.value.IsNil() {
 		return token.value
 	}
 	if token.kind != tokenObjectBegin && token.kind != tokenArrayBegin {
@@ -73,7 +72,7 @@ func (d *jsonDecoder) value(token jsonToken, depth int) lua.LValue {
 	}
 	depth++
 	if depth > min(d.decodeDepth, maxJSONDepth) {
-		raise(d.L, "Found too many nested data structures (%d) at character %d", depth, d.at)
+		d.L.Raise("Found too many nested data structures (%d) at character %d", depth, d.at)
 	}
 	if token.kind == tokenObjectBegin {
 		return d.object(depth)
@@ -81,80 +80,80 @@ func (d *jsonDecoder) value(token jsonToken, depth int) lua.LValue {
 	return d.array(depth)
 }
 
-func (d *jsonDecoder) object(depth int) lua.LValue {
-	key := d.next()
+func (d *jsonDecoder) object(depth int) lua.Value {
+	t, key := pushTable(d.L), d.next()
 	if key.kind == tokenObjectEnd {
-		return d.L.CreateTable(0, 0)
+		return d.L.Pop()
 	}
-	for t := d.L.CreateTable(0, 4); ; key = d.next() {
+	for ; ; key = d.next() {
 		d.expect(key, tokenString, "object key string")
 		d.expect(d.next(), tokenColon, "colon")
-		t.RawSet(key.value, d.value(d.next(), depth))
+		d.L.Set(t, key.value, d.value(d.next(), depth))
 		after := d.next()
 		if after.kind == tokenObjectEnd {
-			return t
+			return d.L.Pop()
 		}
 		d.expect(after, tokenComma, "comma or object end")
 	}
 }
 
-func (d *jsonDecoder) array(depth int) lua.LValue {
-	t := d.L.CreateTable(2, 0)
+func (d *jsonDecoder) array(depth int) lua.Value {
+	t := pushTable(d.L)
 	if d.markArrays == on {
 		if d.arrayMeta == nil {
-			d.arrayMeta = d.L.CreateTable(0, 1)
-			d.arrayMeta.RawSetString(arrayMark, lua.LTrue)
+			d.arrayMeta = d.L.NewTable(0, 1)
+			d.L.Set(d.arrayMeta, arrayMark, lua.True)
 		}
-		t.Metatable = d.arrayMeta
+		d.L.SetMetatable(t, d.arrayMeta)
 	}
 	token := d.next()
 	if token.kind == tokenArrayEnd {
-		return t
+		return d.L.Pop()
 	}
 	for i := 1; ; i, token = i+1, d.next() {
-		t.RawSetInt(i, d.value(token, depth))
+		d.L.SetItem(t, i, d.value(token, depth))
 		after := d.next()
 		if after.kind == tokenArrayEnd {
-			return t
+			return d.L.Pop()
 		}
 		d.expect(after, tokenComma, "comma or array end")
 	}
 }
 
 func (d *jsonDecoder) next() jsonToken {
-	d.spend(1)
-	d.at += span(d.text[d.at:], func(c byte) bool { return c == ' ' || c == '\t' || c == '\n' || c == '\r' })
+	d.L.Poll()
+	d.at += libc.Span(d.text[d.at:], func(c byte) bool { return c == ' ' || c == '\t' || c == '\n' || c == '\r' })
 	rest := d.text[d.at:]
 	if rest == "" {
-		return d.take(tokenEnd, 0, nil)
+		return d.take(tokenEnd, 0, lua.Nil)
 	}
 	if i := strings.IndexByte("{}[]:,", rest[0]); i >= 0 {
 		kinds := [...]string{tokenObjectBegin, tokenObjectEnd, tokenArrayBegin, tokenArrayEnd, tokenColon, tokenComma}
-		return d.take(kinds[i], 1, nil)
+		return d.take(kinds[i], 1, lua.Nil)
 	}
 	switch {
 	case rest[0] == '"':
 		return d.string()
-	case rest[0] == '-' || isDigit(rest[0]):
+	case rest[0] == '-' || libc.IsDigit(rest[0]):
 		return d.number(rest)
 	case strings.HasPrefix(rest, "true"):
-		return d.take(tokenBoolean, 4, lua.LTrue)
+		return d.take(tokenBoolean, 4, lua.True)
 	case strings.HasPrefix(rest, "false"):
-		return d.take(tokenBoolean, 5, lua.LFalse)
+		return d.take(tokenBoolean, 5, lua.False)
 	case strings.HasPrefix(rest, "null"):
-		return d.take(tokenNull, 4, d.null)
+		return d.take(tokenNull, 4, lua.Null)
 	case d.decodeInvalid == on && isInvalidNumber(rest):
 		return d.number(rest)
 	}
 	return d.fault("invalid token")
 }
 
-func (d *jsonDecoder) take(kind string, length int, value lua.LValue) jsonToken {
+func (d *jsonDecoder) take(kind string, length int, value lua.Value) jsonToken {
 	d.at += length
 	return jsonToken{kind: kind, offset: d.at - length, value: value}
 }
 
-func (d *jsonDecoder) fault(problem string) jsonToken { return d.take(problem, 0, nil) }
+func (d *jsonDecoder) fault(problem string) jsonToken { return d.take(problem, 0, lua.Nil) }
 
 // isInvalidNumber recognizes the forms that strtod reads and cjson can be told to refuse.
 func isInvalidNumber(s string) bool {
@@ -163,26 +162,26 @@ func isInvalidNumber(s string) bool {
 	}
 	s = strings.TrimPrefix(s, "-")
 	if len(s) > 1 && s[0] == '0' {
-		return s[1]|0x20 == 'x' || isDigit(s[1])
+		return s[1]|0x20 == 'x' || libc.IsDigit(s[1])
 	}
-	return hasPrefixFold(s, "inf") || hasPrefixFold(s, "nan")
+	return libc.HasPrefixFold(s, "inf") || libc.HasPrefixFold(s, "nan")
 }
 
 func (d *jsonDecoder) number(rest string) jsonToken {
-	f, length := numberPrefix(rest)
+	f, length := libc.NumberPrefix(rest)
 	if length == 0 || d.decodeInvalid == off && isInvalidNumber(rest) {
 		return d.fault("invalid number")
 	}
-	return d.take(tokenNumber, length, lua.LNumber(f))
+	return d.take(tokenNumber, length, lua.Number(f))
 }
 
 func (d *jsonDecoder) string() jsonToken {
 	start := d.at
-	var unescaped []byte
+	unescaped := d.L.NewBuffer()
 	for d.at++; ; {
-		d.spend(1)
+		d.L.Poll()
 		plain := d.text[d.at:]
-		plain = plain[:span(plain, func(c byte) bool { return c != '"' && c != '\\' })]
+		plain = plain[:libc.Span(plain, func(c byte) bool { return c != '"' && c != '\\' })]
 		d.at += len(plain)
 		rest := d.text[d.at:]
 		if rest == "" {
@@ -190,10 +189,8 @@ func (d *jsonDecoder) string() jsonToken {
 		}
 		if rest[0] == '"' {
 			d.at++
-			if unescaped != nil {
-				plain = string(append(unescaped, plain...))
-			}
-			return jsonToken{kind: tokenString, offset: start, value: lua.LString(plain)}
+			unescaped.Add(plain)
+			return jsonToken{kind: tokenString, offset: start, value: unescaped.Finish()}
 		}
 		char, length := unescape(rest)
 		if length == 0 && strings.HasPrefix(rest, `\u`) {
@@ -201,7 +198,8 @@ func (d *jsonDecoder) string() jsonToken {
 		} else if length == 0 {
 			return d.fault("invalid escape code")
 		}
-		unescaped = utf8.AppendRune(append(unescaped, plain...), char)
+		unescaped.Add(plain)
+		unescaped.Add(string(char))
 		d.at += length
 	}
 }

@@ -5,9 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	lua "github.com/yuin/gopher-lua"
-
-	"github.com/cellserver/cellserver/internal/script/tables"
+	"github.com/cellserver/cellserver/internal/script/libc"
+	"github.com/cellserver/cellserver/internal/script/lua"
 )
 
 // Characters with a short escape in JSON, and the letters that stand for them.
@@ -20,84 +19,85 @@ const (
 const maxJSONDepth = maxStackSlots
 
 type jsonEncoder struct {
-	output
+	L *lua.State
+	lua.Buffer
 	*jsonSettings
 }
 
-func (s *jsonSettings) encode(L *lua.LState) int {
-	if L.GetTop() != 1 {
-		ArgumentError(L, 1, "expected 1 argument")
+func (s *jsonSettings) encode(L *lua.State) int {
+	if L.Top() != 1 {
+		L.ArgumentError(1, "expected 1 argument")
 	}
-	e := jsonEncoder{newOutput(L), s}
-	e.value(L.Get(1), 0)
-	return returnString(L, e.finish())
+	e := jsonEncoder{L, L.NewBuffer(), s}
+	e.value(L.Arg(1), 0)
+	return L.Return(e.Finish())
 }
 
-func (e *jsonEncoder) refuse(kind lua.LValueType, reason string) {
-	raise(e.L, "Cannot serialise %s: %s", kind, reason)
+func (e *jsonEncoder) refuse(kind lua.Type, reason string) {
+	e.L.Raise("Cannot serialise %s: %s", kind, reason)
 }
 
-func (e *jsonEncoder) value(value lua.LValue, depth int) {
-	switch value := value.(type) {
-	case lua.LString:
-		e.string(string(value))
-	case lua.LNumber:
-		e.number(float64(value))
-	case lua.LBool:
-		e.add(value.String())
-	case *lua.LTable:
-		e.table(value, depth+1)
+func (e *jsonEncoder) value(value lua.Value, depth int) {
+	e.L.Poll()
+	switch value.Type() {
+	case lua.StringType:
+		e.string(value.Text())
+	case lua.NumberType:
+		e.number(value.Float())
+	case lua.BooleanType:
+		e.Add(strconv.FormatBool(value.IsTrue()))
+	case lua.TableType:
+		e.table(value.Table(), depth+1)
+	case lua.NilType, lua.UserdataType:
+		e.Add("null")
 	default:
-		if value != lua.LNil && !IsNull(value) {
-			e.refuse(value.Type(), "type not supported")
-		}
-		e.add("null")
+		e.refuse(value.Type(), "type not supported")
 	}
 }
 
 func (e *jsonEncoder) string(s string) {
 	const hex = "0123456789abcdef"
-	e.addByte('"')
+	e.AddByte('"')
 	for {
-		plain := span(s, func(c byte) bool { return c >= ' ' && c != '"' && c != '\\' && c != '/' && c != 0x7f })
-		e.add(s[:plain])
+		plain := libc.Span(s, func(c byte) bool { return c >= ' ' && c != '"' && c != '\\' && c != '/' && c != 0x7f })
+		e.Add(s[:plain])
 		if plain == len(s) {
 			break
 		}
 		c := s[plain]
 		s = s[plain+1:]
-		e.addByte('\\')
+		e.AddByte('\\')
 		if i := strings.IndexByte(escapedChars, c); i >= 0 {
-			e.addByte(escapeLetters[i])
+			e.AddByte(escapeLetters[i])
 		} else {
-			e.add("u00")
-			e.addByte(hex[c>>4])
-			e.addByte(hex[c&0xf])
+			e.Add("u00")
+			e.AddByte(hex[c>>4])
+			e.AddByte(hex[c&0xf])
 		}
 	}
-	e.addByte('"')
+	e.AddByte('"')
 }
 
 func (e *jsonEncoder) number(f float64) {
-	text, invalid := nonFiniteText(f)
+	text, invalid := libc.NonFiniteText(f)
 	switch {
 	case !invalid && e.precision == 14:
-		text = NumberText(f)
+		e.AddNumber(f)
 	case !invalid:
 		text = strconv.FormatFloat(f, 'g', e.precision, 64)
 	case e.encodeInvalid == off:
-		e.refuse(lua.LTNumber, "must not be NaN or Inf")
+		e.refuse(lua.NumberType, "must not be NaN or Inf")
 	case e.encodeInvalid == asNull:
 		text = "null"
 	case math.IsNaN(f):
 		text = "nan"
 	}
-	e.add(text)
+	e.Add(text)
 }
 
-func (e *jsonEncoder) table(t *lua.LTable, depth int) {
+func (e *jsonEncoder) table(t *lua.Table, depth int) {
 	if depth > min(e.encodeDepth, maxJSONDepth) {
-		raise(e.L, "Cannot serialise, excessive nesting (%d)", depth)
+		e.L.Raise("Cannot serialise, excessive nesting (%d)", depth)
 	}
 	if length, isArray := e.arrayLength(t); isArray {
 		e.array(t, length, depth)
@@ -106,53 +106,53 @@ func (e *jsonEncoder) table(t *lua.LTable, depth int) {
 	}
 }
 
-func (e *jsonEncoder) arrayLength(t *lua.LTable) (length int, isArray bool) {
-	if lua.LVAsBool(e.L.GetMetaField(t, arrayMark)) {
-		return tables.Length(t), true
+func (e *jsonEncoder) arrayLength(t *lua.Table) (length int, isArray bool) {
+	if e.L.Metamethod(t.Value(), arrayMark).IsTrue() {
+		return t.Len(), true
 	}
-	count, highest, onlyIndexes := shape(&e.meter, t)
+	count, highest, onlyIndexes := shape(e.L, t)
 	if !onlyIndexes || count == 0 || highest > math.MaxInt32 {
 		return 0, false
 	}
 	length = int(highest)
 	if e.sparseRatio > 0 && length > count*e.sparseRatio && length > e.sparseSafe {
 		if e.sparseAsObject == off {
-			e.refuse(lua.LTTable, "excessively sparse array")
+			e.refuse(lua.TableType, "excessively sparse array")
 		}
 		return 0, false
 	}
 	return length, true
 }
 
-func (e *jsonEncoder) array(t *lua.LTable, length, depth int) {
-	e.addByte('[')
+func (e *jsonEncoder) array(t *lua.Table, length, depth int) {
+	e.AddByte('[')
 	for i := range length {
 		if i > 0 {
-			e.addByte(',')
+			e.AddByte(',')
 		}
-		e.value(tables.Item(t, i+1), depth)
+		e.value(t.Item(i+1), depth)
 	}
-	e.addByte(']')
+	e.AddByte(']')
 }
 
-func (e *jsonEncoder) object(t *lua.LTable, depth int) {
-	e.addByte('{')
+func (e *jsonEncoder) object(t *lua.Table, depth int) {
+	e.AddByte('{')
 	separator := ""
-	for key, value := range entries(t) {
-		e.add(separator)
+	for key, value := range t.All() {
+		e.Add(separator)
 		separator = ","
-		switch key := key.(type) {
-		case lua.LString:
-			e.string(string(key))
-		case lua.LNumber:
-			e.addByte('"')
-			e.number(float64(key))
-			e.addByte('"')
+		switch key.Type() {
+		case lua.StringType:
+			e.string(key.Text())
+		case lua.NumberType:
+			e.AddByte('"')
+			e.number(key.Float())
+			e.AddByte('"')
 		default:
 			e.refuse(key.Type(), "table key must be a number or string")
 		}
-		e.addByte(':')
+		e.AddByte(':')
 		e.value(value, depth)
 	}
-	e.addByte('}')
+	e.AddByte('}')
 }

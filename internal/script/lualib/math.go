@@ -4,13 +4,14 @@ import (
 	"math"
 	"math/rand/v2"
 
-	lua "github.com/yuin/gopher-lua"
+	"github.com/cellserver/cellserver/internal/script/libc"
+	"github.com/cellserver/cellserver/internal/script/lua"
 )
 
 const radiansPerDegree = math.Pi / 180
 
-func newMath(L *lua.LState, random *generator) *lua.LTable {
-	library := newLibrary(L, functions{
+func newMath(L *lua.State, random *generator) *lua.Table {
+	library := NewLibrary(L, Functions{
 		"abs":        unary(math.Abs),
 		"acos":       unary(math.Acos),
 		"asin":       unary(math.Asin),
@@ -24,13 +25,13 @@ func newMath(L *lua.LState, random *generator) *lua.LTable {
 		"floor":      unary(math.Floor),
 		"fmod":       binary(fmod),
 		"frexp":      mathFrexp,
-		"ldexp":      func(L *lua.LState) int { return returnNumber(L, math.Ldexp(numberArg(L, 1), IntArg(L, 2))) },
+		"ldexp":      func(L *lua.State) int { return returnNumber(L, math.Ldexp(L.NumberArg(1), L.IntArg(2))) },
 		"log":        unary(math.Log),
 		"log10":      unary(log10),
 		"max":        extreme(func(x, best float64) bool { return x > best }),
 		"min":        extreme(func(x, best float64) bool { return x < best }),
 		"modf":       mathModf,
-		"pow":        binary(pow),
+		"pow":        binary(libc.Pow),
 		"rad":        unary(func(x float64) float64 { return x * radiansPerDegree }),
 		"random":     random.draw,
 		"randomseed": random.seed,
@@ -40,25 +41,25 @@ func newMath(L *lua.LState, random *generator) *lua.LTable {
 		"tan":        unary(signedNaN(math.Tan)),
 		"tanh":       unary(math.Tanh),
 	})
-	library.RawSetString("mod", library.RawGetString("fmod"))
-	library.RawSetString("huge", lua.LNumber(math.Inf(1)))
-	library.RawSetString("pi", lua.LNumber(math.Pi))
+	Define(L, library, "mod", library.Get(lua.String("fmod")))
+	Define(L, library, "huge", lua.Number(math.Inf(1)))
+	Define(L, library, "pi", lua.Number(math.Pi))
 	return library
 }
 
-func unary(f func(float64) float64) lua.LGFunction {
-	return func(L *lua.LState) int { return returnNumber(L, f(numberArg(L, 1))) }
+func unary(f func(float64) float64) lua.GoFunction {
+	return func(L *lua.State) int { return returnNumber(L, f(L.NumberArg(1))) }
 }
 
-func binary(f func(x, y float64) float64) lua.LGFunction {
-	return func(L *lua.LState) int { return returnNumber(L, f(numberArg(L, 1), numberArg(L, 2))) }
+func binary(f func(x, y float64) float64) lua.GoFunction {
+	return func(L *lua.State) int { return returnNumber(L, f(L.NumberArg(1), L.NumberArg(2))) }
 }
 
-func extreme(better func(x, best float64) bool) lua.LGFunction {
-	return func(L *lua.LState) int {
-		best := numberArg(L, 1)
-		for n := 2; n <= L.GetTop(); n++ {
-			if x := numberArg(L, n); better(x, best) {
+func extreme(better func(x, best float64) bool) lua.GoFunction {
+	return func(L *lua.State) int {
+		best := L.NumberArg(1)
+		for n := 2; n <= L.Top(); n++ {
+			if x := L.NumberArg(n); better(x, best) {
 				best = x
 			}
 		}
@@ -66,44 +67,28 @@ func extreme(better func(x, best float64) bool) lua.LGFunction {
 	}
 }
 
-// withSignedNaN makes the result of an invalid operation print as "-nan", as it does on x86-64.
-func withSignedNaN(result float64) float64 {
-	if math.IsNaN(result) {
-		return math.Copysign(result, -1)
-	}
-	return result
-}
-
 func signedNaN(f func(float64) float64) func(float64) float64 {
-	return func(x float64) float64 { return withSignedNaN(f(x)) }
+	return func(x float64) float64 { return libc.WithSignedNaN(f(x)) }
 }
 
-func fmod(x, y float64) float64 { return withSignedNaN(math.Mod(x, y)) }
+func fmod(x, y float64) float64 { return libc.WithSignedNaN(math.Mod(x, y)) }
 
-// pow and log10 are exact for powers of ten, as C's are and Go's are not.
-func pow(x, y float64) float64 {
-	if x == 10 && y == math.Trunc(y) && math.Abs(y) < 400 {
-		f, _ := ParseNumber("1e" + NumberText(y))
-		return f
-	}
-	return withSignedNaN(math.Pow(x, y))
-}
-
+// log10 is exact for powers of ten, as C's is and Go's is not.
 func log10(x float64) float64 {
 	result := math.Log10(x)
-	if whole := math.Round(result); math.Abs(result-whole) < 1e-9 && pow(10, whole) == x {
+	if whole := math.Round(result); math.Abs(result-whole) < 1e-9 && libc.Pow(10, whole) == x {
 		return whole
 	}
 	return result
 }
 
-func mathFrexp(L *lua.LState) int {
-	fraction, exponent := math.Frexp(numberArg(L, 1))
+func mathFrexp(L *lua.State) int {
+	fraction, exponent := math.Frexp(L.NumberArg(1))
 	return returnNumber(L, fraction) + returnNumber(L, exponent)
 }
 
-func mathModf(L *lua.LState) int {
-	whole, fraction := math.Modf(numberArg(L, 1))
+func mathModf(L *lua.State) int {
+	whole, fraction := math.Modf(L.NumberArg(1))
 	if math.IsInf(whole, 0) {
 		fraction = math.Copysign(0, whole)
 	}
@@ -117,8 +102,8 @@ type generator struct {
 	seeded bool
 }
 
-func (g *generator) seed(L *lua.LState) int {
-	*g = generator{state: uint64(uint32(IntArg(L, 1)))<<16 | 0x330e, seeded: true}
+func (g *generator) seed(L *lua.State) int {
+	*g = generator{state: uint64(uint32(L.IntArg(1)))<<16 | 0x330e, seeded: true}
 	return 0
 }
 
@@ -130,20 +115,20 @@ func (g *generator) fraction() float64 {
 	return float64(g.state>>17%math.MaxInt32) / math.MaxInt32
 }
 
-func (g *generator) draw(L *lua.LState) int {
+func (g *generator) draw(L *lua.State) int {
 	fraction, low := g.fraction(), 1
-	switch L.GetTop() {
+	switch L.Top() {
 	case 0:
 		return returnNumber(L, fraction)
 	case 1:
 	case 2:
-		low = IntArg(L, 1)
+		low = L.IntArg(1)
 	default:
-		raise(L, "wrong number of arguments")
+		L.Raise("wrong number of arguments")
 	}
-	high := IntArg(L, L.GetTop())
+	high := L.IntArg(L.Top())
 	if low > high {
-		ArgumentError(L, L.GetTop(), "interval is empty")
+		L.ArgumentError(L.Top(), "interval is empty")
 	}
 	return returnNumber(L, math.Floor(fraction*float64(int32(high-low+1)))+float64(low))
 }

@@ -4,9 +4,8 @@ import (
 	"math"
 	"math/bits"
 
-	lua "github.com/yuin/gopher-lua"
-
-	"github.com/cellserver/cellserver/internal/script/tables"
+	"github.com/cellserver/cellserver/internal/script/libc"
+	"github.com/cellserver/cellserver/internal/script/lua"
 )
 
 // MessagePack's type bytes. The wider forms of a type follow the one named here.
@@ -29,59 +28,62 @@ const (
 // maxPackDepth is the nesting at which a table is packed as nil, which also ends cycles.
 const maxPackDepth = 16
 
-func newMessagePack(L *lua.LState) *lua.LTable {
-	library := newLibrary(L, functions{
+func newMessagePack(L *lua.State) *lua.Table {
+	library := NewLibrary(L, Functions{
 		"pack":   messagePack,
-		"unpack": func(L *lua.LState) int { return messageUnpack(L, StringArg(L, 1), 0, 0) },
-		"unpack_one": func(L *lua.LState) int {
-			data, offset := StringArg(L, 1), Optional(L, 2, IntArg, 0)
+		"unpack": func(L *lua.State) int { return messageUnpack(L, L.StringArg(1), 0, 0) },
+		"unpack_one": func(L *lua.State) int {
+			data, offset := L.StringArg(1), lua.Optional(L, 2, (*lua.State).IntArg, 0)
 			return messageUnpack(L, data, 1, offset)
 		},
-		"unpack_limit": func(L *lua.LState) int {
-			return messageUnpack(L, StringArg(L, 1), IntArg(L, 2), Optional(L, 3, IntArg, 0))
+		"unpack_limit": func(L *lua.State) int {
+			return messageUnpack(L, L.StringArg(1), L.IntArg(2), lua.Optional(L, 3, (*lua.State).IntArg, 0))
 		},
 	})
-	library.RawSetString("_NAME", lua.LString("cmsgpack"))
-	library.RawSetString("_VERSION", lua.LString("lua-cmsgpack 0.4.0"))
+	Define(L, library, "_NAME", lua.String("cmsgpack"))
+	Define(L, library, "_VERSION", lua.String("lua-cmsgpack 0.4.0"))
 	return library
 }
 
-type packer struct{ output }
-
-func messagePack(L *lua.LState) int {
-	if L.GetTop() == 0 {
-		ArgumentError(L, 0, "MessagePack pack needs input.")
-	}
-	p := packer{newOutput(L)}
-	for n := range L.GetTop() {
-		p.value(L.Get(n+1), 0)
-	}
-	return returnString(L, p.finish())
+type packer struct {
+	L *lua.State
+	lua.Buffer
 }
 
-func (p *packer) value(value lua.LValue, depth int) {
-	switch value := value.(type) {
-	case lua.LString:
-		p.length(len(value), packFixStr, 32, packStr8, 1)
-		p.add(string(value))
-	case lua.LNumber:
-		p.number(float64(value))
-	case lua.LBool:
-		if value {
-			p.addByte(packTrue)
+func messagePack(L *lua.State) int {
+	if L.Top() == 0 {
+		L.ArgumentError(0, "MessagePack pack needs input.")
+	}
+	p := packer{L, L.NewBuffer()}
+	for n := range L.Top() {
+		p.value(L.Arg(n+1), 0)
+	}
+	return L.Return(p.Finish())
+}
+
+func (p *packer) value(value lua.Value, depth int) {
+	switch value.Type() {
+	case lua.StringType:
+		p.length(len(value.Text()), packFixStr, 32, packStr8, 1)
+		p.Add(value.Text())
+	case lua.NumberType:
+		p.number(value.Float())
+	case lua.BooleanType:
+		if value.IsTrue() {
+			p.AddByte(packTrue)
 		} else {
-			p.addByte(packFalse)
+			p.AddByte(packFalse)
 		}
-	case *lua.LTable:
-		p.table(value, depth)
+	case lua.TableType:
+		p.table(value.Table(), depth)
 	default:
-		p.addByte(packNil)
+		p.AddByte(packNil)
 	}
 }
 
 func (p *packer) tagged(tag byte, value uint64, size int) {
-	p.addByte(tag)
-	p.addInteger(value, size, true)
+	p.AddByte(tag)
+	addInteger(p.Buffer, value, size, true)
 }
 
 // narrowest writes a value in the first form that holds its significant bits. Each form has the next tag and twice the size.
@@ -95,14 +97,14 @@ func (p *packer) narrowest(tag byte, size int, value uint64, significantBits int
 // length writes a small length within the type byte, and any other after it.
 func (p *packer) length(n int, fixTag byte, fixLimit int, tag byte, size int) {
 	if n < fixLimit {
-		p.addByte(fixTag | byte(n))
+		p.AddByte(fixTag | byte(n))
 	} else {
 		p.narrowest(tag, size, uint64(n), bits.Len(uint(n)))
 	}
 }
 
 func (p *packer) number(f float64) {
-	switch n := Truncate(f); {
+	switch n := libc.Truncate(f); {
 	case float64(n) != f && float64(float32(f)) == f:
 		p.tagged(packFloat32, uint64(math.Float32bits(float32(f))), 4)
 	case float64(n) != f:
@@ -112,42 +114,41 @@ func (p *packer) number(f float64) {
 	case n < -32:
 		p.narrowest(packInt8, 1, uint64(n), bits.Len64(uint64(^n))+1)
 	default:
-		p.addByte(byte(n))
+		p.AddByte(byte(n))
 	}
 }
 
-func (p *packer) table(t *lua.LTable, depth int) {
+func (p *packer) table(t *lua.Table, depth int) {
 	if depth == maxPackDepth {
-		p.addByte(packNil)
+		p.AddByte(packNil)
 		return
 	}
-	count, highest, onlyIndexes := shape(&p.meter, t)
+	count, highest, onlyIndexes := shape(p.L, t)
 	if onlyIndexes && highest == float64(count) {
 		p.length(count, packFixArray, 16, packArray16, 2)
 		for i := range count {
-			p.value(tables.Item(t, i+1), depth+1)
+			p.value(t.Item(i+1), depth+1)
 		}
 		return
 	}
 	p.length(count, packFixMap, 16, packMap16, 2)
-	for key, value := range entries(t) {
+	for key, value := range t.All() {
 		p.value(key, depth+1)
 		p.value(value, depth+1)
 	}
 }
 
 // shape counts a table's keys, and tells whether all are positive integers, and the highest of those.
-func shape(m *meter, t *lua.LTable) (count int, highest float64, onlyIndexes bool) {
+func shape(L *lua.State, t *lua.Table) (count int, highest float64, onlyIndexes bool) {
+	L.Poll()
 	onlyIndexes = true
-	for key := range entries(t) {
+	for key := range t.All() {
 		count++
-		if n, ok := key.(lua.LNumber); ok && n >= 1 && math.Floor(float64(n)) == float64(n) {
-			highest = max(highest, float64(n))
+		if n := key.Float(); key.IsNumber() && n >= 1 && math.Floor(n) == n {
+			highest = max(highest, n)
 		} else {
 			onlyIndexes = false
 		}
 	}
-	// Finding the keys may have passed over that many empty slots.
-	m.spend(count + int(min(highest, workBetweenChecks)))
 	return count, highest, onlyIndexes
 }

@@ -3,7 +3,8 @@ package lualib
 import (
 	"strings"
 
-	lua "github.com/yuin/gopher-lua"
+	"github.com/cellserver/cellserver/internal/script/libc"
+	"github.com/cellserver/cellserver/internal/script/lua"
 )
 
 const (
@@ -21,7 +22,7 @@ const (
 // matcher matches a Lua pattern by backtracking. The pattern is read as matching proceeds,
 // because Lua reports a malformed part only when it gets there.
 type matcher struct {
-	meter
+	L                *lua.State
 	subject, pattern string
 	anchored         bool
 
@@ -30,9 +31,9 @@ type matcher struct {
 	captured   int
 }
 
-func newMatcher(L *lua.LState, subject, pattern string) matcher {
-	pattern, anchored := strings.CutPrefix(cString(pattern), "^")
-	return matcher{meter: meter{L: L}, subject: subject, pattern: pattern, anchored: anchored}
+func newMatcher(L *lua.State, subject, pattern string) matcher {
+	pattern, anchored := strings.CutPrefix(libc.UntilZero(pattern), "^")
+	return matcher{L: L, subject: subject, pattern: pattern, anchored: anchored}
 }
 
 // search finds the first match that starts at or after an offset.
@@ -53,10 +54,10 @@ func (m *matcher) search(from int) bool {
 // match returns where pattern ends when it is matched at an offset, or noMatch.
 func (m *matcher) match(at int, pattern string, depth int) int {
 	if depth > maxPatternDepth {
-		raise(m.L, "pattern too complex")
+		m.L.Raise("pattern too complex")
 	}
 	for pattern != "" && at != noMatch {
-		m.spend(1)
+		m.L.Poll()
 		var escaped byte
 		if len(pattern) > 1 && pattern[0] == '%' {
 			escaped = pattern[1]
@@ -72,7 +73,7 @@ func (m *matcher) match(at int, pattern string, depth int) int {
 			at, pattern = m.balanced(at, pattern[2:])
 		case escaped == 'f':
 			at, pattern = m.frontier(at, pattern[2:])
-		case isDigit(escaped):
+		case libc.IsDigit(escaped):
 			at, pattern = m.backReference(at, int(escaped)-'1'), pattern[2:]
 		default:
 			class, rest := m.cutClass(pattern)
@@ -122,7 +123,7 @@ func (m *matcher) repetition(at int, class string, quantifier byte, rest string,
 
 func (m *matcher) openCapture(at int, rest string, depth int) int {
 	if m.captured == maxCaptures {
-		raise(m.L, "too many captures")
+		m.L.Raise("too many captures")
 	}
 	capture := &m.captures[m.captured]
 	capture.start, capture.end = at, stillOpen
@@ -144,7 +145,7 @@ func (m *matcher) closeCapture(at int, rest string, depth int) int {
 		i--
 	}
 	if i < 0 {
-		raise(m.L, "invalid pattern capture")
+		m.L.Raise("invalid pattern capture")
 	}
 	m.captures[i].end = at
 	end := m.match(at, rest, depth)
@@ -157,28 +158,27 @@ func (m *matcher) closeCapture(at int, rest string, depth int) int {
 // backReference matches %1 to %9.
 func (m *matcher) backReference(at, i int) int {
 	if i < 0 || i >= m.captured || m.captures[i].end == stillOpen {
-		raise(m.L, "invalid capture index")
+		m.L.Raise("invalid capture index")
 	}
 	capture := m.captures[i]
 	if capture.end == positionOnly {
 		return noMatch
 	}
 	text := m.subject[capture.start:capture.end]
-	m.spend(len(text))
 	return onlyIf(strings.HasPrefix(m.subject[at:], text), at+len(text))
 }
 
 // balanced matches %bxy, given the pattern from x on.
 func (m *matcher) balanced(at int, pattern string) (end int, rest string) {
 	if len(pattern) < 2 {
-		raise(m.L, "unbalanced pattern")
+		m.L.Raise("unbalanced pattern")
 	}
 	if !strings.HasPrefix(m.subject[at:], pattern[:1]) {
 		return noMatch, ""
 	}
 	unclosed := 1
 	for at++; at < len(m.subject) && unclosed > 0; at++ {
-		m.spend(1)
+		m.L.Poll()
 		switch m.subject[at] {
 		case pattern[1]:
 			unclosed--
@@ -192,7 +192,7 @@ func (m *matcher) balanced(at int, pattern string) (end int, rest string) {
 // frontier matches %f[set], given the pattern from the set on. Zero bytes surround the subject.
 func (m *matcher) frontier(at int, pattern string) (end int, rest string) {
 	if !strings.HasPrefix(pattern, "[") {
-		raise(m.L, "missing '[' after '%%f' in pattern")
+		m.L.Raise("missing '[' after '%%f' in pattern")
 	}
 	set, rest := m.cutClass(pattern)
 	var before, after byte
@@ -212,14 +212,13 @@ func (m *matcher) cutClass(pattern string) (class, rest string) {
 	case '%':
 		length++
 		if length > len(pattern) {
-			raise(m.L, "malformed pattern (ends with '%%')")
+			m.L.Raise("malformed pattern (ends with '%%')")
 		}
 	case '[':
 		length = setLength(pattern)
 		if length == 0 {
-			raise(m.L, "malformed pattern (missing ']')")
+			m.L.Raise("malformed pattern (missing ']')")
 		}
-		m.spend(length)
 	}
 	return pattern[:length], pattern[length:]
 }
@@ -245,7 +244,7 @@ func (m *matcher) accepts(class string, at int) bool {
 	if at >= len(m.subject) {
 		return false
 	}
-	m.spend(len(class))
+	m.L.Poll()
 	c := m.subject[at]
 	switch class[0] {
 	case '.':
@@ -281,27 +280,27 @@ func inNamedClass(name, c byte) bool {
 	var in bool
 	switch name | 0x20 {
 	case 'a':
-		in = isLetter(c)
+		in = libc.IsLetter(c)
 	case 'c':
 		in = c < ' ' || c == 0x7f
 	case 'd':
-		in = isDigit(c)
+		in = libc.IsDigit(c)
 	case 'l':
-		in = isLower(c)
+		in = libc.IsLower(c)
 	case 'p':
-		in = ' ' < c && c < 0x7f && !isAlphanumeric(c)
+		in = ' ' < c && c < 0x7f && !libc.IsAlphanumeric(c)
 	case 's':
-		in = isSpace(c)
+		in = libc.IsSpace(c)
 	case 'u':
-		in = isUpper(c)
+		in = libc.IsUpper(c)
 	case 'w':
-		in = isAlphanumeric(c)
+		in = libc.IsAlphanumeric(c)
 	case 'x':
-		in = isHexDigit(c)
+		in = libc.IsHexDigit(c)
 	case 'z':
 		in = c == 0
 	default:
 		return c == name
 	}
-	return in != isUpper(name)
+	return in != libc.IsUpper(name)
 }

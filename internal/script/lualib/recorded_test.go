@@ -9,17 +9,14 @@ import (
 	"strings"
 	"testing"
 
-	lua "github.com/yuin/gopher-lua"
-
 	"github.com/cellserver/cellserver/internal/dev/testkit"
+	"github.com/cellserver/cellserver/internal/script/lua"
 )
 
 var record = flag.Bool("record", false, "let Redis write the answers in testdata/*.txt")
 
-func newState(t testing.TB) (*lua.LState, *Libraries) {
-	L := lua.NewState(lua.Options{SkipOpenLibs: true, RegistryMaxSize: 1 << 16})
-	t.Cleanup(L.Close)
-	lua.OpenBase(L)
+func newState() (*lua.State, *Libraries) {
+	L := lua.NewState()
 	return L, Open(L)
 }
 
@@ -36,17 +33,25 @@ func describing(t testing.TB, expression string) string {
 	return "local function subject() return " + expression + " end\n" + readFile(t, "testdata/describe.lua")
 }
 
-func evaluate(t testing.TB, L *lua.LState, expression string) string {
+func evaluate(t testing.TB, L *lua.State, expression string) string {
 	t.Helper()
-	script, err := L.Load(strings.NewReader(describing(t, expression)), "user_script")
+	return run(t, L, describing(t, expression))
+}
+
+// run returns a script's result, or its error.
+func run(t testing.TB, L *lua.State, source string) string {
+	t.Helper()
+	chunk, err := lua.Compile(source, "@user_script")
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := L.CallByParam(lua.P{Fn: script, NRet: 1, Protect: true}); err != nil {
-		return err.Error()
+	L.Begin(new(lua.Budget), 1<<30)
+	defer L.End()
+	L.Push(L.Load(chunk))
+	if failure := L.Try(0, 1); failure != nil {
+		return strings.Clone(Describe(failure.Value))
 	}
-	defer L.Pop(1)
-	return L.Get(-1).String()
+	return strings.Clone(Describe(L.Pop()))
 }
 
 // In testdata/*.txt, a line "> expression" is followed by a line "< what Redis made of it".
@@ -63,7 +68,7 @@ func TestExpressionsGiveRedisAnswers(t *testing.T) {
 			lines := strings.Split(readFile(t, path), "\n")
 			for i, line := range lines {
 				if expression, ok := strings.CutPrefix(line, "> "); ok {
-					L, _ := newState(t)
+					L, _ := newState()
 					if got := "< " + evaluate(t, L, expression); got != lines[i+1] {
 						t.Errorf("%s\n got %.400s\nwant %.400s", line, got, lines[i+1])
 					}
@@ -126,7 +131,7 @@ func TestRandomExpressionsAgreeWithLiveRedis(t *testing.T) {
 				` b % 3 end) return t end){` + some(20, `1,|2,|3,|4,|5,|6,|7,|8,`) + `}`
 		},
 	}
-	L, _ := newState(t)
+	L, _ := newState()
 	for i := range 200 * len(expressions) {
 		expression := expressions[i%len(expressions)]()
 		if got, want := evaluate(t, L, expression), redis.Must("EVAL", describing(t, expression), "0").Text; got != want {

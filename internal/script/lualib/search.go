@@ -3,118 +3,112 @@ package lualib
 import (
 	"strings"
 
-	lua "github.com/yuin/gopher-lua"
-
-	"github.com/cellserver/cellserver/internal/script/tables"
+	"github.com/cellserver/cellserver/internal/script/libc"
+	"github.com/cellserver/cellserver/internal/script/lua"
 )
 
 // searchArgs reads the subject, pattern and starting offset of find and match.
-func searchArgs(L *lua.LState) (subject, pattern string, start int) {
-	subject, pattern = StringArg(L, 1), StringArg(L, 2)
-	position := fromStart(subject, Optional(L, 3, longArg, 1))
+func searchArgs(L *lua.State) (subject, pattern string, start int) {
+	subject, pattern = L.StringArg(1), L.StringArg(2)
+	position := fromStart(subject, lua.Optional(L, 3, (*lua.State).LongArg, 1))
 	return subject, pattern, int(min(max(position-1, 0), int64(len(subject))))
 }
 
-func stringFind(L *lua.LState) int {
+func stringFind(L *lua.State) int {
 	subject, pattern, from := searchArgs(L)
-	if lua.LVAsBool(L.Get(4)) || !strings.ContainsAny(cString(pattern), "^$*+?.([%-") {
+	if L.Arg(4).IsTrue() || !strings.ContainsAny(libc.UntilZero(pattern), "^$*+?.([%-") {
 		if at := strings.Index(subject[from:], pattern); at >= 0 {
 			return returnNumber(L, from+at+1) + returnNumber(L, from+at+len(pattern))
 		}
 	} else if m := newMatcher(L, subject, pattern); m.search(from) {
 		return returnNumber(L, m.start+1) + returnNumber(L, m.end) + m.pushCaptures(m.captured)
 	}
-	L.Push(lua.LNil)
-	return 1
+	return L.Return(lua.Nil)
 }
 
-func stringMatch(L *lua.LState) int {
+func stringMatch(L *lua.State) int {
 	subject, pattern, from := searchArgs(L)
 	if m := newMatcher(L, subject, pattern); m.search(from) {
 		return m.pushResults()
 	}
-	L.Push(lua.LNil)
-	return 1
+	return L.Return(lua.Nil)
 }
 
-func stringGmatch(L *lua.LState) int {
-	subject, pattern, from := StringArg(L, 1), cString(StringArg(L, 2)), 0
-	L.Push(L.NewFunction(func(L *lua.LState) int {
+func stringGmatch(L *lua.State) int {
+	subject, pattern, from := L.StringArg(1), libc.UntilZero(L.StringArg(2)), 0
+	return L.Return(L.NewFunction(func(L *lua.State) int {
 		// A leading ^ is an ordinary character here.
-		m := matcher{meter: meter{L: L}, subject: subject, pattern: pattern}
+		m := matcher{L: L, subject: subject, pattern: pattern}
 		if !m.search(from) {
 			return 0
 		}
 		from = max(m.end, m.start+1)
 		return m.pushResults()
-	}))
-	return 1
+	}, L.Arg(1), L.Arg(2)))
 }
 
-func stringGsub(L *lua.LState) int {
-	subject, pattern, replacement := StringArg(L, 1), StringArg(L, 2), L.Get(3)
-	limit := Optional(L, 4, IntArg, len(subject)+1)
-	if template, ok := ToText(replacement); ok {
-		replacement = lua.LString(template)
-	} else if kind := replacement.Type(); kind != lua.LTFunction && kind != lua.LTTable {
-		ArgumentError(L, 3, "string/function/table expected")
+func stringGsub(L *lua.State) int {
+	subject, pattern, replacement := L.StringArg(1), L.StringArg(2), L.Arg(3)
+	limit := lua.Optional(L, 4, (*lua.State).IntArg, len(subject)+1)
+	replacement, isText := L.ToString(replacement)
+	if !isText && !replacement.IsFunction() && !replacement.IsTable() {
+		L.ArgumentError(3, "string/function/table expected")
 	}
-	m, out := newMatcher(L, subject, pattern), newOutput(L)
+	m, out := newMatcher(L, subject, pattern), L.NewBuffer()
 	count, copied := 0, 0
 	for from := 0; count < limit && m.search(from); from = max(m.end, m.start+1) {
-		out.add(subject[copied:m.start])
-		m.replace(&out, replacement)
+		out.Add(subject[copied:m.start])
+		m.replace(out, replacement)
 		copied = m.end
 		count++
 		if m.anchored {
 			break
 		}
 	}
-	out.add(subject[copied:])
-	return returnString(L, out.finish()) + returnNumber(L, count)
+	out.Add(subject[copied:])
+	return L.Return(out.Finish()) + returnNumber(L, count)
 }
 
 // replace writes what takes the place of the current match.
-func (m *matcher) replace(out *output, replacement lua.LValue) {
-	var value lua.LValue
-	switch replacement := replacement.(type) {
-	case lua.LString:
-		m.expand(out, string(replacement))
+func (m *matcher) replace(out lua.Buffer, replacement lua.Value) {
+	var value lua.Value
+	switch {
+	case replacement.IsString():
+		m.expand(out, replacement.Text())
 		return
-	case *lua.LTable:
-		value = tables.Index(m.L, replacement, m.capture(0))
+	case replacement.IsTable():
+		value = m.L.Index(replacement, m.capture(0))
 	default:
 		m.L.Push(replacement)
 		m.L.Call(m.pushResults(), 1)
-		value = m.L.Get(-1)
-		m.L.Pop(1)
+		value = m.L.Pop()
 	}
-	text, ok := ToText(value)
-	if lua.LVIsFalse(value) {
+	text, ok := m.L.ToText(value)
+	if !value.IsTrue() {
 		text = m.matched()
 	} else if !ok {
-		raise(m.L, "invalid replacement value (a %s)", value.Type())
+		m.L.Raise("invalid replacement value (a %s)", value.Type())
 	}
-	out.add(text)
+	out.Add(text)
 }
 
-func (m *matcher) expand(out *output, template string) {
+func (m *matcher) expand(out lua.Buffer, template string) {
 	for {
+		m.L.Poll()
 		literal, rest, escaped := strings.Cut(template, "%")
-		out.add(literal)
+		out.Add(literal)
 		switch {
 		case !escaped:
 			return
 		case rest == "":
-			out.addByte(0) // Lua 5.1 escapes the terminator of its C string.
+			out.AddByte(0) // Lua 5.1 escapes the terminator of its C string.
 			return
 		case rest[0] == '0':
-			out.add(m.matched())
-		case isDigit(rest[0]):
-			text, _ := ToText(m.capture(int(rest[0] - '1')))
-			out.add(text)
+			out.Add(m.matched())
+		case libc.IsDigit(rest[0]):
+			m.addCapture(out, int(rest[0]-'1'))
 		default:
-			out.addByte(rest[0])
+			out.AddByte(rest[0])
 		}
 		template = rest[1:]
 	}
@@ -122,22 +116,38 @@ func (m *matcher) expand(out *output, template string) {
 
 func (m *matcher) matched() string { return m.subject[m.start:m.end] }
 
-// capture is the value of a capture. The whole match stands in when the pattern has none.
-func (m *matcher) capture(i int) lua.LValue {
+// captureText returns what a capture holds, or else its position. The whole match stands in when the pattern has none.
+func (m *matcher) captureText(i int) (text string, position int) {
 	if i >= m.captured {
 		if i > 0 {
-			raise(m.L, "invalid capture index")
+			m.L.Raise("invalid capture index")
 		}
-		return lua.LString(m.matched())
+		return m.matched(), 0
 	}
 	c := m.captures[i]
 	switch c.end {
 	case stillOpen:
-		raise(m.L, "unfinished capture")
+		m.L.Raise("unfinished capture")
 	case positionOnly:
-		return lua.LNumber(c.start + 1)
+		return "", c.start + 1
 	}
-	return lua.LString(m.subject[c.start:c.end])
+	return m.subject[c.start:c.end], 0
+}
+
+func (m *matcher) capture(i int) lua.Value {
+	text, position := m.captureText(i)
+	if position > 0 {
+		return lua.Int(position)
+	}
+	return m.L.NewString(text)
+}
+
+func (m *matcher) addCapture(out lua.Buffer, i int) {
+	text, position := m.captureText(i)
+	if position > 0 {
+		out.AddNumber(float64(position))
+	}
+	out.Add(text)
 }
 
 func (m *matcher) pushResults() int { return m.pushCaptures(max(m.captured, 1)) }

@@ -1,22 +1,20 @@
 package lualib
 
 import (
-	lua "github.com/yuin/gopher-lua"
-
-	"github.com/cellserver/cellserver/internal/script/tables"
+	"github.com/cellserver/cellserver/internal/script/lua"
 )
 
 // sorter is a median-of-three quicksort. It is not the standard library's sort because scripts
 // see where equal elements end up, and Lua's error for an inconsistent order function.
 type sorter struct {
-	meter
-	table *lua.LTable
-	order *lua.LFunction // nil for the < operator
+	L     *lua.State
+	table *lua.Table
+	order lua.Value // nil for the < operator
 }
 
-func tableSort(L *lua.LState) int {
-	s := sorter{meter: meter{L: L}, table: TableArg(L), order: Optional(L, 2, FunctionArg, nil)}
-	s.sort(1, tables.Length(s.table))
+func tableSort(L *lua.State) int {
+	s := sorter{L: L, table: L.TableArg(1), order: lua.Optional(L, 2, (*lua.State).FunctionArg, lua.Nil)}
+	s.sort(1, s.table.Len())
 	return 0
 }
 
@@ -46,14 +44,14 @@ func (s *sorter) sort(first, last int) {
 
 // partition moves the middle element to its final place, and returns that.
 func (s *sorter) partition(first, middle, last int) int {
-	pivot, parked := tables.Item(s.table, middle), last-1
+	pivot, parked := s.table.Item(middle), last-1
 	s.swap(middle, parked)
 	low, high := first, parked
 	for {
-		for low++; s.less(tables.Item(s.table, low), pivot); low++ {
+		for low++; s.less(s.table.Item(low), pivot); low++ {
 			s.checkOrder(low <= last)
 		}
-		for high--; s.less(pivot, tables.Item(s.table, high)); high-- {
+		for high--; s.less(pivot, s.table.Item(high)); high-- {
 			s.checkOrder(high >= first)
 		}
 		if high < low {
@@ -66,13 +64,13 @@ func (s *sorter) partition(first, middle, last int) int {
 
 func (s *sorter) checkOrder(inRange bool) {
 	if !inRange {
-		raise(s.L, "invalid order function for sorting")
+		s.L.Raise("invalid order function for sorting")
 	}
 }
 
 // orderPair swaps two elements if they are out of order, and reports whether they were.
 func (s *sorter) orderPair(i, j int) bool {
-	reversed := s.less(tables.Item(s.table, j), tables.Item(s.table, i))
+	reversed := s.less(s.table.Item(j), s.table.Item(i))
 	if reversed {
 		s.swap(i, j)
 	}
@@ -80,30 +78,15 @@ func (s *sorter) orderPair(i, j int) bool {
 }
 
 func (s *sorter) swap(i, j int) {
-	a, b := tables.Item(s.table, i), tables.Item(s.table, j)
-	tables.SetItem(s.table, i, b)
-	tables.SetItem(s.table, j, a)
+	a, b := s.table.Item(i), s.table.Item(j)
+	s.L.SetItem(s.table, i, b)
+	s.L.SetItem(s.table, j, a)
 }
 
-func (s *sorter) less(a, b lua.LValue) bool {
-	if s.order != nil {
-		s.check()
-		return lua.LVAsBool(call(s.L, s.order, a, b))
+func (s *sorter) less(a, b lua.Value) bool {
+	if !s.order.IsNil() {
+		return s.L.Apply(s.order, a, b).IsTrue()
 	}
-	s.spend(1)
-	if a.Type() != b.Type() {
-		raiseBare(s.L, "attempt to compare "+a.Type().String()+" with "+b.Type().String())
-	}
-	switch a := a.(type) {
-	case lua.LNumber:
-		return a < b.(lua.LNumber)
-	case lua.LString:
-		s.spend(len(a))
-		return a < b.(lua.LString)
-	}
-	method := s.L.GetMetaField(a, "__lt")
-	if method == lua.LNil || method != s.L.GetMetaField(b, "__lt") {
-		raiseBare(s.L, "attempt to compare two "+a.Type().String()+" values")
-	}
-	return lua.LVAsBool(call(s.L, method, a, b))
+	s.L.Poll()
+	return s.L.Less(a, b)
 }

@@ -2,13 +2,12 @@ package lualib
 
 import (
 	"slices"
-	"strings"
 
-	lua "github.com/yuin/gopher-lua"
+	"github.com/cellserver/cellserver/internal/script/lua"
 )
 
-func stringFunctions() functions {
-	return functions{
+func stringFunctions() Functions {
+	return Functions{
 		"byte":    stringByte,
 		"char":    stringChar,
 		"dump":    stringDump,
@@ -16,13 +15,13 @@ func stringFunctions() functions {
 		"format":  stringFormat,
 		"gmatch":  stringGmatch,
 		"gsub":    stringGsub,
-		"len":     func(L *lua.LState) int { return returnNumber(L, len(StringArg(L, 1))) },
-		"lower":   func(L *lua.LState) int { return returnString(L, flipCase(StringArg(L, 1), isUpper)) },
+		"len":     func(L *lua.State) int { return returnNumber(L, len(L.StringArg(1))) },
+		"lower":   func(L *lua.State) int { return flipCase(L, 'A', 'Z') },
 		"match":   stringMatch,
 		"rep":     stringRep,
 		"reverse": stringReverse,
 		"sub":     stringSub,
-		"upper":   func(L *lua.LState) int { return returnString(L, flipCase(StringArg(L, 1), isLower)) },
+		"upper":   func(L *lua.State) int { return flipCase(L, 'a', 'z') },
 	}
 }
 
@@ -43,60 +42,71 @@ func between(s string, first, last int64) string {
 	return s[first-1 : last]
 }
 
-func stringSub(L *lua.LState) int {
-	return returnString(L, between(StringArg(L, 1), longArg(L, 2), Optional(L, 3, longArg, -1)))
+func stringSub(L *lua.State) int {
+	return returnString(L, between(L.StringArg(1), L.LongArg(2), lua.Optional(L, 3, (*lua.State).LongArg, -1)))
 }
 
-func stringByte(L *lua.LState) int {
-	s := StringArg(L, 1)
-	first := Optional(L, 2, longArg, 1)
-	s = between(s, first, Optional(L, 3, longArg, first))
-	if L.GetTop()+len(s) > maxStackSlots {
-		raise(L, "stack overflow (string slice too long)")
+func stringByte(L *lua.State) int {
+	s := L.StringArg(1)
+	first := lua.Optional(L, 2, (*lua.State).LongArg, 1)
+	s = between(s, first, lua.Optional(L, 3, (*lua.State).LongArg, first))
+	if L.Top()+len(s) > maxStackSlots {
+		L.Raise("stack overflow (string slice too long)")
 	}
 	for i := range len(s) {
-		L.Push(lua.LNumber(s[i]))
+		L.Push(lua.Int(int(s[i])))
 	}
 	return len(s)
 }
 
-func stringChar(L *lua.LState) int {
-	chars := make([]byte, L.GetTop())
-	for i := range chars {
-		code := IntArg(L, i+1)
+func stringChar(L *lua.State) int {
+	out := L.NewBuffer()
+	for i := range L.Top() {
+		code := L.IntArg(i + 1)
 		if code < 0 || code > 255 {
-			ArgumentError(L, i+1, "invalid value")
+			L.ArgumentError(i+1, "invalid value")
 		}
-		chars[i] = byte(code)
+		out.AddByte(byte(code))
 	}
-	return returnString(L, string(chars))
+	return L.Return(out.Finish())
 }
 
 // stringDump always fails: there is no Lua 5.1 bytecode to dump, and scripts could not load it.
-func stringDump(L *lua.LState) int {
-	FunctionArg(L, 1)
-	raise(L, "unable to dump given function")
+func stringDump(L *lua.State) int {
+	L.FunctionArg(1)
+	L.Raise("unable to dump given function")
 	return 0
 }
 
-func stringRep(L *lua.LState) int {
-	s, count := StringArg(L, 1), max(IntArg(L, 2), 0)
-	checkSize(L, int64(len(s))*int64(count))
-	return returnString(L, strings.Repeat(s, count))
+func stringRep(L *lua.State) int {
+	s, count := L.StringArg(1), max(L.IntArg(2), 0)
+	result, chars := L.NewBlank(int64(len(s)) * int64(count))
+	for filled := copy(chars, s); filled < len(chars); {
+		filled += copy(chars[filled:], chars[:filled])
+	}
+	return L.Return(result)
 }
 
-func stringReverse(L *lua.LState) int {
-	chars := []byte(StringArg(L, 1))
-	slices.Reverse(chars)
-	return returnString(L, string(chars))
+// returnCopy returns a copy of the first argument, for the caller to change first.
+func returnCopy(L *lua.State) []byte {
+	s := L.StringArg(1)
+	result, chars := L.NewBlank(int64(len(s)))
+	copy(chars, s)
+	L.Push(result)
+	return chars
 }
 
-func flipCase(s string, applies func(byte) bool) string {
-	chars := []byte(s)
+func stringReverse(L *lua.State) int {
+	slices.Reverse(returnCopy(L))
+	return 1
+}
+
+func flipCase(L *lua.State, first, last byte) int {
+	chars := returnCopy(L)
 	for i, c := range chars {
-		if applies(c) {
+		if first <= c && c <= last {
 			chars[i] ^= 0x20
 		}
 	}
-	return string(chars)
+	return 1
 }

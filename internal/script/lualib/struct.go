@@ -5,7 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	lua "github.com/yuin/gopher-lua"
+	"github.com/cellserver/cellserver/internal/script/libc"
+	"github.com/cellserver/cellserver/internal/script/lua"
 )
 
 const (
@@ -15,7 +16,7 @@ const (
 
 // layout reads a format of the struct library, with the sizes of a 64-bit little-endian machine.
 type layout struct {
-	meter
+	L         *lua.State
 	format    string
 	bigEndian bool
 	alignment int
@@ -25,14 +26,14 @@ type layout struct {
 	size int
 }
 
-func newLayout(L *lua.LState) layout {
-	return layout{meter: meter{L: L}, format: cString(StringArg(L, 1)), alignment: 1}
+func newLayout(L *lua.State) layout {
+	return layout{L: L, format: libc.UntilZero(L.StringArg(1)), alignment: 1}
 }
 
 // next moves to the next field, applying the options on the way.
 func (l *layout) next() bool {
 	for l.format != "" {
-		l.spend(1)
+		l.L.Poll()
 		l.kind, l.format = l.format[0], l.format[1:]
 		switch l.kind {
 		case ' ':
@@ -41,7 +42,7 @@ func (l *layout) next() bool {
 		case '!':
 			l.alignment = l.count(nativeAlignment)
 			if l.alignment == 0 || l.alignment&(l.alignment-1) != 0 {
-				raise(l.L, "alignment %d is not a power of 2", l.alignment)
+				l.L.Raise("alignment %d is not a power of 2", l.alignment)
 			}
 		default:
 			l.size = l.fieldSize()
@@ -66,25 +67,25 @@ func (l *layout) fieldSize() int {
 	case 'i', 'I':
 		size := l.count(4)
 		if size > maxIntegerSize {
-			raise(l.L, "integral size %d is larger than limit of %d", size, maxIntegerSize)
+			l.L.Raise("integral size %d is larger than limit of %d", size, maxIntegerSize)
 		}
 		return size
 	case 's':
 	default:
-		ArgumentError(l.L, 1, "invalid format option '"+string([]byte{l.kind})+"'")
+		l.L.ArgumentError(1, "invalid format option '"+string([]byte{l.kind})+"'")
 	}
 	return 0
 }
 
 // count reads the number that may follow an option.
 func (l *layout) count(otherwise int) int {
-	digits := span(l.format, isDigit)
+	digits := libc.Span(l.format, libc.IsDigit)
 	if digits == 0 {
 		return otherwise
 	}
 	n, err := strconv.ParseInt(l.format[:digits], 10, 32)
 	if err != nil {
-		raise(l.L, "integral size overflow")
+		l.L.Raise("integral size overflow")
 	}
 	l.format = l.format[digits:]
 	return int(n)
@@ -99,93 +100,93 @@ func (l *layout) padding(offset int) int {
 	return (mask + 1 - offset&mask) & mask
 }
 
-func structSize(L *lua.LState) int {
+func structSize(L *lua.State) int {
 	l, size := newLayout(L), 0
 	for l.next() {
 		if l.kind == 's' {
-			ArgumentError(L, 1, "option 's' has no fixed size")
+			L.ArgumentError(1, "option 's' has no fixed size")
 		} else if l.kind == 'c' && l.size == 0 {
-			ArgumentError(L, 1, "option 'c0' has no fixed size")
+			L.ArgumentError(1, "option 'c0' has no fixed size")
 		}
 		size += l.padding(size) + l.size
 	}
 	return returnNumber(L, size)
 }
 
-func structPack(L *lua.LState) int {
-	l, out := newLayout(L), newOutput(L)
-	L.Push(lua.LNil) // Redis reports a missing value as nil.
+func structPack(L *lua.State) int {
+	l, out := newLayout(L), L.NewBuffer()
+	L.Push(lua.Nil) // Redis reports a missing value as nil.
 	for arg := 2; l.next(); {
-		out.repeat(0, l.padding(len(out.bytes)))
+		repeat(out, 0, l.padding(out.Len()))
 		if l.kind == 'x' {
-			out.addByte(0)
+			out.AddByte(0)
 			continue
 		}
-		l.pack(&out, arg)
+		l.pack(out, arg)
 		arg++
 	}
-	return returnString(L, out.finish())
+	return L.Return(out.Finish())
 }
 
-func (l *layout) pack(out *output, arg int) {
+func (l *layout) pack(out lua.Buffer, arg int) {
 	switch l.kind {
 	case 's':
-		out.add(StringArg(l.L, arg))
-		out.addByte(0)
+		out.Add(l.L.StringArg(arg))
+		out.AddByte(0)
 	case 'c':
-		s := StringArg(l.L, arg)
+		s := l.L.StringArg(arg)
 		if len(s) < l.size {
-			ArgumentError(l.L, arg+1, "string too short") // Redis names the argument after it.
+			l.L.ArgumentError(arg+1, "string too short") // Redis names the argument after it.
 		} else if l.size > 0 {
 			s = s[:l.size]
 		}
-		out.add(s)
+		out.Add(s)
 	case 'f':
-		out.addInteger(uint64(math.Float32bits(float32(numberArg(l.L, arg)))), l.size, l.bigEndian)
+		addInteger(out, uint64(math.Float32bits(float32(l.L.NumberArg(arg)))), l.size, l.bigEndian)
 	case 'd':
-		out.addInteger(math.Float64bits(numberArg(l.L, arg)), l.size, l.bigEndian)
+		addInteger(out, math.Float64bits(l.L.NumberArg(arg)), l.size, l.bigEndian)
 	default:
-		out.addInteger(toUint64(numberArg(l.L, arg)), l.size, l.bigEndian)
+		addInteger(out, libc.ToUint64(l.L.NumberArg(arg)), l.size, l.bigEndian)
 	}
 }
 
-func structUnpack(L *lua.LState) int {
-	l, data, start := newLayout(L), StringArg(L, 2), Optional(L, 3, longArg, 1)
+func structUnpack(L *lua.State) int {
+	l, data, start := newLayout(L), L.StringArg(2), lua.Optional(L, 3, (*lua.State).LongArg, 1)
 	if start == 0 {
-		ArgumentError(L, 3, "offset must be 1 or greater")
+		L.ArgumentError(3, "offset must be 1 or greater")
 	}
 	if start < 0 || start > int64(len(data))+1 {
 		if l.format != "" {
-			ArgumentError(L, 2, "data string too short")
+			L.ArgumentError(2, "data string too short")
 		}
 		return returnNumber(L, float64(start))
 	}
-	at, args := int(start-1), L.GetTop()
+	at, args := int(start-1), L.Top()
 	for l.next() {
 		at += l.padding(at)
 		if l.kind == 'c' && l.size == 0 {
 			l.size = popSize(L, args)
 		}
 		if l.size > len(data)-at {
-			ArgumentError(L, 2, "data string too short")
+			L.ArgumentError(2, "data string too short")
 		}
-		if L.GetTop()+2 > maxStackSlots {
-			raise(L, "stack overflow (too many results)")
+		if L.Top()+2 > maxStackSlots {
+			L.Raise("stack overflow (too many results)")
 		}
 		at += l.unpack(data[at:])
 	}
 	returnNumber(L, at+1)
-	return L.GetTop() - args
+	return L.Top() - args
 }
 
 // popSize takes the latest result as the length of a c0 field.
-func popSize(L *lua.LState, args int) int {
-	size, ok := ToNumber(L.Get(-1))
-	if !ok || L.GetTop() == args {
-		raise(L, "format 'c0' needs a previous size")
+func popSize(L *lua.State, args int) int {
+	size, ok := L.Arg(L.Top()).ToNumber()
+	if !ok || L.Top() == args {
+		L.Raise("format 'c0' needs a previous size")
 	}
-	L.Pop(1)
-	return int(min(toUint64(size), math.MaxInt32))
+	L.Pop()
+	return int(min(libc.ToUint64(size), math.MaxInt32))
 }
 
 // unpack pushes the field at the start of data, and returns its length.
@@ -197,7 +198,7 @@ func (l *layout) unpack(data string) int {
 	case 's':
 		s, _, terminated := strings.Cut(data, "\x00")
 		if !terminated {
-			raise(l.L, "unfinished string in data")
+			l.L.Raise("unfinished string in data")
 		}
 		returnString(l.L, s)
 		return len(s) + 1

@@ -3,17 +3,15 @@ package lualib
 import (
 	"iter"
 
-	lua "github.com/yuin/gopher-lua"
-
-	"github.com/cellserver/cellserver/internal/script/tables"
+	"github.com/cellserver/cellserver/internal/script/lua"
 )
 
-func tableFunctions() functions {
-	return functions{
+func tableFunctions() Functions {
+	return Functions{
 		"concat":   tableConcat,
 		"foreach":  tableForeach,
 		"foreachi": tableForeachi,
-		"getn":     func(L *lua.LState) int { return returnNumber(L, tables.Length(TableArg(L))) },
+		"getn":     func(L *lua.State) int { return returnNumber(L, L.TableArg(1).Len()) },
 		"insert":   tableInsert,
 		"maxn":     tableMaxn,
 		"remove":   tableRemove,
@@ -22,94 +20,92 @@ func tableFunctions() functions {
 	}
 }
 
-// entries visits a table in the order of Lua's next.
-func entries(t *lua.LTable) iter.Seq2[lua.LValue, lua.LValue] {
-	return func(yield func(key, value lua.LValue) bool) {
-		key, value := tables.Next(t, lua.LNil)
-		for key != lua.LNil && yield(key, value) {
-			key, value = tables.Next(t, key)
-		}
-	}
-}
-
-func tableConcat(L *lua.LState) int {
-	separator := Optional(L, 2, StringArg, "")
-	t, out := TableArg(L), newOutput(L)
-	first, last := Optional(L, 3, IntArg, 1), Optional(L, 4, IntArg, tables.Length(t))
+func tableConcat(L *lua.State) int {
+	separator := lua.Optional(L, 2, (*lua.State).StringArg, "")
+	t, out := L.TableArg(1), L.NewBuffer()
+	first, last := lua.Optional(L, 3, (*lua.State).IntArg, 1), lua.Optional(L, 4, (*lua.State).IntArg, t.Len())
 	for i := first; i <= last; i++ {
-		text, ok := ToText(tables.Item(t, i))
-		if !ok {
-			raise(L, "invalid value (%s) at index %d in table for 'concat'", tables.Item(t, i).Type(), i)
+		switch item := t.Item(i); {
+		case item.IsString():
+			out.Add(item.Text())
+		case item.IsNumber():
+			out.AddNumber(item.Float())
+		default:
+			L.Raise("invalid value (%s) at index %d in table for 'concat'", item.Type(), i)
 		}
-		out.add(text)
 		if i < last {
-			out.add(separator)
+			out.Add(separator)
 		}
 	}
-	return returnString(L, out.finish())
+	return L.Return(out.Finish())
 }
 
-func tableInsert(L *lua.LState) int {
-	t := TableArg(L)
-	end := tables.Length(t) + 1
+func tableInsert(L *lua.State) int {
+	t := L.TableArg(1)
+	end := t.Len() + 1
 	position := end
-	if L.GetTop() == 3 {
-		position = IntArg(L, 2)
-	} else if L.GetTop() != 2 {
-		raise(L, "wrong number of arguments to 'insert'")
+	if L.Top() == 3 {
+		position = L.IntArg(2)
+	} else if L.Top() != 2 {
+		L.Raise("wrong number of arguments to 'insert'")
 	}
-	m := meter{L: L}
-	for i := end; i > position; i-- {
-		m.spend(1)
-		tables.SetItem(t, i, tables.Item(t, i-1))
+	if items := L.Items(t, end); items != nil && 1 <= position && position <= end {
+		copy(items[position:], items[position-1:])
+	} else {
+		for i := end; i > position; i-- {
+			L.Poll()
+			L.SetItem(t, i, t.Item(i-1))
+		}
 	}
-	tables.SetItem(t, position, L.Get(-1))
+	L.SetItem(t, position, L.Arg(L.Top()))
 	return 0
 }
 
-func tableRemove(L *lua.LState) int {
-	t := TableArg(L)
-	length := tables.Length(t)
-	position := Optional(L, 2, IntArg, length)
+func tableRemove(L *lua.State) int {
+	t := L.TableArg(1)
+	length := t.Len()
+	position := lua.Optional(L, 2, (*lua.State).IntArg, length)
 	if position < 1 || position > length {
 		return 0
 	}
-	L.Push(tables.Item(t, position))
-	m := meter{L: L}
-	m.spend(length - position)
-	for i := position; i < length; i++ {
-		t.RawSetInt(i, t.RawGetInt(i+1))
+	L.Push(t.Item(position))
+	if items := L.Items(t, length); items != nil {
+		copy(items[position-1:], items[position:])
+	} else {
+		for i := position; i < length; i++ {
+			L.Poll()
+			L.SetItem(t, i, t.Item(i+1))
+		}
 	}
-	t.RawSetInt(length, lua.LNil)
+	L.SetItem(t, length, lua.Nil)
 	return 1
 }
 
-func tableMaxn(L *lua.LState) int {
-	highest, m := lua.LNumber(0), meter{L: L}
-	for key := range entries(TableArg(L)) {
-		m.spend(1)
-		if n, ok := key.(lua.LNumber); ok {
-			highest = max(highest, n)
+func tableMaxn(L *lua.State) int {
+	var highest float64
+	for key := range L.TableArg(1).All() {
+		if key.IsNumber() {
+			highest = max(highest, key.Float())
 		}
 	}
-	return returnNumber(L, float64(highest))
+	return returnNumber(L, highest)
 }
 
-func tableSetn(L *lua.LState) int {
-	TableArg(L)
-	raise(L, "'setn' is obsolete")
+func tableSetn(L *lua.State) int {
+	L.TableArg(1)
+	L.Raise("'setn' is obsolete")
 	return 0
 }
 
-func tableForeach(L *lua.LState) int {
-	return visit(L, entries(TableArg(L)))
+func tableForeach(L *lua.State) int {
+	return visit(L, L.TableArg(1).All())
 }
 
-func tableForeachi(L *lua.LState) int {
-	t := TableArg(L)
-	return visit(L, func(yield func(key, value lua.LValue) bool) {
-		for i := range tables.Length(t) {
-			if !yield(lua.LNumber(i+1), tables.Item(t, i+1)) {
+func tableForeachi(L *lua.State) int {
+	t := L.TableArg(1)
+	return visit(L, func(yield func(key, value lua.Value) bool) {
+		for i := range t.Len() {
+			if !yield(lua.Int(i+1), t.Item(i+1)) {
 				return
 			}
 		}
@@ -117,13 +113,11 @@ func tableForeachi(L *lua.LState) int {
 }
 
 // visit calls the second argument with each pair, and returns its first result that is not nil.
-func visit(L *lua.LState, pairs iter.Seq2[lua.LValue, lua.LValue]) int {
-	function, m := FunctionArg(L, 2), meter{L: L}
+func visit(L *lua.State, pairs iter.Seq2[lua.Value, lua.Value]) int {
+	function := L.FunctionArg(2)
 	for key, value := range pairs {
-		m.check()
-		if result := call(L, function, key, value); result != lua.LNil {
-			L.Push(result)
-			return 1
+		if result := L.Apply(function, key, value); !result.IsNil() {
+			return L.Return(result)
 		}
 	}
 	return 0

@@ -1,4 +1,4 @@
-package lualib
+package libc
 
 import (
 	"errors"
@@ -9,15 +9,18 @@ import (
 	"github.com/cellserver/cellserver/internal/util/number"
 )
 
-// NumberText is the text that Lua 5.1 makes of a number: C's "%.14g".
-func NumberText(f float64) string {
+// LongestNumber is more than the length of any text that AppendNumber makes.
+const LongestNumber = 32
+
+// AppendNumber appends the text that Lua 5.1 makes of a number: C's "%.14g".
+func AppendNumber(dst []byte, f float64) []byte {
 	if isShortInteger(f) {
-		return strconv.FormatInt(int64(f), 10)
+		return number.AppendInt(dst, int64(f))
 	}
-	if text, ok := nonFiniteText(f); ok {
-		return text
+	if text, ok := NonFiniteText(f); ok {
+		return append(dst, text...)
 	}
-	return strconv.FormatFloat(f, 'g', 14, 64)
+	return strconv.AppendFloat(dst, f, 'g', 14, 64)
 }
 
 // isShortInteger reports whether "%.14g" prints f as "%d" would. It does not for negative zero.
@@ -25,7 +28,8 @@ func isShortInteger(f float64) bool {
 	return f > -1e14 && f < 1e14 && f == float64(int64(f)) && (f != 0 || !math.Signbit(f))
 }
 
-func nonFiniteText(f float64) (string, bool) {
+// NonFiniteText is how printf spells an infinity or a NaN, if f is one.
+func NonFiniteText(f float64) (string, bool) {
 	var text string
 	switch {
 	case math.IsNaN(f):
@@ -43,21 +47,45 @@ func nonFiniteText(f float64) (string, bool) {
 
 // ParseNumber converts a string as Lua 5.1 does: what C's strtod reads, with white space around it.
 func ParseNumber(s string) (float64, bool) {
-	// Most are plain integers, which convert exactly as strtod would round them.
-	if n, ok := number.ParseInt([]byte(s[:min(len(s), 21)])); ok {
-		return float64(n), true
+	if f, ok := parseShortDecimal(s); ok {
+		return f, true
 	}
-	s = cString(s)
-	s = s[span(s, isSpace):]
-	f, n := numberPrefix(s)
-	if n == 0 || n+span(s[n:], isSpace) != len(s) {
+	s = UntilZero(s)
+	s = s[Span(s, IsSpace):]
+	f, n := NumberPrefix(s)
+	if n == 0 || n+Span(s[n:], IsSpace) != len(s) {
 		return 0, false
 	}
 	return f, true
 }
 
-// numberPrefix is strtod: it returns the longest number that s starts with, and its length or 0.
-func numberPrefix(s string) (float64, int) {
+// parseShortDecimal reads most numbers: digits with perhaps a point. Up to 15 of them and their
+// power of ten are both exact, so one division rounds as strtod does.
+func parseShortDecimal(s string) (float64, bool) {
+	const exactDigits = 15
+	if len(s) == 0 || len(s) > exactDigits || s[0] == '.' {
+		return 0, false
+	}
+	var digits int64
+	point := -1
+	for i := range len(s) {
+		switch c := s[i]; {
+		case IsDigit(c):
+			digits = digits*10 + int64(c-'0')
+		case c == '.' && point < 0:
+			point = i
+		default:
+			return 0, false
+		}
+	}
+	if point < 0 {
+		return float64(digits), true
+	}
+	return float64(digits) / math.Pow10(len(s)-1-point), true
+}
+
+// NumberPrefix is strtod: it returns the longest number that s starts with, and its length or 0.
+func NumberPrefix(s string) (float64, int) {
 	sign, at := 1.0, 0
 	if s != "" && (s[0] == '-' || s[0] == '+') {
 		at = 1
@@ -73,8 +101,8 @@ func numberPrefix(s string) (float64, int) {
 }
 
 func unsignedPrefix(s string) (float64, int) {
-	if hasPrefixFold(s, "0x") {
-		if n, hasExponent := literalLength(s[2:], isHexDigit, 'p'); n > 0 {
+	if HasPrefixFold(s, "0x") {
+		if n, hasExponent := literalLength(s[2:], IsHexDigit, 'p'); n > 0 {
 			literal := s[:2+n]
 			if !hasExponent {
 				literal += "p0"
@@ -82,21 +110,21 @@ func unsignedPrefix(s string) (float64, int) {
 			return literalValue(literal, 2+n)
 		}
 	}
-	if n, _ := literalLength(s, isDigit, 'e'); n > 0 {
+	if n, _ := literalLength(s, IsDigit, 'e'); n > 0 {
 		return literalValue(s[:n], n)
 	}
 	switch {
-	case hasPrefixFold(s, "infinity"):
+	case HasPrefixFold(s, "infinity"):
 		return math.Inf(1), 8
-	case hasPrefixFold(s, "inf"):
+	case HasPrefixFold(s, "inf"):
 		return math.Inf(1), 3
-	case hasPrefixFold(s, "nan("):
-		end := 4 + span(s[4:], func(c byte) bool { return isAlphanumeric(c) || c == '_' })
+	case HasPrefixFold(s, "nan("):
+		end := 4 + Span(s[4:], func(c byte) bool { return IsAlphanumeric(c) || c == '_' })
 		if strings.HasPrefix(s[end:], ")") {
 			return math.NaN(), end + 1
 		}
 		return math.NaN(), 3
-	case hasPrefixFold(s, "nan"):
+	case HasPrefixFold(s, "nan"):
 		return math.NaN(), 3
 	}
 	return 0, 0
@@ -112,10 +140,10 @@ func literalValue(literal string, length int) (float64, int) {
 
 // literalLength measures digits with an optional point and exponent at the start of s.
 func literalLength(s string, digit func(byte) bool, exponentMark byte) (n int, hasExponent bool) {
-	n = span(s, digit)
+	n = Span(s, digit)
 	digits := n
 	if n < len(s) && s[n] == '.' {
-		digits += span(s[n+1:], digit)
+		digits += Span(s[n+1:], digit)
 		n = digits + 1
 	}
 	if digits == 0 {
@@ -128,7 +156,7 @@ func literalLength(s string, digit func(byte) bool, exponentMark byte) (n int, h
 	if at < len(s) && (s[at] == '-' || s[at] == '+') {
 		at++
 	}
-	if exponent := span(s[at:], isDigit); exponent > 0 {
+	if exponent := Span(s[at:], IsDigit); exponent > 0 {
 		return at + exponent, true
 	}
 	return n, false
@@ -142,16 +170,16 @@ func Truncate(f float64) int64 {
 	return math.MinInt64
 }
 
-// toUint64 is the same for an unsigned cast.
-func toUint64(f float64) uint64 {
+// ToUint64 is the same for an unsigned cast.
+func ToUint64(f float64) uint64 {
 	if f >= 1<<63 {
 		return uint64(Truncate(f-(1<<63))) ^ 1<<63
 	}
 	return uint64(Truncate(f))
 }
 
-// toInt32 is the same for a cast to int.
-func toInt32(f float64) int32 {
+// ToInt32 is the same for a cast to int.
+func ToInt32(f float64) int32 {
 	if f > math.MinInt32 && f < math.MaxInt32+1 {
 		return int32(f)
 	}
