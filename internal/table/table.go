@@ -158,6 +158,9 @@ func (t *Table) put(hash uint64, key []byte, old Record, e *Entry, adopt bool) R
 	if len(e.Text) > 0 && old.Found() && t.overwriteText(old, e) {
 		return old
 	}
+	if e.Object != nil && old.Found() && t.retimeObject(old, e) {
+		return old
+	}
 	room := t.group.room[:]
 	if !adopt && len(key)+len(e.Text) >= maxInlineKey {
 		room = t.group.roomForWide()
@@ -226,6 +229,16 @@ func (t *Table) forget(rec Record) {
 	if rec.has(boxed) {
 		t.removeBox(rec.boxIndex())
 	}
+}
+
+// retimeObject is the short cut for an object that only gets another expiry.
+func (t *Table) retimeObject(old Record, e *Entry) bool {
+	if _, object := t.Contents(old); object != e.Object || !old.has(timed) || e.Expiry == 0 {
+		return false
+	}
+	t.retime(old, e.Expiry)
+	t.Remeasure(old)
+	return true
 }
 
 // maxReusedText is far below the length of the texts that a snapshot shares.

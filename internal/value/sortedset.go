@@ -165,20 +165,23 @@ func precedes(member []byte, score float64, other []byte, otherScore float64) bo
 	return score < otherScore || score == otherScore && bytes.Compare(member, other) < 0
 }
 
+// packedAt counts on an item being so short that its length takes one byte.
 func (z *SortedSet) packedAt(offset int) (member []byte, score float64, next int) {
-	item, next := z.small.at(offset)
+	next = offset + 1 + int(z.small.data[offset])
+	item := z.small.data[offset+1 : next : next]
 	return item[scoreBytes:], math.Float64frombits(binary.LittleEndian.Uint64(item)), next
 }
 
 func (z *SortedSet) findPacked(member []byte) (offset int, score float64, found bool) {
-	_, offset = z.searchPacked(func(m []byte, s float64) bool {
-		score, found = s, bytes.Equal(m, member)
-		return found
-	})
-	if !found {
-		return 0, 0, false
+	for offset < z.small.end() {
+		m, s, next := z.packedAt(offset)
+		// Ids and times, the usual members, differ at their ends.
+		if n := len(m); n == len(member) && (n == 0 || m[n-1] == member[n-1]) && bytes.Equal(m, member) {
+			return offset, s, true
+		}
+		offset = next
 	}
-	return offset, score, true
+	return 0, 0, false
 }
 
 func (z *SortedSet) searchPacked(reached func([]byte, float64) bool) (rank, offset int) {
@@ -196,7 +199,14 @@ func (z *SortedSet) insertPacked(member []byte, score float64) {
 	if score == 0 {
 		score = 0 // as in Redis, the compact form has no negative zero
 	}
-	_, offset := z.searchPacked(func(m []byte, s float64) bool { return precedes(member, score, m, s) })
+	offset := 0
+	for offset < z.small.end() {
+		m, s, next := z.packedAt(offset)
+		if score <= s && precedes(member, score, m, s) {
+			break
+		}
+		offset = next
+	}
 	item := binary.LittleEndian.AppendUint64(make([]byte, 0, scoreBytes+maxScoredMemberBytes), math.Float64bits(score))
 	z.small.insert(offset, append(item, member...))
 }
