@@ -47,7 +47,7 @@ func NonFiniteText(f float64) (string, bool) {
 
 // ParseNumber converts a string as Lua 5.1 does: what C's strtod reads, with white space around it.
 func ParseNumber(s string) (float64, bool) {
-	if f, ok := parseShortDecimal(s); ok {
+	if f, ok := parsePlainDecimal(s); ok {
 		return f, true
 	}
 	s = UntilZero(s)
@@ -59,11 +59,11 @@ func ParseNumber(s string) (float64, bool) {
 	return f, true
 }
 
-// parseShortDecimal reads most numbers: digits with perhaps a point. Up to 15 of them and their
+// parsePlainDecimal reads most numbers: digits with perhaps a point. Up to 15 of them and their
 // power of ten are both exact, so one division rounds as strtod does.
-func parseShortDecimal(s string) (float64, bool) {
+func parsePlainDecimal(s string) (float64, bool) {
 	const exactDigits = 15
-	if len(s) == 0 || len(s) > exactDigits || s[0] == '.' {
+	if len(s) == 0 || s[0] == '.' {
 		return 0, false
 	}
 	var digits int64
@@ -78,7 +78,11 @@ func parseShortDecimal(s string) (float64, bool) {
 			return 0, false
 		}
 	}
-	if point < 0 {
+	switch {
+	case len(s) > exactDigits:
+		f, err := strconv.ParseFloat(s, 64)
+		return f, err == nil
+	case point < 0:
 		return float64(digits), true
 	}
 	return float64(digits) / math.Pow10(len(s)-1-point), true

@@ -138,5 +138,16 @@ func (L *State) newFunction(upvalues int) *function {
 		return f
 	}
 	L.Charge(functionSize + upvalues*pointerSize)
-	return &function{upvalues: make([]*upvalue, upvalues)}
+	if upvalues > len(smallFunction{}.room) {
+		return &function{upvalues: make([]*upvalue, upvalues)}
+	}
+	f := new(smallFunction)
+	f.upvalues = f.room[:upvalues]
+	return &f.function
+}
+
+// A smallFunction takes one allocation instead of two.
+type smallFunction struct {
+	function
+	room [2]*upvalue
 }

@@ -98,9 +98,13 @@ func (L *State) startCall(slot, results int) outcome {
 		L.enter(f.proto, slot, results)
 		return returned
 	}
+	return L.callNative(f.native, slot, results)
+}
+
+func (L *State) callNative(native GoFunction, slot, results int) outcome {
 	L.pushFrame(slot, slot+1, results)
 	L.base = slot + 1
-	count := f.native(L)
+	count := native(L)
 	if count < 0 {
 		return outcome(count)
 	}
@@ -152,15 +156,23 @@ func (L *State) finishCall(first, count int) {
 	if wanted == All {
 		wanted = count
 	}
-	stack := L.stack
-	for i := range wanted {
-		if i < count {
-			stack[to+i] = stack[first+i]
+	L.top = to + wanted
+	if wanted == 1 && count > 0 {
+		L.stack[to] = L.stack[first]
+	} else {
+		moveResults(L.stack[to:L.top], L.stack[first:first+count])
+	}
+}
+
+// moveResults pads them with nils. For so few, a loop is faster than copy.
+func moveResults(to, results []Value) {
+	for i := range to {
+		if i < len(results) {
+			to[i] = results[i]
 		} else {
-			stack[to+i] = Nil
+			to[i] = Nil
 		}
 	}
-	L.top = to + wanted
 }
 
 // tailCall is startCall in which a Lua function takes over the caller's frame.

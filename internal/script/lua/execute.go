@@ -21,6 +21,9 @@ func (p program) at(pc int32) *instruction {
 	return (*instruction)(unsafe.Add(p.first, int(pc)*int(unsafe.Sizeof(instruction{}))))
 }
 
+// registers are good until the stack grows.
+func (L *State) registers(f *frame) values { return values{unsafe.Pointer(&L.stack[f.base])} }
+
 // jumpIf returns the instruction after a test, given the one that follows it.
 func (in *instruction) jumpIf(result bool, pc int32) int32 {
 	if result == (in.c != 0) {
@@ -39,7 +42,7 @@ frames:
 		f := L.frame()
 		fn := L.functionOf(f)
 		code := program{unsafe.Pointer(unsafe.SliceData(fn.proto.code))}
-		k, r := valuesOf(fn.proto.constants), values{unsafe.Pointer(&L.stack[f.base])}
+		k, r := valuesOf(fn.proto.constants), L.registers(f)
 		for pc := f.pc; ; {
 			in := code.at(pc)
 			pc++
@@ -232,11 +235,25 @@ frames:
 
 			case opCall:
 				f.pc = pc
-				o := L.startCall(L.listAfter(f, in), int(in.d))
+				slot, callee := L.listAfter(f, in), r.at(in.a)
+				if !callee.IsFunction() || L.interrupted.Load() {
+					o := L.startCall(slot, int(in.d))
+					if o != returned {
+						return o
+					}
+					continue frames
+				}
+				if p := callee.function().proto; p != nil {
+					L.enter(p, slot, int(in.d))
+					continue frames
+				}
+				o := L.callNative(callee.function().native, slot, int(in.d))
 				if o != returned {
 					return o
 				}
-				continue frames
+				f = L.frame()
+				r = L.registers(f)
+				continue
 			case opTailCall:
 				f.pc = pc
 				o := L.tailCall(L.listAfter(f, in))
@@ -249,13 +266,16 @@ frames:
 				if count == toTop {
 					count = L.top - first
 				}
-				L.closeUpvalues(int(f.base))
+				if L.open != nil {
+					L.closeUpvalues(int(f.base))
+				}
 				L.finishCall(first, count)
 				continue frames
 			}
 			f.pc = pc
 			L.step(in, fn, int(f.base))
-			continue frames
+			f = L.frame()
+			pc, r = f.pc, L.registers(f)
 		}
 	}
 	return returned

@@ -77,6 +77,9 @@ func viewOf(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b))
 
 // NewString copies a text, also a part of another string, which would otherwise keep all of that alive.
 func (L *State) NewString(s string) Value {
+	if len(s) == 1 {
+		return String(string([]byte{s[0]})) // which Go has ready
+	}
 	room := L.newBytes(len(s))
 	copy(room, s)
 	return String(viewOf(room))
