@@ -9,6 +9,9 @@ import (
 // ParseFloat reads a double in C's decimal or hexadecimal notation, or an
 // infinity. It refuses NaN, spaces, and numbers that overflow or round to zero.
 func ParseFloat(b []byte) (float64, bool) {
+	if n, isInteger := ParseInt(b); isInteger { // as most scores are, and this is faster
+		return float64(n), true
+	}
 	l, ok := scanLiteral(b)
 	if !ok {
 		return 0, false
@@ -24,6 +27,9 @@ func ParseFloat(b []byte) (float64, bool) {
 // whatever C's strtod does but NaN: leading space is skipped, nothing at all
 // is zero, and a number out of range becomes an infinity or zero.
 func ParseScoreBound(b []byte) (float64, bool) {
+	if n, isInteger := ParseInt(b); isInteger {
+		return float64(n), true
+	}
 	b, _, _ = bytes.Cut(b, []byte{0})
 	if len(b) == 0 {
 		return 0, true
@@ -56,7 +62,7 @@ func AppendFloat(dst []byte, f float64) []byte {
 	case math.IsInf(f, 0):
 		return append(dst, "inf"...)
 	case f <= 1<<62 && f == math.Trunc(f):
-		return strconv.AppendInt(dst, int64(f), 10)
+		return AppendInt(dst, int64(f))
 	}
 	significand, scale := grisu2(f)
 	var buf [20]byte
