@@ -20,6 +20,17 @@ for _ = 1, 50 do
 end
 return sum
 
+-- idiom: keys
+local names, counts, sum = {}, {}, 0
+for i = 1, 100 do
+  names[i] = 'limits:{tenant-1234}:user:' .. i .. ':requests'
+  counts[names[i]] = i
+end
+for _ = 1, 1000 do
+  for i = 1, 100 do sum = sum + counts[names[i]] end
+end
+return sum
+
 -- idiom: coroutines
 local sum = 0
 for i = 1, 20000 do

@@ -25,3 +25,12 @@ func Pow(x, y float64) float64 {
 	f, _ := ParseNumber("1e" + strconv.Itoa(int(y)))
 	return f
 }
+
+// Fmod has a short cut for whole numbers, such as times, on which math.Mod is slow.
+func Fmod(x, y float64) float64 {
+	const exact = 1 << 53
+	if math.Abs(x) < exact && math.Abs(y) < exact && y != 0 && x == math.Trunc(x) && y == math.Trunc(y) {
+		return math.Copysign(float64(int64(x)%int64(y)), x)
+	}
+	return WithSignedNaN(math.Mod(x, y))
+}

@@ -86,13 +86,10 @@ func allocate[T any](L *State, n int) []T {
 	return make([]T, n)
 }
 
+// newBytes are aligned for a memo, if they are enough to have one.
 func (L *State) newBytes(n int) []byte {
-	const longest = 1<<31 - 1 // of a request or a reply, which may exceed what a script can build
 	if s := &L.arena.bytes; s.has(n) {
-		return s.take(n)
-	}
-	if n > longest {
-		L.runOutOfMemory()
+		return s.take((n + memoSize - 1) &^ (memoSize - 1))[:n]
 	}
 	return allocate[byte](L, n)
 }

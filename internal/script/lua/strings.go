@@ -10,10 +10,9 @@ import (
 // MaxStringSize is the length of the longest string that a script can build.
 const MaxStringSize = 512 << 20
 
-// A string's hash is 0 until it has been used as a key, since most strings never are.
 const (
 	lengthShift = 32
-	hashMask    = 1<<(lengthShift-typeBits) - 1
+	longestText = 1<<31 - 1 // of a request or a reply, which may exceed what a script can build
 )
 
 // String makes a string without copying or counting it. That suits a text that is short or
@@ -56,21 +55,8 @@ func (v Value) Bytes() []byte {
 	return unsafe.Slice(unsafe.StringData(text), len(text))
 }
 
-func (v Value) text() string { return unsafe.String((*byte)(v.pointer), v.bits>>lengthShift) }
-func (v Value) hash() int    { return int(v.bits >> typeBits & hashMask) }
-
-// hashed uses Redis's function, so that tables list their keys in the same order as there.
-func (v Value) hashed() Value {
-	if v.hash() != 0 {
-		return v
-	}
-	text := v.text()
-	h := uint32(len(text))
-	for i := len(text) - 1; i >= 0; i-- {
-		h ^= h<<5 + h>>2 + uint32(text[i])
-	}
-	v.bits |= uint64(h&hashMask) << typeBits
-	return v
+func (v Value) text() string {
+	return unsafe.String((*byte)(v.pointer), v.bits>>lengthShift&longestText)
 }
 
 func viewOf(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
@@ -80,9 +66,9 @@ func (L *State) NewString(s string) Value {
 	if len(s) == 1 {
 		return String(string([]byte{s[0]})) // which Go has ready
 	}
-	room := L.newBytes(len(s))
+	v, room := L.newText(len(s))
 	copy(room, s)
-	return String(viewOf(room))
+	return v
 }
 
 // NewBlank makes a string for the caller to fill, before a script sees it.
@@ -90,8 +76,21 @@ func (L *State) NewBlank(size int64) (Value, []byte) {
 	if size > MaxStringSize {
 		L.runOutOfMemory()
 	}
-	room := L.newBytes(int(size))
-	return String(viewOf(room)), room
+	return L.newText(int(size))
+}
+
+func (L *State) newText(size int) (Value, []byte) {
+	if size < shortestWithMemo {
+		room := L.newBytes(size)
+		return String(viewOf(room)), room
+	}
+	if size > longestText-memoSize {
+		L.runOutOfMemory()
+	}
+	room := L.newBytes(memoSize + size)[memoSize:]
+	v := String(viewOf(room))
+	v.bits |= hasMemo
+	return v, room
 }
 
 // NewBytes is NewString for bytes.
