@@ -15,6 +15,8 @@ const (
 	// maxSyntaxDepth bounds the compiler's recursion. Each operator in a chain is a level.
 	maxSyntaxDepth = 1000
 	maxRegisters   = toTop - 1
+	// longestQuote is how much of a token an error shows.
+	longestQuote = 128
 )
 
 // A compiler walks the syntax tree once, in the order of the source.
@@ -24,10 +26,9 @@ type compiler struct {
 	// visible has the local variable that each name means here.
 	visible map[string]*variable
 	// line is the last that has been reached, which is the one that Lua gives an instruction.
-	line  int
-	depth int
-	// gotoAlias stands in the tree for the name goto, or is empty.
-	gotoAlias string
+	line   int
+	depth  int
+	source *screening
 }
 
 // A refusal is the panic that ends compiling.
@@ -51,26 +52,30 @@ func Compile(source, name string) (p *Proto, err error) {
 	if len(source) > MaxSourceSize {
 		c.refuse(fmt.Sprintf("script is longer than %d bytes", MaxSourceSize))
 	}
-	return c.function(&ast.FunctionExpr{ParList: &ast.ParList{HasVargs: true}, Stmts: c.parse(source)}), nil
+	c.source = screen(source)
+	return c.function(&ast.FunctionExpr{ParList: &ast.ParList{HasVargs: true}, Stmts: c.parse()}), nil
 }
 
 func (c *compiler) refuse(message string) { panic(refusal{c.line, message}) }
 
-func (c *compiler) parse(source string) []ast.Stmt {
-	statements, err := parse.Parse(strings.NewReader(c.screen(source)), "")
-	if err == nil {
-		return statements
-	}
-	syntax, ok := errors.AsType[*parse.Error](err)
-	if !ok {
+// parse reports the fault that comes first, be it the parser's or the screen's.
+func (c *compiler) parse() []ast.Stmt {
+	statements, err := parse.Parse(strings.NewReader(c.source.text), "")
+	syntax, isSyntax := errors.AsType[*parse.Error](err)
+	switch {
+	case isSyntax && syntax.Pos.Line != parse.EOF:
+		panic(refusal{syntax.Pos.Line, fmt.Sprintf("%s near '%.*s'", syntax.Message, longestQuote, c.spelling(syntax.Token))})
+	case c.source.fault != "":
+		panic(refusal{c.source.lastLine, c.source.fault})
+	case isSyntax:
+		panic(refusal{c.source.lastLine, syntax.Message + " near '<eof>'"})
+	case err != nil:
 		c.refuse(err.Error())
 	}
-	line, token := syntax.Pos.Line, c.spelling(syntax.Token)
-	if line == parse.EOF {
-		line, token = 1+strings.Count(source, "\n"), "<eof>"
-	}
-	panic(refusal{line, fmt.Sprintf("%s near '%.128s'", syntax.Message, token)})
+	return statements
 }
+
+func (c *compiler) spelling(name string) string { return c.source.spelling(name) }
 
 // descend is for each node of the tree, and ascend follows it.
 func (c *compiler) descend(node ast.PositionHolder) {
@@ -84,6 +89,8 @@ func (c *compiler) descend(node ast.PositionHolder) {
 func (c *compiler) ascend() { c.depth-- }
 
 func (c *compiler) reach(line int) { c.line = max(c.line, line) }
+
+func (c *compiler) passLandmark() { c.reach(c.source.pass()) }
 
 // function compiles the chunk itself too, which has no line.
 func (c *compiler) function(e *ast.FunctionExpr, hiddenParameters ...string) *Proto {

@@ -72,11 +72,13 @@ func (c *compiler) call(e *ast.FuncCallExpr, first uint8, op opcode, results int
 	var callee operand
 	if e.Func != nil {
 		callee = c.into(e.Func, first)
+		c.passLandmark()
 	} else {
 		callee = c.method(e.Receiver, c.spelling(e.Method), first)
 	}
 	line := c.line
 	args := c.pushAll(e.Args)
+	c.passLandmark()
 	if args != toTop {
 		args = c.free - first - 1
 	}
@@ -89,6 +91,7 @@ func (c *compiler) method(e ast.Expr, name string, first uint8) operand {
 		receiver = c.move(receiver, first)
 	}
 	c.reserve(1)
+	c.passLandmark()
 	c.emit(instruction{op: opSelf, a: first, b: receiver.register, d: c.constantIndex(String(name))}, receiver)
 	return operand{register: first, kind: method, name: name}
 }
@@ -123,6 +126,7 @@ func (c *compiler) table(e *ast.TableExpr, table uint8) {
 			flush(pending)
 		}
 	}
+	c.passLandmark()
 	if pending > 0 {
 		flush(pending)
 	}

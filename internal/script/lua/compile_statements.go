@@ -44,6 +44,7 @@ func (c *compiler) statement(s ast.Stmt) {
 	case *ast.ReturnStmt:
 		c.returnValues(s.Exprs)
 	case *ast.DoBlockStmt:
+		c.passLandmark()
 		c.block(s.Stmts)
 	case *ast.IfStmt:
 		c.alternatives(s)
@@ -58,7 +59,7 @@ func (c *compiler) statement(s ast.Stmt) {
 	case *ast.BreakStmt:
 		c.breakLoop()
 	default:
-		c.refuse("unexpected symbol near ':'") // a label, which came after Lua 5.1
+		c.refuse("unexpected statement")
 	}
 }
 
@@ -119,6 +120,7 @@ func (c *compiler) whileLoop(s *ast.WhileStmt) {
 	start := c.here()
 	c.beginLoop()
 	c.loop.exits = c.branch(s.Condition, false)
+	c.passLandmark()
 	c.block(s.Stmts)
 	c.emit(instruction{op: opLoop, d: start})
 	c.endLoop()
@@ -150,6 +152,7 @@ func (c *compiler) beginFor(values []ast.Expr) uint8 {
 
 // endFor compiles a body, which is entered through the instruction that follows it.
 func (c *compiler) endFor(entry instruction, names []string, body []ast.Stmt, line int, again instruction) {
+	c.passLandmark()
 	jump := c.emit(entry)
 	again.d = c.here()
 	c.block(body, names...)

@@ -1,11 +1,9 @@
 package lua
 
 import (
-	"bufio"
 	"crypto/rand"
+	"strconv"
 	"strings"
-
-	"github.com/yuin/gopher-lua/parse"
 
 	"github.com/cellserver/cellserver/internal/script/libc"
 )
@@ -16,46 +14,84 @@ const (
 	farTooDeep = 6 * maxSyntaxDepth
 )
 
-// screen reads the tokens for what the parser gets wrong: it lets through any nesting and an
-// escape above \255, and takes goto for a keyword. It returns the source to parse.
-func (c *compiler) screen(source string) string {
-	if len(source) <= farTooDeep && !strings.Contains(source, "goto") && largeEscape(source) == "" {
-		return source
-	}
-	unread := strings.NewReader(source)
-	buffer := bufio.NewReader(unread) // the scanner adopts it, which reveals its offset
-	scanner, lexer := parse.NewScanner(buffer, ""), &parse.Lexer{}
+// A screening is a source made fit for the parser, which lets through any nesting and an escape
+// above \255, takes goto for a keyword, and does not know all of Lua's blanks and numerals.
+type screening struct {
+	// text ends before the fault, if there is one.
+	text  string
+	fault string
+	// lastLine is that of the fault, or else of the end.
+	lastLine int
+	// gotoAlias stands in the text for the name goto, or is empty.
+	gotoAlias string
+	landmarks
+}
+
+func screen(source string) *screening {
+	s := &screening{lastLine: 1}
 	depth := depthGauge{starts: []int{0}}
 	var mended strings.Builder
-	for copied := 0; ; {
-		token, err := scanner.Scan(lexer)
-		if err != nil || token.Type == parse.EOF {
-			return mended.String() + source[copied:]
-		}
-		end := len(source) - unread.Len() - buffer.Buffered()
-		switch token.Type {
-		case parse.TGoto:
-			if c.gotoAlias == "" {
-				c.gotoAlias = "_" + rand.Text()
-			}
-			mended.WriteString(source[copied : end-len("goto")])
-			mended.WriteString(c.gotoAlias)
-			copied = end
-		case parse.TString:
-			if escape := largeEscape(lastQuoted(source[:end])); escape != "" {
-				panic(refusal{token.Pos.Line, "escape sequence too large near '" + escape + "'"})
-			}
-		}
-		depth.follow(token.Type)
+	mended.Grow(len(source))
+	for source != "" {
+		kind, length := measureToken(source)
+		token, breaks := source[:length], countBreaks(source[:length])
+		source = source[length:]
+		s.lastLine += breaks
+		depth.follow(token)
 		if depth.now > farTooDeep {
-			panic(refusal{token.Pos.Line, tooManyLevels})
+			panic(refusal{s.lastLine, tooManyLevels})
 		}
+		s.fault = faultOf(kind, token)
+		if s.fault != "" {
+			break
+		}
+		s.follow(kind, token, s.lastLine)
+		// Lua knows a token by the line on which it ends, and the parser by that on which it starts.
+		mended.WriteString(strings.Repeat("\n", breaks))
+		mended.WriteString(s.mend(kind, token, breaks))
 	}
+	s.text = mended.String()
+	return s
+}
+
+func faultOf(kind tokenKind, token string) string {
+	switch {
+	case token == "::": // of a label, which came after Lua 5.1
+		return "unexpected symbol near ':'"
+	case kind == unfinishedToken && token[0] == '-':
+		return "unfinished long comment near '<eof>'"
+	case kind == unfinishedToken && token[0] == '[':
+		return "unfinished long string near '<eof>'"
+	case kind == unfinishedToken:
+		return "unfinished string near '" + token[:min(len(token), longestQuote)] + "'"
+	case kind == quotedToken && largeEscape(token) != "":
+		return "escape sequence too large near '" + largeEscape(token) + "'"
+	}
+	return ""
+}
+
+func (s *screening) mend(kind tokenKind, token string, breaks int) string {
+	switch {
+	case kind == blankToken:
+		return " "
+	case breaks > 0:
+		return onOneLine(kind, token)
+	case kind == numeralToken && strings.ContainsAny(token, "pP"):
+		if n, ok := libc.ParseNumber(token); ok {
+			return strings.Replace(strconv.FormatFloat(n, 'e', -1, 64), "+Inf", "1e999", 1)
+		}
+	case token == "goto":
+		if s.gotoAlias == "" {
+			s.gotoAlias = "_" + rand.Text()
+		}
+		return s.gotoAlias
+	}
+	return token
 }
 
 // spelling undoes what screen has done to a name.
-func (c *compiler) spelling(name string) string {
-	if name != "" && name == c.gotoAlias {
+func (s *screening) spelling(name string) string {
+	if name != "" && name == s.gotoAlias {
 		return "goto"
 	}
 	return name
@@ -68,46 +104,19 @@ type depthGauge struct {
 	starts []int
 }
 
-func (g *depthGauge) follow(token int) {
+func (g *depthGauge) follow(token string) {
 	last := len(g.starts) - 1
 	switch token {
-	case '(', '{', '[', parse.TDo, parse.TIf, parse.TRepeat, parse.TFunction:
+	case "(", "{", "[", "do", "if", "repeat", "function":
 		g.now++
 		g.starts = append(g.starts, g.now)
-	case ')', '}', ']', parse.TEnd, parse.TUntil:
+	case ")", "}", "]", "end", "until":
 		if last > 0 {
 			g.now, g.starts = g.starts[last]-1, g.starts[:last]
 		}
-	case '-', '#', '^', parse.TNot, parse.T2Comma:
+	case "-", "#", "^", "not", "..":
 		g.now++
-	case ',', '=', parse.TAnd, parse.TOr, parse.TThen, parse.TWhile, parse.TReturn:
+	case ",", "=", "and", "or", "then", "while", "return":
 		g.now = g.starts[last]
-	}
-}
-
-// lastQuoted returns the content of the string literal with which source ends, unless that is in brackets.
-func lastQuoted(source string) string {
-	last := len(source) - 1
-	if source[last] == ']' {
-		return ""
-	}
-	for start := last; ; {
-		start = strings.LastIndexByte(source[:start], source[last])
-		if backslashes := start - len(strings.TrimRight(source[:start], `\`)); backslashes%2 == 0 {
-			return source[start+1 : last]
-		}
-	}
-}
-
-func largeEscape(text string) string {
-	for {
-		_, text, _ = strings.Cut(text, `\`)
-		if len(text) < 3 {
-			return ""
-		}
-		if digits := text[:3]; libc.Span(digits, libc.IsDigit) == 3 && digits > "255" {
-			return `\` + digits
-		}
-		text = text[1:]
 	}
 }

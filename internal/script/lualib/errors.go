@@ -38,9 +38,11 @@ func pcall(L *lua.State) int {
 	}
 	// Scripts from before Redis 7 expect the error of a command to be a string.
 	if t := failure.Value.Table(); t != nil {
-		if text := t.Get(ErrorField); text.IsString() || text.IsNumber() {
+		text := t.Get(ErrorField)
+		if text.IsString() || text.IsNumber() {
 			return returnFailure(L, text)
 		}
+		return returnFailure(L, t.Value()) + L.Return(text) // as Redis does, by accident
 	}
 	return returnFailure(L, failure.Value)
 }

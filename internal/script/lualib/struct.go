@@ -20,6 +20,8 @@ type layout struct {
 	format    string
 	bigEndian bool
 	alignment int
+	// lenient takes an unknown letter or digit for an empty field, as Redis's struct.size does.
+	lenient bool
 
 	// The current field.
 	kind byte
@@ -72,7 +74,9 @@ func (l *layout) fieldSize() int {
 		return size
 	case 's':
 	default:
-		l.L.ArgumentError(1, "invalid format option '"+string([]byte{l.kind})+"'")
+		if !l.lenient || !libc.IsAlphanumeric(l.kind) {
+			l.L.ArgumentError(1, "invalid format option '"+string([]byte{l.kind})+"'")
+		}
 	}
 	return 0
 }
@@ -102,6 +106,7 @@ func (l *layout) padding(offset int) int {
 
 func structSize(L *lua.State) int {
 	l, size := newLayout(L), 0
+	l.lenient = true
 	for l.next() {
 		if l.kind == 's' {
 			L.ArgumentError(1, "option 's' has no fixed size")
