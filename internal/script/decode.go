@@ -2,6 +2,7 @@ package script
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/cellserver/cellserver/internal/reply"
 	"github.com/cellserver/cellserver/internal/script/lua"
@@ -40,8 +41,16 @@ func decode(L *lua.State, items reply.Items) (lua.Value, reply.Items) {
 	return lua.Nil, rest
 }
 
+// grownSize is that of an array that was filled item by item, as Redis's is. It shows in # once there are holes.
+func grownSize(count int) int {
+	if count == 0 {
+		return 0
+	}
+	return 1 << bits.Len(uint(count-1))
+}
+
 func decodeArray(L *lua.State, count int, rest reply.Items) (lua.Value, reply.Items) {
-	table := L.NewTable(count, 0)
+	table := L.NewTable(grownSize(count), 0)
 	L.Push(table.Value())
 	for i := range count {
 		var item lua.Value

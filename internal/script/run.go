@@ -38,7 +38,7 @@ func start(L *lua.State) int {
 }
 
 func stringList(L *lua.State, texts [][]byte) lua.Value {
-	list := L.NewTable(len(texts), 0)
+	list := L.NewTable(grownSize(len(texts)), 0)
 	L.Push(list.Value())
 	for i, text := range texts {
 		L.SetItem(list, i+1, L.Borrow(text))
