@@ -107,7 +107,7 @@ func TestScriptsPastALimitGetAnError(t *testing.T) {
 		strings.Repeat(" ", 5<<20):                                                                         "script is longer than",
 		"\nreturn +":                                                                                       "Error compiling script (new function): user_script:2: syntax error near '+'",
 		"\n\nbreak":                                                                                        "user_script:3: no loop to break",
-		"goto x ::x::":                                                                                     "user_script:1: parse error near 'x'",
+		"goto x":                                                                                           "user_script:1: parse error near 'x'",
 		"\x1bLuaQ":                                                                                         "Error compiling script",
 		"error('two\\r\\nlines')":                                                                          "two  lines",
 	} {

@@ -76,6 +76,9 @@ func (k Kind) Program(body string, crowded bool) string {
 	return strings.Replace(k.frame, "%s", crowd.String()+body, 1)
 }
 
+// IsCrowded tells which way a program was made.
+func IsCrowded(program string) bool { return strings.Contains(program, "id(255.5)") }
+
 // Spoil drops, doubles or replaces a word, which most often breaks the syntax.
 func Spoil(random *rand.Rand, body string) string {
 	words := strings.Split(body, " ")

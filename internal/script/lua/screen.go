@@ -58,6 +58,8 @@ func faultOf(kind tokenKind, token string) string {
 	switch {
 	case token == "::": // of a label, which came after Lua 5.1
 		return "unexpected symbol near ':'"
+	case token == "[=":
+		return "invalid long string delimiter near '[='"
 	case kind == unfinishedToken && token[0] == '-':
 		return "unfinished long comment near '<eof>'"
 	case kind == unfinishedToken && token[0] == '[':

@@ -39,7 +39,7 @@ func measureToken(text string) (tokenKind, int) {
 		return measureBracketed(blankToken, text, 2)
 	case strings.HasPrefix(text, "--"):
 		return blankToken, libc.Span(text, func(c byte) bool { return !isBreak(c) })
-	case strings.HasPrefix(text, "::"):
+	case strings.HasPrefix(text, "::") || strings.HasPrefix(text, "[="):
 		return symbolToken, 2
 	case first == '.':
 		return symbolToken, libc.Span(text[:min(len(text), 3)], func(c byte) bool { return c == '.' })

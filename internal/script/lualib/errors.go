@@ -37,12 +37,13 @@ func pcall(L *lua.State) int {
 		return returnSuccess(L)
 	}
 	// Scripts from before Redis 7 expect the error of a command to be a string.
-	if t := failure.Value.Table(); t != nil {
-		text := t.Get(ErrorField)
+	if problem := failure.Value; problem.IsTable() {
+		L.Push(problem)
+		text := L.Index(problem, ErrorField)
 		if text.IsString() || text.IsNumber() {
 			return returnFailure(L, text)
 		}
-		return returnFailure(L, t.Value()) + L.Return(text) // as Redis does, by accident
+		return returnFailure(L, problem) + L.Return(text) // as Redis does, by accident
 	}
 	return returnFailure(L, failure.Value)
 }

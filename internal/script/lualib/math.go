@@ -51,8 +51,12 @@ func unary(f func(float64) float64) lua.GoFunction {
 	return func(L *lua.State) int { return returnNumber(L, f(L.NumberArg(1))) }
 }
 
+// binary complains of the second argument first, as Redis's usual builds do.
 func binary(f func(x, y float64) float64) lua.GoFunction {
-	return func(L *lua.State) int { return returnNumber(L, f(L.NumberArg(1), L.NumberArg(2))) }
+	return func(L *lua.State) int {
+		y := L.NumberArg(2)
+		return returnNumber(L, f(L.NumberArg(1), y))
+	}
 }
 
 func extreme(better func(x, best float64) bool) lua.GoFunction {
