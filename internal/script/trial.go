@@ -7,7 +7,7 @@ import (
 	"github.com/cellserver/cellserver/internal/reply"
 )
 
-// ErrAbandoned ends a trial that was abandoned, or that ran for too long. No client sees it.
+// ErrAbandoned ends a trial that was abandoned, ran for too long, or lacked the memory that others had. No client sees it.
 const ErrAbandoned Error = "ERR the script must run again"
 
 // longestPeriod is that of a trial's watchdog, unless the job's threshold is low.
@@ -28,7 +28,7 @@ func (t *Trier) Try(r *Runner, job *Job, out *reply.Writer) (err error) {
 	sound := false
 	defer func() {
 		interrupted := s.end()
-		if interrupted {
+		if interrupted || s.machine.state.WasCrowdedOut() {
 			err = ErrAbandoned
 		}
 		s.leave(sound)

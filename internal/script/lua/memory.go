@@ -25,11 +25,13 @@ type memory struct {
 	// live is what the last measuring found.
 	live  int64
 	epoch uint16
-	roots func(visit func(Value)) // nil unless runs are lasting
+	// crowdedOut says that the run has been refused what it would have got alone.
+	crowdedOut bool
+	roots      func(visit func(Value)) // nil unless runs are lasting
 }
 
 func (m *memory) startCounting(budget *Budget, limit int64) {
-	m.budget, m.limit = budget, limit
+	m.budget, m.limit, m.crowdedOut = budget, limit, false
 	m.reserved, m.allowance, m.live = reserveStep, reserveStep, 0
 }
 
@@ -81,14 +83,22 @@ func (L *State) replenish(size int64) {
 	}
 	L.Collect()
 	needed = L.live + size
-	granted := L.reserve(needed + max(reserveStep, needed/slack))
+	needed += max(reserveStep, needed/slack)
+	granted := L.reserve(needed)
 	if !granted {
+		L.crowdedOut = L.crowdedOut || needed-reserveStep <= L.limit
 		L.runOutOfMemory()
 	}
 }
 
+// WasCrowdedOut reports whether the latest run lacked memory only because other runs had it.
+func (L *State) WasCrowdedOut() bool { return L.crowdedOut }
+
 // Collect gives back to the budget what the run can no longer reach.
 func (L *State) Collect() {
+	if len(L.buffers) == 0 && cap(L.buffers) > keptBufferBytes {
+		L.buffers = nil
+	}
 	L.live = min(L.measure(), L.charged())
 	L.allowance = L.reserved - L.live
 	L.reserve(L.live)
