@@ -31,6 +31,7 @@ func newScriptHost(e *Engine) *scriptHost {
 	h := new(scriptHost)
 	h.inner.Engine, h.inner.host = e, h
 	h.inner.Out.Itemized = true
+	h.inner.Out.Limit = func() int64 { return e.scripts.maxMemory(e.host.Settings.Load()) }
 	h.trial.meter.onTrial = true
 	return h
 }
@@ -76,6 +77,10 @@ func (h *scriptHost) Call(args [][]byte, resp3 bool) reply.Items {
 	h.setRequest(args)
 	c.Out.Buf, c.Out.RESP3 = c.Out.Buf[:0], resp3
 	c.route()
+	if c.Out.Overflowed {
+		c.Out.Buf, c.Out.Overflowed = c.Out.Buf[:0], false
+		c.Fail(ReplyError("ERR not enough memory for the command's reply"))
+	}
 	return c.Out.Buf
 }
 

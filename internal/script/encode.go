@@ -27,7 +27,7 @@ func (e encoder) value(value lua.Value, depth int) error {
 	switch {
 	case depth >= maxReplyDepth:
 		return Error("ERR reached lua stack limit")
-	case len(e.out.Buf)-e.start > maxReplySize, !e.out.HasRoom(0):
+	case int64(len(e.out.Buf)-e.start) > min(max(e.job.MaxMemory, reply.Free), maxReplySize), !e.out.HasRoom(0):
 		return Error("ERR the script's reply is too large")
 	}
 	switch value.Type() {
