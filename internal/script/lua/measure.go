@@ -14,9 +14,11 @@ type walk struct {
 	// claim reports whether an object is new to the walk, and notes that it no longer is.
 	claim   func(*header) bool
 	pending []Value
-	// seen has the long strings and the chunks, which have no header. A short string counts wherever it appears.
-	seen  map[unsafe.Pointer]bool
-	bytes int64
+	// seen has the long strings and the chunks, which have no header.
+	seen map[unsafe.Pointer]bool
+	// recent has some short strings. To remember them all would take more memory than they do.
+	recent [1021]unsafe.Pointer
+	bytes  int64
 	// hiddenState says that there is a coroutine, or a function of Go's that is no Builtin.
 	hiddenState bool
 }
@@ -26,10 +28,11 @@ func (w *walk) add(v Value) {
 	var h *header
 	switch v.Type() {
 	case StringType:
-		if size := len(v.text()); size <= shortString {
-			w.bytes += int64(size)
-		} else {
+		if size := len(v.text()); size > shortString {
 			w.countOnce(v.pointer, size)
+		} else if last := &w.recent[v.Address()%uintptr(len(w.recent))]; *last != v.pointer {
+			*last = v.pointer
+			w.bytes += int64(size)
 		}
 		return
 	case TableType:

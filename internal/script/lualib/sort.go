@@ -45,6 +45,7 @@ func (s *sorter) sort(first, last int) {
 // partition moves the middle element to its final place, and returns that.
 func (s *sorter) partition(first, middle, last int) int {
 	pivot, parked := s.table.Item(middle), last-1
+	s.L.Push(pivot) // where it is counted, even if the order function takes it out of the table
 	s.swap(middle, parked)
 	low, high := first, parked
 	for {
@@ -56,6 +57,7 @@ func (s *sorter) partition(first, middle, last int) int {
 		}
 		if high < low {
 			s.swap(parked, low)
+			s.L.Pop()
 			return low
 		}
 		s.swap(low, high)

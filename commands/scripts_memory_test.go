@@ -1,0 +1,153 @@
+package commands
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/cellserver/cellserver/internal/dev/testkit"
+)
+
+const scriptBound = 2 << 20
+
+func newBoundedServer(t *testing.T) *trialServer {
+	s := newTrialServer(t)
+	s.expect(fmt.Sprint("CONFIG SET appendonly no script-max-memory ", scriptBound), "+OK")
+	s.do("SETRANGE long 100000 x\nSADD set a")
+	s.eval("for i = 1, 1000 do redis.call('rpush', 'list', i) end")
+	return s
+}
+
+// expectWholeBudget runs a script that needs nearly all of it.
+func (s *trialServer) expectWholeBudget(after string) {
+	s.t.Helper()
+	if got := s.eval(fmt.Sprintf("return #('x'):rep(%d) > 0", scriptBound*15/16)); got != ":1\r\n" {
+		s.t.Errorf("after %s: %s", after, got)
+	}
+}
+
+// waysToGrow each go on until they get an error. They have a table t, and a string s of 1 KB.
+var waysToGrow = []string{
+	"for i = 1, 1e9 do t[i] = i end",
+	"for i = 1, 1e9 do t[-i] = i end",
+	"for i = 1, 1e9 do t['k' .. i] = true end",
+	"while true do table.insert(t, 1) end",
+	"while true do t = {t} end",
+	"while true do t = {[t] = true} end",
+	"while true do t = setmetatable({}, t) end",
+	"while true do t = {t, unpack({}, 1, 5000)} end",
+	"while true do t = (function(...) return arg end)(t) end",
+	"while true do s = s .. s end",
+	"for i = 1, 1e9 do t[i] = s:sub(1, 200) end",
+	"for i = 1, 1e9 do t[i] = s:upper() end",
+	"for i = 1, 1e9 do t[i] = s:match('.*') end",
+	"for i = 1, 1e9 do t[i] = s:rep(9):gmatch('.') end",
+	"for i = 1, 1e9 do t[i] = select(2, pcall(error, s, 2)) end",
+	"s:rep(1e5)",
+	"s:rep(99):gsub('.', s)",
+	"local function f() return s:rep(99):gsub('^', f) end f()",
+	"while true do s = ('%s%q'):format(s, s) end",
+	"for i = 1, 1e4 do t[i] = s end table.concat(t)",
+	"while true do local f = t t = function() return f end end",
+	"for i = 1, 1e9 do t[i] = coroutine.create(function() end) end",
+	"for i = 1, 1e9 do t[i] = coroutine.wrap(function(big) coroutine.yield() end) t[i](s:rep(9)) end",
+	"for i = 1, 1e9 do t[i] = coroutine.wrap(function() local n, big = i, s:rep(9) coroutine.yield(function() return n end) end)() end",
+	"local function f(n) if n > 0 then f(n - 1) else coroutine.yield() end end for i = 1, 1e9 do t[i] = coroutine.wrap(f) t[i](5000) end",
+	"local function f(...) f(...) end f(unpack({}, 1, 5000))",
+	"local function f() local big = s:rep(9) f() end f()",
+	"local function f() local list, n = {s:rep(9), s:rep(9), s:rep(9), s:rep(9)}, 0 table.sort(list, function(a, b) n = n + 1 " +
+		"if n == 4 then a, b = nil for i = 1, 4 do list[i] = nil end f() end end) end f()",
+	"cjson.decode('[' .. ('{},'):rep(3e5) .. '1]')",
+	"for i = 1, 30 do t = {t, t, s} end cjson.encode(t)",
+	"cjson.encode_sparse_array(false, 0) cjson.encode({[2e9] = 1})",
+	"for i = 1, 1e9 do t[i] = cjson.new() end",
+	"cmsgpack.unpack('\\221\\0\\9\\0\\0' .. ('\\144'):rep(6e5))",
+	"for i = 1, 15 do t = {t, t, t, s} end cmsgpack.pack(t)",
+	"struct.pack(('i32'):rep(7000) .. ('x'):rep(3e6), unpack(cjson.decode('[' .. ('1,'):rep(6999) .. '1]')))",
+	"for i = 1, 1e9 do t[i] = {struct.unpack('c999c9', s)} end",
+	"for i = 1, 1e9 do t[i] = loadstring(('return %q'):format(s:rep(4) .. i)) end",
+	"loadstring(('t = t '):rep(1e5))",
+	"assert(load(function() return s end))",
+	"for i = 1, 1e9 do t[i] = redis.call('get', 'long') end",
+	"for i = 1, 1e9 do t[i] = redis.call('lrange', 'list', 0, -1) end",
+	"for i = 1, 1e9 do t[i] = redis.pcall('incr', 'list') end",
+	"for i = 1, 7000 do t[i] = 'long' end redis.call('mget', unpack(t))",
+	"redis.call('srandmember', 'set', -3e6)",
+}
+
+func TestEveryWayOfGrowingMeetsTheBound(t *testing.T) {
+	const start = "local t, s = {}, ('x'):rep(1024) "
+	s := newBoundedServer(t)
+	for _, way := range waysToGrow {
+		var got string
+		allocated := testkit.AllocatedBy(func() { got = s.eval(start + way) })
+		if !strings.HasPrefix(got, "-ERR") || !strings.Contains(got, "not enough memory") || allocated > 12*scriptBound {
+			t.Errorf("%s: %.200s, after allocating %d bytes", way, got, allocated)
+		}
+		caught := "local function grow() " + start + way + " end local n = 0 " +
+			"for i = 1, 2 do if select(2, pcall(grow)):find('not enough memory') then n = n + 1 end end return n"
+		if got := s.eval(caught); got != ":2\r\n" {
+			t.Errorf("%s, in pcall: %.200s", way, got)
+		}
+		s.expectWholeBudget(way)
+	}
+}
+
+func TestAScriptsReplyMeetsTheBound(t *testing.T) {
+	s := newBoundedServer(t)
+	got := s.eval("local t, s = {}, ('x'):rep(1e5) for i = 1, 200 do t[i] = s end return t")
+	if got != "-ERR the script's reply is too large\r\n" {
+		t.Errorf("%.200q", got)
+	}
+}
+
+func TestGarbageDoesNotCount(t *testing.T) {
+	s := newBoundedServer(t)
+	for _, kept := range []string{
+		"",
+		"local kept = ('x'):rep(bound * 0.85)",
+		"local kept for i = 1, bound * 0.75 / 90 do kept = {kept} end",
+		"local kept, word = {}, ('x'):rep(250) for i = 1, bound / 64 do kept[i] = word end",
+		"table.concat({('x'):rep(bound / 4)}) local kept = ('x'):rep(bound * 0.8)",
+	} {
+		for _, waste := range []string{
+			"for i = 1, 20 * bound / 1e4 do local s = ('x'):rep(1e4) end",
+			"for i = 1, 20 * bound / 16e3 do local t = {unpack({}, 1, 1000)} t[1] = t end",
+			"for i = 1, 20 * bound / 1e4 do coroutine.wrap(function(s) coroutine.yield() end)(('x'):rep(1e4)) end",
+			"for i = 1, 20 * bound / 1e5 do redis.call('get', 'long') end",
+		} {
+			if got := s.eval(fmt.Sprint("local bound = ", scriptBound, " ", kept, " ", waste, " return 1")); got != ":1\r\n" {
+				t.Errorf("%s %s: %s", kept, waste, got)
+			}
+		}
+	}
+	s.expectWholeBudget("the garbage")
+}
+
+func TestScriptsShareOneBudget(t *testing.T) {
+	s := newBoundedServer(t)
+	low, high := keysInShardOrder(s.engine)
+	refused := make(chan struct{})
+	s.hook = func(*call) int64 {
+		close(refused)
+		return 0
+	}
+	holding := fmt.Sprintf("local kept = ('x'):rep(%d) ", scriptBound*15/16)
+	finish := s.pausedScript("EVAL", holding+"redis.call('hook', 'pause') return 1", "1", low)
+	s.expect(`EVAL "local t = {} for i = 1, 200 do t[i] = {i} end return #t" 1 `+high, ":200")
+
+	// What the second is refused only because of the first, it gets when it runs again alone.
+	other, answer := newTestClient(t, s.engine), make(chan string)
+	go func() {
+		answer <- other.ask("EVAL", "return pcall(function() "+holding+"end) or redis.call('hook')", "1", high).Wire
+	}()
+	select {
+	case <-refused:
+	case got := <-answer:
+		t.Fatalf("the second script answered %q beside the first, which then answered %q", got, finish())
+	}
+	if first, second := finish(), <-answer; first != ":1\r\n" || second != ":1\r\n" {
+		t.Errorf("the scripts answered %q and %q", first, second)
+	}
+	s.expectWholeBudget("both")
+}
