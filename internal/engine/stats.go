@@ -131,8 +131,8 @@ func (c *Call) countError(text string) {
 	if c.meter == nil {
 		return
 	}
-	code, _, _ := strings.Cut(text, " ")
-	if code == "" || len(code) > maxErrorCode || !words.IsPlain([]byte(code)) || strings.ContainsAny(code, ":,=") {
+	code, _, hasCode := strings.Cut(text, " ")
+	if !hasCode || code == "" || len(code) > maxErrorCode || !words.IsPlain([]byte(code)) || strings.ContainsAny(code, ":,=") {
 		code = "ERR"
 	}
 	m := c.meter

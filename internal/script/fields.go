@@ -17,7 +17,7 @@ var (
 	countedField = lua.Name("ignore_error_stats_update")
 )
 
-func isCounted(errorReply *lua.Table) bool { return errorReply.Get(countedField).IsTrue() }
+func isCounted(errorReply *lua.Table) bool { return errorReply.Get(countedField) == lua.True }
 
 // withField makes a table that has one.
 func withField(L *lua.State, name, value lua.Value) lua.Value {
