@@ -164,7 +164,8 @@ func TestAPanicInAReplayIsItsError(t *testing.T) {
 	follower := e.inner().NewFollower(socket)
 	defer follower.Close()
 	defer tx.Release()
-	if err := follower.Apply(tx, []replication.Unit{{bug}}); err == nil {
+	follower.Prepare([]replication.Unit{{bug}})
+	if err := follower.Apply(tx); err == nil {
 		t.Error("the link goes on")
 	}
 }

@@ -75,7 +75,8 @@ func (s *copiedServer) replicate() {
 			args, size, _ := new(resp.Parser).Parse(nil, rest)
 			unit, rest = append(unit, args), rest[size:]
 		}
-		if err := follower.Apply(tx, []replication.Unit{unit}); err != nil {
+		follower.Prepare([]replication.Unit{unit})
+		if err := follower.Apply(tx); err != nil {
 			s.t.Error("the replica:", err)
 		}
 	}
@@ -103,7 +104,7 @@ func (s *copiedServer) expectCopiesToAgree(after string) {
 	}
 }
 
-// dataOf returns the expiry and the encoded value of each key of the first databases.
+// dataOf returns the expiry and the encoded value of each key of the first databases, and the source of each library.
 func dataOf(e *Engine) map[string]string {
 	data, tx := map[string]string{}, e.inner().Keyspace().NewTx()
 	tx.Exclusively(func() {
@@ -112,6 +113,9 @@ func dataOf(e *Engine) map[string]string {
 				payload := rdb.AppendPayload(nil, &rdb.Key{Text: v.Text, Object: v.Object})
 				data[fmt.Sprintf("%d/%s", tx.DB, name)] = fmt.Sprintf("%d %s", v.Expiry, payload)
 			})
+		}
+		for _, library := range e.inner().Functions().Libraries() {
+			data["library "+library.Name] = library.Source
 		}
 	})
 	return data

@@ -57,7 +57,8 @@ func TestEveryWriteHasAnExample(t *testing.T) {
 		exemplified[table.Find(bytes.Fields([]byte(example)))] = true
 	}
 	for _, cmd := range table.All() {
-		if cmd.Flags&write != 0 && !exemplified[cmd] {
+		changesKeys := cmd.Flags&write != 0 && cmd.Group != "scripting" // TestEveryChangeOfLibrariesReachesTheReplicaAndTheLog has the others
+		if changesKeys && !exemplified[cmd] {
 			t.Errorf("add %s to writeExamples", cmd.Name)
 		}
 	}

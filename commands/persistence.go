@@ -111,7 +111,7 @@ func shutdown(c *call) error {
 		}
 	}
 	if c.BesideBusyScript() && how.Save != persistence.SaveNever {
-		return engine.ErrBusy
+		return c.Engine.BusyError()
 	}
 	c.Tx.Release()
 	if err := c.Engine.Stop(how); err != nil && !c.Engine.Stopped() {

@@ -100,7 +100,8 @@ func TestAFollowerAppliesATransactionAsOneUnit(t *testing.T) {
 		}
 		tx.Begin(keyspace.Shards(0))
 		defer tx.Release()
-		return follower.Apply(tx, parsed)
+		follower.Prepare(parsed)
+		return follower.Apply(tx)
 	}
 	if err := apply("SET a 1", "SET b 2; DEL a"); err != nil || effects() != "[SET a 1]\n[SET b 2][DEL a]" {
 		t.Errorf("got %v", err)

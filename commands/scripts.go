@@ -106,7 +106,7 @@ func scriptFlush(c *call) error {
 }
 
 func scriptKill(c *call) error {
-	if err := c.Engine.KillScript(); err != nil {
+	if err := c.Engine.KillScript(script.Evaluated); err != nil {
 		return err
 	}
 	return c.OK()

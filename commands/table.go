@@ -25,7 +25,7 @@ func families() []family {
 		{"generic", "Keys", slices.Concat(keyCommands(), scanCommands(), expiryCommands(), dumpCommands(), sortCommands(), waitCommands())},
 		{"transactions", "Transactions", transactionCommands()},
 		{"pubsub", "Publish and subscribe", pubSubCommands()},
-		{"scripting", "Scripts", scriptCommands()},
+		{"scripting", "Scripts and functions", slices.Concat(scriptCommands(), functionCommands())},
 		{"connection", "Connections", slices.Concat(connectionCommands(), clientCommands(), trackingCommands())},
 		{"server", "Server", slices.Concat(serverCommands(), persistenceCommands(), replicationCommands(), memoryCommands(),
 			infoCommands(), watchingCommands(), configCommands(), aclCommands(), introspectionCommands())},

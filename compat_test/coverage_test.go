@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	servedGroups = "string bitmap generic hash list set sorted-set hyperloglog pubsub transactions connection"
-	leftOut      = "migrate pfdebug pfselftest client|pause client|unpause " +
+	servedGroups = "string bitmap generic hash list set sorted-set hyperloglog pubsub transactions connection scripting"
+	leftOut      = "migrate pfdebug pfselftest client|pause client|unpause script|debug " +
 		"hexpire hexpireat hexpiretime hpersist hpexpire hpexpireat hpexpiretime hpttl httl hgetex hsetex"
 )
 

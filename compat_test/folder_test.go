@@ -40,6 +40,8 @@ func TestPersistence(t *testing.T) {
 		"MovingIn":        binary.loadsWhatRedisWrote,
 		"MovingBack":      binary.writesWhatOthersLoad,
 		"RandomSequences": binary.keepsRandomContents,
+		"Libraries":       binary.keepsLibraries,
+		"UnfitLibrary":    binary.refusesALibraryThatItCannotLoad,
 		"Kill":            binary.survivesKills,
 		"SecondServer":    binary.refusesASecondServer,
 		"DamagedLog":      binary.repairsADamagedLog,
@@ -203,7 +205,7 @@ func (r running) awaitBackgroundWork() {
 		"rdb_last_bgsave_status:ok", "aof_last_bgrewrite_status:ok")
 }
 
-// contents describes the type, expiry and value of every key, by database and name.
+// contents describes the type, expiry and value of every key, by database and name, and every library.
 func (r running) contents() map[string]string {
 	r.t.Helper()
 	contents := map[string]string{}
@@ -213,6 +215,9 @@ func (r running) contents() map[string]string {
 			kind := r.Must("TYPE", key).Text
 			contents[fmt.Sprint(db, " ", key)] = fmt.Sprintf("%s until %d: %q", kind, r.Must("PEXPIRETIME", key).Int, r.value(kind, key))
 		}
+	}
+	for i, library := range describeLibraries(r.Must("FUNCTION", "LIST", "WITHCODE")) {
+		contents[fmt.Sprint("library ", i)] = library
 	}
 	return contents
 }

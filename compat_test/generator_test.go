@@ -23,7 +23,7 @@ type family struct {
 func families() []family {
 	return []family{
 		stringFamily(), bitFamily(), hyperLogLogFamily(), hashFamily(), setFamily(), listFamily(), sortedSetFamily(), sortFamily(),
-		keyFamily(), expiryFamily(), scriptFamily(), transactionFamily(), connectionFamily(),
+		keyFamily(), expiryFamily(), scriptFamily(), functionFamily(), transactionFamily(), connectionFamily(),
 	}
 }
 

@@ -112,8 +112,11 @@ func (p *pair) sendRandom(relax relaxation, args []string) (reply testkit.Reply)
 	if p.inTransaction && index("AUTH") >= 0 {
 		return reply // if it fails, the reply to EXEC lacks an element
 	}
-	if hasSpoiltScript(args) {
+	if index("FUNCTION") < 0 && hasSpoiltScript(args) {
 		return reply
+	}
+	if index("FUNCTION") == 0 && index("LIST") == 1 && index("a\r\nb") > 0 {
+		return reply // the error repeats the line break
 	}
 	if popsAtRandom(args) {
 		return reply // the servers' sets would differ from then on

@@ -23,6 +23,8 @@ func TestReplication(t *testing.T) {
 		"OwnKind":        binary.replicatesItself,
 		"MovingInAndOut": binary.movesInAndOutLive,
 		"EveryCommand":   binary.replicatesEveryCommand,
+		"Libraries":      binary.replicatesLibraries,
+		"UnfitLibrary":   binary.keepsDataWhenALibraryIsUnfit,
 		"HandOver":       binary.takesOverFromRedis,
 		"NoModules":      binary.feedsARedisWithoutModules,
 		"BrokenLink":     binary.resumesABrokenLink,

@@ -20,7 +20,7 @@ func (l *loader) loadRedisLog(paths []string) error {
 			magic := make([]byte, rdb.MagicSize)
 			_, _ = file.ReadAt(magic, 0)
 			if rdb.HasMagic(magic) {
-				if start, err = l.readKeys(path, file, l.restore); err != nil {
+				if start, err = l.readKeys(path, file, l.intoMemory()); err != nil {
 					return err
 				}
 			}

@@ -39,7 +39,7 @@ type Status struct {
 
 // Status needs a transaction with all shards, or else none in progress.
 func (s *Store) Status(tx *keyspace.Tx) (status Status) {
-	changes, _ := tx.Totals()
+	changes := s.changes(tx)
 	s.update(func(st *state) {
 		status = st.Status
 		status.Unsaved = changes - st.changesAtSave

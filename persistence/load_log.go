@@ -48,7 +48,7 @@ func (l *loader) loadLog(v *survey) error {
 	if listing.latest(baseSuffix) > 0 || l.startAt != (position{}) {
 		l.expect(base)
 		err := l.read(base, func(file *io.SectionReader) (err error) {
-			l.tail.baseSize, err = l.readKeys(base, file, l.restore)
+			l.tail.baseSize, err = l.readKeys(base, file, l.intoMemory())
 			return err
 		})
 		if err != nil {

@@ -172,20 +172,20 @@ func (f watchedFile) ReadAt(p []byte, offset int64) (int, error) {
 
 func (l *loader) loadSnapshot(path string) error {
 	return l.read(path, func(file *io.SectionReader) error {
-		_, err := l.readKeys(path, file, l.restore)
+		_, err := l.readKeys(path, file, l.intoMemory())
 		return err
 	})
 }
 
 func (l *loader) verifySnapshot(path string) error {
 	return l.read(path, func(file *io.SectionReader) error {
-		_, err := l.readKeys(path, file, func(*rdb.Key) {})
+		_, err := l.readKeys(path, file, l.nowhere())
 		return err
 	})
 }
 
 // readKeys reads the RDB data that file starts with, and returns where it ends.
-func (l *loader) readKeys(path string, file *io.SectionReader, use func(*rdb.Key)) (end int64, _ error) {
+func (l *loader) readKeys(path string, file *io.SectionReader, to destination) (end int64, _ error) {
 	r, err := rdb.NewReader(file, file.Size(), l.maxFilterSize)
 	if err == nil {
 		r.TryNewer = l.store.settings().TriesNewerVersions()
@@ -194,7 +194,7 @@ func (l *loader) readKeys(path string, file *io.SectionReader, use func(*rdb.Key
 	var key rdb.Key
 	for err == nil {
 		if err = r.Next(&key); err == nil && int64(key.DB) < databases {
-			use(&key)
+			to.key(&key)
 		} else if err == nil {
 			return 0, fmt.Errorf("%s: key %q is in database %d (raise --databases)", path, key.Name, key.DB)
 		} else if other, ok := errors.AsType[*rdb.UnsupportedError](err); ok {
@@ -203,9 +203,12 @@ func (l *loader) readKeys(path string, file *io.SectionReader, use func(*rdb.Key
 			}
 		}
 	}
+	if l.salvaging && r != nil && !errors.Is(err, io.EOF) {
+		_ = l.addLibraries(path, r.Libraries, to, true) // what fails is listed among the losses
+	}
 	switch {
 	case errors.Is(err, io.EOF):
-		return r.Offset(), nil
+		return r.Offset(), l.addLibraries(path, r.Libraries, to, false)
 	case errors.Is(err, bloom.ErrTooLarge):
 		return 0, errFilterLimit(path, err)
 	case l.salvaging && errors.Is(err, rdb.ErrChecksum):

@@ -25,7 +25,7 @@ func (s *Store) beginSave(tx *keyspace.Tx) (finish func(context.Context) error) 
 		return func(context.Context) error { return err }
 	}
 	s.update(func(st *state) { st.Saving, st.saveScheduled = true, false })
-	changes, _ := tx.Totals()
+	changes := s.changes(tx)
 	j := s.journal.Load()
 	var moment *mark
 	if j != nil {
@@ -123,6 +123,7 @@ func (s *Store) flushAll(tx *keyspace.Tx) {
 	for tx.DB = range int(s.settings().Databases) {
 		tx.Flush()
 	}
+	s.host.Libraries.Flush()
 }
 
 // Reload saves a snapshot and loads it again, while everything else waits. Hold no lock.
@@ -147,7 +148,7 @@ func (s *Store) Reload() error {
 		s.Taint()
 		setError(&s.logUnready, errTainted)
 	}
-	changes, _ := tx.Totals()
+	changes := s.changes(tx)
 	s.update(func(st *state) { st.changesAtSave = changes })
 	return err
 }

@@ -12,8 +12,9 @@ import (
 
 // A snapshot turns the keys of a keyspace.Snapshot into an RDB file.
 type snapshot struct {
-	keys *keyspace.Snapshot
-	tx   *keyspace.Tx
+	keys      *keyspace.Snapshot
+	tx        *keyspace.Tx
+	libraries []string // their sources
 
 	// lock guards the fields below it, which hold what has been visited and not yet written.
 	lock lockorder.Mutex[lockorder.Sink]
@@ -27,7 +28,7 @@ type snapshot struct {
 // beginSnapshot needs tx to be exclusive. If it still is when the snapshot is
 // written, it stays so throughout.
 func (s *Store) beginSnapshot(tx *keyspace.Tx) *snapshot {
-	begun := &snapshot{tx: tx, queued: s.Spool().NewQueue()}
+	begun := &snapshot{tx: tx, libraries: s.host.Libraries.Sources(), queued: s.Spool().NewQueue()}
 	begun.keys = tx.Snapshot(begun.visit)
 	return begun
 }
@@ -70,6 +71,9 @@ func (s *snapshot) take(isLast bool) (large []*rdb.LargeKey, queued int64) {
 // writeTo writes the whole file. Call close afterwards.
 func (s *snapshot) writeTo(ctx context.Context, file io.Writer, aux map[string]string) error {
 	w, buffer := rdb.NewWriter(file, aux), make([]byte, writeSize)
+	if err := w.WriteLibraries(s.libraries); err != nil {
+		return err
+	}
 	for more := true; more; {
 		if err := ctx.Err(); err != nil {
 			return err

@@ -41,7 +41,7 @@ func (s *Store) Load(ctx context.Context) error {
 	tx.Exclusively(func() {
 		tx.SetLoading(false)
 		keys = s.countKeys(tx)
-		changes, _ := tx.Totals()
+		changes := s.changes(tx)
 		s.update(func(st *state) { st.changesAtSave = changes })
 	})
 	if from != nothing {
@@ -87,7 +87,7 @@ func (l *loader) loadFolder() (v survey, from source, err error) {
 	l.resume()
 	switch {
 	case v.other == nothing:
-	case s.countKeys(l.tx) == 0:
+	case s.isEmpty(l.tx):
 		from, s.lineage.id = v.other, v.otherID
 		err = l.load(&v, from)
 	case v.overlooked:

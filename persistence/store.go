@@ -21,6 +21,7 @@ import (
 	"github.com/cellserver/cellserver/internal/clock"
 	"github.com/cellserver/cellserver/internal/config"
 	"github.com/cellserver/cellserver/internal/durable"
+	"github.com/cellserver/cellserver/internal/rdb"
 	"github.com/cellserver/cellserver/internal/spool"
 	"github.com/cellserver/cellserver/internal/util/lockorder"
 	"github.com/cellserver/cellserver/internal/vfs"
@@ -45,6 +46,8 @@ type Host struct {
 	Log      *slog.Logger
 	// Replay runs a logged command in an exclusive transaction.
 	Replay func(tx *keyspace.Tx, args [][]byte) error
+	// Libraries are those of functions.
+	Libraries rdb.Libraries
 }
 
 // A Store is the data folder of one server.

@@ -93,7 +93,7 @@ func (s *Store) rehearse(ctx context.Context, file *io.SectionReader) error {
 	l := s.newLoader(ctx, s.host.Keyspace.NewTx())
 	l.rehearsing = true
 	s.update(func(st *state) { st.LoadedBytes, st.TotalBytes = 0, 2*file.Size() })
-	_, err := l.readKeys(transferName, l.watched(file), func(*rdb.Key) {})
+	_, err := l.readKeys(transferName, l.watched(file), l.nowhere())
 	if damage, ok := errors.AsType[damageError](err); ok {
 		return damage.error // without the advice to repair it
 	}
@@ -110,7 +110,7 @@ func (l *loader) loadInstead(file *io.SectionReader) error {
 	s.detachJournal(l.tx)
 	l.tx.SetLoading(true)
 	s.flushAll(l.tx)
-	if _, err := l.readKeys(transferName, l.watched(file), l.restore); err != nil {
+	if _, err := l.readKeys(transferName, l.watched(file), l.intoMemory()); err != nil {
 		return err
 	}
 	l.resume()

@@ -1,6 +1,9 @@
 package engine
 
-import "errors"
+import (
+	"cmp"
+	"errors"
+)
 
 // checks is a set of steps of admission. Which of them apply depends on the [source].
 type checks uint16
@@ -42,7 +45,6 @@ const (
 	ErrNotInMulti  ReplyError = "ERR Command not allowed inside a transaction"
 	ErrLoading     ReplyError = "LOADING Redis is loading the dataset in memory"
 	ErrOOM         ReplyError = "OOM command not allowed when used memory > 'maxmemory'."
-	ErrBusy        ReplyError = "BUSY Redis is busy running a script. You can only call SCRIPT KILL or SHUTDOWN NOSAVE."
 	ErrReadOnly    ReplyError = "READONLY You can't write against a read only replica."
 	ErrNoReplicas  ReplyError = "NOREPLICAS Not enough good replicas to write."
 	ErrPrimaryDown ReplyError = "MASTERDOWN Link with MASTER is down and replica-serve-stale-data is set to 'no'."
@@ -84,13 +86,16 @@ func (c *Call) admit() error {
 	case hasConnection && c.InSubscribedMode() && f&WhileSubscribed == 0:
 		return errWhileSubscribed(cmd)
 	case checks&checkReadOnly != 0 && f&(Write|Publishes) != 0:
-		return errReadOnlyScript
+		return cmp.Or(c.Engine.roleRefusal(f, checks&checkLink), error(errReadOnlyScript))
 	case checks&checkLoading != 0 && cmd.Flags&Loading == 0 && c.Engine.Loading():
 		return ErrLoading // before the gate, which a load holds
 	}
 	err := c.enterServer(f, checks)
 	if err != nil {
 		return err
+	}
+	if f&RunsScript != 0 && c.getsQueued() {
+		return c.admitScriptToQueue()
 	}
 	if checks&checkScript != 0 && f&Write != 0 {
 		err = c.host.beginWrite()
@@ -132,7 +137,7 @@ func (c *Call) enterServer(f Flags, checks checks) error {
 		case e.Stopped():
 			return ErrStopped
 		case !entered && f&AllowBusy == 0:
-			return ErrBusy
+			return e.BusyError()
 		}
 	}
 	// The role changes only under the exclusive gate, so now it holds.

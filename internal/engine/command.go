@@ -1,5 +1,7 @@
 package engine
 
+import "github.com/cellserver/cellserver/internal/script"
+
 // A Command is a row of the table. Admission, locking, COMMAND and the reference
 // all derive from it.
 type Command struct {
@@ -23,6 +25,8 @@ type Command struct {
 
 	// FlagsFor gives the flags of one request, from the row's. It may turn a write into a read: see [Flags.AsRead].
 	FlagsFor func(row Flags, args [][]byte) Flags
+	// Script finds what a RunsScript request would run, or nil, when the request is queued. It runs inside the gate.
+	Script func(*Call) *script.Script
 	// Topics picks out the channels or patterns that the user must have access to.
 	Topics func(args [][]byte) (TopicKind, [][]byte)
 	// Secret is true of an argument that could be a password, which monitors and the slow log do not show.

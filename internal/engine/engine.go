@@ -23,6 +23,7 @@ import (
 	"github.com/cellserver/cellserver/internal/limit"
 	"github.com/cellserver/cellserver/internal/overview"
 	"github.com/cellserver/cellserver/internal/replication"
+	"github.com/cellserver/cellserver/internal/script"
 	"github.com/cellserver/cellserver/internal/util/lockorder"
 	"github.com/cellserver/cellserver/internal/util/memlimit"
 	"github.com/cellserver/cellserver/internal/vfs"
@@ -93,10 +94,12 @@ func New(host Host, table *Table) *Engine {
 	e.batches.New = func() any { return newBatch(e, fromClient) }
 	e.decisions.New = func() any { return newDecision(e) }
 	e.mailBuffers.New = func() any { return new(mailBuffer) }
+	e.scripts.functions = script.NewRegistry(&e.scripts.runner)
 	e.scripts.runner.SetBusy = e.scriptBusy
 	e.scripts.available = sync.OnceValue(func() int64 { return memlimit.OfProcess(os.DirFS("/")) })
 	e.store = persistence.New(persistence.Host{
 		Files: host.Files, Keyspace: e.keyspace, Settings: host.Settings, Clock: host.Clock, Log: host.Log, Replay: e.NewReplayer(),
+		Libraries: storedLibraries{e.scripts.functions, e},
 	})
 	e.node = replication.New(replication.Host{
 		Keyspace: e.keyspace, Settings: host.Settings, Log: host.Log, Store: e.store,

@@ -16,21 +16,37 @@ import (
 
 // A follower runs a primary's commands on a replica. It has a session, so that
 // the primary can be listed, killed and monitored like a client, as on Redis.
-type follower struct{ *batch }
+type follower struct {
+	*batch
+	units     []replication.Unit // that have been prepared
+	exclusive bool               // one of them needs the whole keyspace
+}
 
 // NewFollower returns what applies the stream that comes over a link.
 func (e *Engine) NewFollower(socket net.Conn) replication.Applier {
 	b := newBatch(e, fromPrimary)
 	b.Out.Limit = nil // a primary gets no replies
 	b.Session = e.newSession(primaryConn{socket}, PrimaryPeer)
-	return follower{b}
+	return &follower{batch: b}
 }
 
-func (f follower) Close() { f.Session.Close() }
+func (f *follower) Close() { f.Session.Close() }
 
-func (f follower) Deliver() { f.Engine.hub.Deliver() }
+func (f *follower) Deliver() { f.Engine.hub.Deliver() }
 
-func (f follower) Apply(tx *keyspace.Tx, units []replication.Unit) (err error) {
+func (f *follower) Prepare(units []replication.Unit) (exclusive bool) {
+	f.units, f.exclusive = units, false
+	for _, unit := range units {
+		for _, args := range unit {
+			cmd, args := f.Engine.table.findLogged(args)
+			f.addAs(cmd, args)
+			f.exclusive = f.exclusive || cmd != nil && cmd.Flags&Exclusive != 0
+		}
+	}
+	return f.exclusive
+}
+
+func (f *follower) Apply(tx *keyspace.Tx) (err error) {
 	if f.Engine.Stopped() {
 		return context.Canceled
 	}
@@ -43,14 +59,9 @@ func (f follower) Apply(tx *keyspace.Tx, units []replication.Unit) (err error) {
 		f.forgetRequests()
 	}()
 	f.Tx = tx
-	for _, unit := range units {
-		for _, args := range unit {
-			f.addAs(f.Engine.table.findLogged(args))
-		}
-	}
 	tx.Prefetch(f.keys)
 	requests := f.requests
-	for _, unit := range units {
+	for _, unit := range f.units {
 		if err := f.applyUnit(requests[:len(unit)]); err != nil {
 			return err
 		}
@@ -60,7 +71,7 @@ func (f follower) Apply(tx *keyspace.Tx, units []replication.Unit) (err error) {
 }
 
 // applyUnit looks at every command first, so that one that is not served leaves no half of a transaction.
-func (f follower) applyUnit(unit []Request) error {
+func (f *follower) applyUnit(unit []Request) error {
 	var shards keyspace.Shards
 	served := unit[:0]
 	for _, f.Request = range unit {
@@ -72,7 +83,11 @@ func (f follower) applyUnit(unit []Request) error {
 			return err
 		}
 	}
-	f.Tx.Begin(shards)
+	if f.exclusive {
+		f.Tx.BeginExclusive()
+	} else {
+		f.Tx.Begin(shards)
+	}
 	defer f.Tx.Commit()
 	for _, f.Request = range served {
 		f.Session.profile.LastCommand = f.Cmd
@@ -84,7 +99,7 @@ func (f follower) applyUnit(unit []Request) error {
 }
 
 // applyCommand returns only what must stop the link.
-func (f follower) applyCommand() error {
+func (f *follower) applyCommand() error {
 	switch err := f.replay(); {
 	case errors.Is(err, persistence.ErrRefused): // as it was on the primary
 		return nil

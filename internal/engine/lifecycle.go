@@ -6,6 +6,7 @@ import (
 	"io"
 	"sync"
 
+	"github.com/cellserver/cellserver/internal/script"
 	"github.com/cellserver/cellserver/persistence"
 )
 
@@ -124,7 +125,7 @@ func (e *Engine) endBusyScript() {
 	settings := e.host.Settings.Load()
 	if e.forcedStops.Load() > 0 || logFault == nil && (settings.AppendOnly || len(settings.SaveRules) == 0) {
 		e.scripts.runner.Stop()
-	} else if err := e.scripts.runner.Kill(); err != nil {
+	} else if err := e.scripts.runner.Kill(script.Evaluated | script.Called); err != nil {
 		e.host.Log.Warn("waiting for a script before saving; SHUTDOWN NOSAVE stops at once")
 	}
 }
@@ -136,6 +137,6 @@ func (e *Engine) scriptBusy(busy bool) {
 	case e.carefulStops.Load()+e.forcedStops.Load() > 0:
 		go e.endBusyScript() // the runner is calling us, under its lock
 	default:
-		e.host.Log.Warn("a script has run past busy-reply-threshold; SCRIPT KILL or SHUTDOWN NOSAVE ends it")
+		e.host.Log.Warn("a script has run past busy-reply-threshold; SCRIPT KILL, FUNCTION KILL or SHUTDOWN NOSAVE ends it")
 	}
 }

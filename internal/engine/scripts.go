@@ -10,8 +10,9 @@ import (
 
 // scripting is an engine's state for scripts.
 type scripting struct {
-	cache  script.Cache
-	runner script.Runner
+	cache     script.Cache
+	functions *script.Registry
+	runner    script.Runner
 	// available is the memory that the process can have.
 	available func() int64
 }
@@ -26,20 +27,23 @@ func (s *scripting) maxMemory(settings *config.Settings) int64 {
 // Scripts returns the cache of compiled scripts.
 func (e *Engine) Scripts() *script.Cache { return &e.scripts.cache }
 
-// KillScript ends the script that is running, unless it has written.
-func (e *Engine) KillScript() error { return e.scripts.runner.Kill() }
+// KillScript ends a busy script of one of the kinds, unless it has written.
+func (e *Engine) KillScript(kinds script.Kinds) error { return e.scripts.runner.Kill(kinds) }
+
+// BusyError is the refusal of a request that cannot run beside the script that is busy.
+func (e *Engine) BusyError() error { return e.scripts.runner.BusyError() }
 
 // RunScript runs s and writes its reply. It is for a row with the flags RunsScript and Exclusive, whose
 // handler must change nothing itself and return what RunScript does: it is called again if the script has to run alone.
 func (c *Call) RunScript(s *script.Script, keys, args [][]byte) error {
 	declared := flagsOfScript(s.Flags)
-	if c.flags&ReadOnly != 0 && declared&Write != 0 {
-		return ReplyError("ERR Can not execute a script with write flag using *_ro command.")
-	}
 	// A failing disk refuses the script's first write instead, so one that ends up only reading still runs.
 	refusal := c.enterServer(declared, c.source.scriptChecks&^checkDisk)
 	if refusal != nil {
 		return refusal
+	}
+	if c.flags&ReadOnly != 0 && declared&Write != 0 {
+		return ReplyError("ERR Can not execute a script with write flag using *_ro command.")
 	}
 	if c.host == nil {
 		c.host = newScriptHost(c.Engine)
@@ -51,8 +55,11 @@ func (c *Call) RunScript(s *script.Script, keys, args [][]byte) error {
 		Threshold: time.Duration(min(settings.BusyReplyThreshold, longest)) * time.Millisecond,
 		MaxMemory: c.Engine.scripts.maxMemory(settings),
 	}
-	if c.flags&Exclusive != 0 {
+	switch {
+	case c.flags&Exclusive != 0:
 		return c.runAlone(&job)
+	case s.KeepsState():
+		return c.startOverAlone()
 	}
 	return c.runBesideOthers(&job)
 }
@@ -64,9 +71,10 @@ func (c *Call) runAlone(job *script.Job) error {
 		e.stats.scripts.alone.Add(1)
 	}
 	history.RanAlone()
-	host.keepsGate = history.SkipsTrial() && !c.Nested()
+	host.keepsGate = (history.SkipsTrial() || job.Script.KeepsState()) && !c.Nested()
 	host.begin(c, job.Script.Flags)
 	defer host.end(c.Tx.DB)
+	job.Request = c.Args
 	err := e.scripts.runner.Run(*job, &c.Out)
 	if host.wrote && errors.Is(err, script.ErrStopped) {
 		e.store.Taint()
@@ -90,6 +98,20 @@ func (c *Call) startOverAlone() error {
 	}
 	c.Tx.BeginExclusive()
 	return c.Cmd.Run(c)
+}
+
+// admitScriptToQueue gives a request the flags of its script, so that its transaction is refused whole.
+func (c *Call) admitScriptToQueue() error {
+	if c.Cmd.Script == nil {
+		return nil
+	}
+	s := c.Cmd.Script(c)
+	if s == nil {
+		return nil
+	}
+	declared := flagsOfScript(s.Flags)
+	c.flags = c.flags&^Stale | declared
+	return c.enterServer(declared, c.source.scriptChecks&^checkDisk)
 }
 
 // flagsOfScript has a script admitted like a command, by what its first line declares.

@@ -34,7 +34,7 @@ var (
 		explain: explainToScript, countsRefusals: true,
 	}
 	// A primary sends a script's effects, never the script.
-	fromPrimary = &source{needs: Write | Logged | Publishes, bars: Exclusive, explain: explainInReplay}
+	fromPrimary = &source{needs: Write | Logged | Publishes, bars: RunsScript, explain: explainInReplay}
 	fromLog     = &source{needs: Write | Logged, explain: explainInReplay}
 	// Another front door has no session, and looks after access itself.
 	fromDoor = &source{

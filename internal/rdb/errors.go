@@ -31,7 +31,7 @@ func (e *DamageError) Is(target error) bool {
 // serve. Reading can go on after it.
 type UnsupportedError struct {
 	DB   int
-	Key  []byte // nil for what is not a key, such as functions
+	Key  []byte // nil for what is not a key, such as a module's own data
 	Type string // in words
 }
 

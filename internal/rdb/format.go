@@ -35,19 +35,20 @@ const (
 
 // What a record begins with, unless it is the type of a key.
 const (
-	opKeyMetadata   = 243 // in Redis
-	opSlotImport    = 243 // in Valkey
-	opSlotInfo      = 244
-	opFunctions     = 245
-	opModuleAux     = 247
-	opIdleTime      = 248
-	opFrequency     = 249
-	opAux           = 250
-	opSizes         = 251
-	opExpiry        = 252
-	opExpirySeconds = 253
-	opSelect        = 254
-	opEnd           = 255
+	opKeyMetadata    = 243 // in Redis
+	opSlotImport     = 243 // in Valkey
+	opSlotInfo       = 244
+	opFunctions      = 245
+	opDraftFunctions = 246
+	opModuleAux      = 247
+	opIdleTime       = 248
+	opFrequency      = 249
+	opAux            = 250
+	opSizes          = 251
+	opExpiry         = 252
+	opExpirySeconds  = 253
+	opSelect         = 254
+	opEnd            = 255
 )
 
 // The types of values. Redis and Valkey agree up to typeStream3.

@@ -66,24 +66,11 @@ func LeastPayloadSize(k *Key) (size int) {
 // with payload. The error is ErrVersion, a *DamageError, an *UnsupportedError or
 // bloom.ErrTooLarge.
 func DecodePayload(payload []byte, maxStringSize, maxFilterSize int64) (k Key, err error) {
-	size := len(payload) - footerSize
-	if size < 0 {
-		return k, ErrVersion
+	d, err := openPayload(payload)
+	if err != nil {
+		return k, err
 	}
-	version := binary.LittleEndian.Uint16(payload[size:])
-	if version > newestVersion && version != valkeyVersion {
-		return k, ErrVersion
-	}
-	if !isIntact(payload) {
-		return k, &DamageError{int64(len(payload) - checksumSize), ErrChecksum.Error()}
-	}
-	d := decoder{
-		size:          int64(size),
-		window:        payload[:size],
-		valkey:        version == valkeyVersion,
-		maxStringSize: maxStringSize,
-		maxFilterSize: maxFilterSize,
-	}
+	d.maxStringSize, d.maxFilterSize = maxStringSize, maxFilterSize
 	var unsupported string
 	if kind := d.byte(); kind == typeString {
 		d.string(&k.Text)
@@ -97,4 +84,20 @@ func DecodePayload(payload []byte, maxStringSize, maxFilterSize int64) (k Key, e
 		return k, &UnsupportedError{Type: unsupported}
 	}
 	return k, d.err
+}
+
+// openPayload checks the footer, and returns a decoder of what comes before it.
+func openPayload(payload []byte) (*decoder, error) {
+	size := len(payload) - footerSize
+	if size < 0 {
+		return nil, ErrVersion
+	}
+	version := binary.LittleEndian.Uint16(payload[size:])
+	if version > newestVersion && version != valkeyVersion {
+		return nil, ErrVersion
+	}
+	if !isIntact(payload) {
+		return nil, &DamageError{int64(len(payload) - checksumSize), ErrChecksum.Error()}
+	}
+	return &decoder{size: int64(size), window: payload[:size], valkey: version == valkeyVersion}, nil
 }

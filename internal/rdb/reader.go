@@ -13,6 +13,8 @@ import (
 type Reader struct {
 	// Aux holds the fields that lead the file, such as "redis-ver".
 	Aux map[string]string
+	// Libraries has the sources of the libraries of functions that Next has passed.
+	Libraries []string
 	// TryNewer lets Next read a version newer than those known, as far as it holds nothing new.
 	TryNewer bool
 
@@ -86,7 +88,9 @@ func (r *Reader) next(k *Key) error {
 				d.skipKeyMetadata()
 				hasMetadata = true
 			}
-		case opSlotInfo, opFunctions, opModuleAux, opIdleTime, opFrequency, opAux, opSizes:
+		case opFunctions:
+			r.library()
+		case opSlotInfo, opModuleAux, opIdleTime, opFrequency, opAux, opSizes:
 			unsupported = d.skipRecord(op)
 		default:
 			*k = Key{DB: r.db, Expiry: expiry}
@@ -100,6 +104,13 @@ func (r *Reader) next(k *Key) error {
 		}
 	}
 	return d.err
+}
+
+func (r *Reader) library() {
+	source := r.d.string(&r.text)
+	if r.d.err == nil {
+		r.Libraries = append(r.Libraries, string(source))
+	}
 }
 
 func (r *Reader) selectDatabase() {
@@ -156,9 +167,6 @@ func (d *decoder) skipRecord(op byte) (unsupported string) {
 	case opAux:
 		d.skipString()
 		d.skipString()
-	case opFunctions:
-		d.skipString()
-		return "library of functions"
 	case opModuleAux:
 		return d.skipModuleAux()
 	case opSlotImport:

@@ -20,7 +20,7 @@ func expectSkipped(t *testing.T, file []byte, want ...string) {
 func TestSkippingInRecordedFiles(t *testing.T) {
 	expectSkipped(t, migrationFile(t, "redis-8.8-with-stream.rdb"), "events=stream", "cuckoo=cuckoo filter (MBbloomCF)")
 	// Saved by Redis 7.0.15 under allkeys-lru: a stream with pending entries, a function and a string.
-	expectSkipped(t, readFile(t, "testdata/redis-7.0-unsupported.rdb"), "s=stream", "=library of functions")
+	expectSkipped(t, readFile(t, "testdata/redis-7.0-unsupported.rdb"), "s=stream")
 }
 
 func TestSkippingWhatServersSave(t *testing.T) {
@@ -32,7 +32,7 @@ func TestSkippingWhatServersSave(t *testing.T) {
 		"HSET small a 1 b 2", "HEXPIRE small 9999 FIELDS 1 a",
 		"HSET large a 1 b " + strings.Repeat("x", 100), "HEXPIRE large 9999 FIELDS 1 a",
 	}
-	sharedSkipped := []string{"s=stream", "empty=stream", "small=hash with field expiry", "large=hash with field expiry", "=library of functions"}
+	sharedSkipped := []string{"s=stream", "empty=stream", "small=hash with field expiry", "large=hash with field expiry"}
 	for server, own := range map[string]struct {
 		policy            string
 		commands, skipped []string
@@ -50,9 +50,15 @@ func TestSkippingWhatServersSave(t *testing.T) {
 			for _, line := range slices.Concat(shared, own.commands) {
 				conn.Must(strings.Fields(line)...)
 			}
-			conn.Must("FUNCTION", "LOAD", "#!lua name=library\nredis.register_function('f', function() return 1 end)")
+			const library = "#!lua name=library\nredis.register_function('f', function() return 1 end)"
+			conn.Must("FUNCTION", "LOAD", library)
 			conn.Must("SAVE")
 			expectSkipped(t, readFile(t, filepath.Join(dir, "dump.rdb")), slices.Concat(sharedSkipped, own.skipped)...)
+			saved := mustLoad(t, readFile(t, filepath.Join(dir, "dump.rdb"))).libraries
+			dumped, err := DecodeLibraries([]byte(conn.Must("FUNCTION", "DUMP").Text), testLimit)
+			if want := []string{library}; err != nil || !slices.Equal(saved, want) || !slices.Equal(dumped, want) {
+				t.Errorf("the libraries: saved %q, dumped %q, %v", saved, dumped, err)
+			}
 			var unsupported *UnsupportedError
 			if _, err := DecodePayload([]byte(conn.Must("DUMP", "large").Text), testLimit, 0); !errors.As(err, &unsupported) {
 				t.Errorf("the payload of a hash with field expiry: %v", err)

@@ -38,9 +38,10 @@ func migrationFile(t testing.TB, name string) []byte {
 
 // A snapshot is all that a file holds.
 type snapshot struct {
-	keys    []Key
-	skipped []string
-	end     int64
+	keys      []Key
+	skipped   []string
+	libraries []string
+	end       int64
 }
 
 func load(file []byte) (snapshot, error) { return loadFrom(bytes.NewReader(file), len(file)) }
@@ -64,7 +65,7 @@ func readAll(r *Reader) (s snapshot, err error) {
 		case errors.As(err, &unsupported):
 			s.skipped, err = append(s.skipped, fmt.Sprintf("%s=%s", unsupported.Key, unsupported.Type)), nil
 		case errors.Is(err, io.EOF):
-			s.end = r.Offset()
+			s.end, s.libraries = r.Offset(), r.Libraries
 			slices.Sort(s.skipped)
 			return s, nil
 		}

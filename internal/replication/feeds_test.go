@@ -35,9 +35,19 @@ func newHost(t *testing.T, flags string) Host {
 	if err := files.MkdirAll(settings.Dir); err != nil {
 		t.Fatal(err)
 	}
-	host.Store = persistence.New(persistence.Host{Files: files, Keyspace: host.Keyspace, Settings: host.Settings, Clock: new(clock.Clock), Log: host.Log})
+	host.Store = persistence.New(persistence.Host{
+		Files: files, Keyspace: host.Keyspace, Settings: host.Settings, Clock: new(clock.Clock), Log: host.Log, Libraries: noLibraries{},
+	})
 	return host
 }
+
+type noLibraries struct{}
+
+func (noLibraries) Sources() []string              { return nil }
+func (noLibraries) Add(string) error               { return persistence.ErrUnsupported }
+func (noLibraries) Flush()                         {}
+func (noLibraries) Changes() int64                 { return 0 }
+func (n noLibraries) NewTrial() func(string) error { return n.Add }
 
 func withPrimary(t *testing.T, flags string, test func(*testing.T, primary)) {
 	withNewReplica(t, flags, Replica{TakesEndMark: true}, func(t *testing.T, p primary) {

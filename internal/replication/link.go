@@ -208,12 +208,17 @@ func (l *link) applyStream(up *upstream, acks *acknowledger) error {
 func (l *link) apply(tx *keyspace.Tx, applier Applier, run unitRun) error {
 	n := l.node
 	defer applier.Deliver()
-	tx.Begin(0)
+	exclusive := applier.Prepare(run.units)
+	if exclusive {
+		tx.BeginExclusive()
+	} else {
+		tx.Begin(0)
+	}
 	defer tx.Release()
 	if err := l.ctx.Err(); err != nil {
 		return err
 	}
-	err := applier.Apply(tx, run.units)
+	err := applier.Apply(tx)
 	n.lock.Lock()
 	defer n.lock.Unlock()
 	switch {

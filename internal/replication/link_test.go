@@ -29,8 +29,9 @@ type idleApplier struct{}
 
 func (idleApplier) Deliver() {}
 
-func (idleApplier) Apply(*keyspace.Tx, []Unit) error { return nil }
-func (idleApplier) Close()                           {}
+func (idleApplier) Prepare([]Unit) bool      { return false }
+func (idleApplier) Apply(*keyspace.Tx) error { return nil }
+func (idleApplier) Close()                   {}
 
 // REPLICAOF is refused while the server is loading, so nothing could start the link again.
 func TestALinkDoesNotStopWithHalfASnapshotLoaded(t *testing.T) {

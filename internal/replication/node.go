@@ -35,8 +35,10 @@ type Host struct {
 
 // An Applier runs a primary's commands.
 type Applier interface {
-	// Apply runs each unit atomically, and stops at what it cannot run.
-	Apply(tx *keyspace.Tx, units []Unit) error
+	// Prepare takes the units for Apply, and tells whether that needs the gate exclusively.
+	Prepare(units []Unit) (exclusive bool)
+	// Apply runs each unit atomically, and stops at what it cannot run. It does not leave the gate.
+	Apply(tx *keyspace.Tx) error
 	// Deliver sends subscribers what the units have published. Hold no lock.
 	Deliver()
 	Close()

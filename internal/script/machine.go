@@ -14,6 +14,11 @@ type machine struct {
 	// start is the function that calls the job's script.
 	start              lua.Value
 	keysName, argsName lua.Value
+	// The state has one of these as its globals. Functions have no KEYS and ARGV.
+	scriptGlobals, functionGlobals *lua.Table
+	// roots is nil but for the resident machine, and draft unless that is loading a library.
+	roots func(visit func(lua.Value))
+	draft *draft
 
 	job   Job
 	resp3 bool // what redis.setresp chose
@@ -28,12 +33,43 @@ func newMachine(budget *lua.Budget) *machine {
 		state: L, libraries: lualib.Open(L), budget: budget,
 		start: lua.Builtin(start), keysName: L.Intern("KEYS"), argsName: L.Intern("ARGV"),
 	}
-	L.Host = m
+	L.Host, L.BeforeSharedWrite = m, m.refuseState
+	m.scriptGlobals, m.functionGlobals = L.Globals, newFunctionGlobals(L)
 	L.Set(L.Globals, m.keysName, lua.False)
 	L.Set(L.Globals, m.argsName, lua.False)
-	lualib.Define(L, L.Globals, "redis", newRedisLibrary(L).Value())
+	redis := newRedisLibrary(L)
+	defineScriptsOwn(L, redis)
+	redis.Seal()
+	lualib.Define(L, L.Globals, "redis", redis.Value())
 	sealGlobals(L, L.Globals)
 	return m
+}
+
+// newFunctionGlobals starts from a copy of the state's.
+func newFunctionGlobals(L *lua.State) *lua.Table {
+	globals := L.NewTable(0, 0)
+	for name, v := range L.Globals.All() {
+		L.Set(globals, name, v)
+	}
+	redis := newRedisLibrary(L)
+	redis.Seal()
+	lualib.Define(L, globals, "redis", redis.Value())
+	lualib.Define(L, globals, "_G", globals.Value())
+	sealGlobals(L, globals)
+	return globals
+}
+
+// noteState is called before a function changes its library.
+func (m *machine) noteState() {
+	if library := m.job.Script.function.library; !library.keepsState.Load() {
+		library.keepsState.Store(true)
+	}
+}
+
+// refuseState ends a trial before it makes such a change, which others could see and nobody could undo.
+func (m *machine) refuseState() {
+	m.noteState()
+	m.interrupt()
 }
 
 func machineOf(L *lua.State) *machine { return L.Host.(*machine) }

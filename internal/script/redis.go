@@ -13,31 +13,45 @@ import (
 
 const replicateAll = 3
 
+// newRedisLibrary returns what scripts and functions both have, not yet sealed.
 func newRedisLibrary(L *lua.State) *lua.Table {
 	redis := lualib.NewLibrary(L, lualib.Functions{
 		"call": call, "pcall": protectedCall, "acl_check_cmd": aclCheck,
 		"error_reply": errorReply, "status_reply": statusReply,
 		"sha1hex": sha1hex, "log": writeLog, "setresp": setresp, "set_repl": setRepl,
-		"replicate_commands": func(L *lua.State) int { return L.Return(lua.True) },
-		// These two are for a debugger, and do this much in Redis without one.
-		"breakpoint": func(L *lua.State) int { return L.Return(lua.False) },
-		"debug":      func(*lua.State) int { return 0 },
 	})
+	defineLevelsAndVersion(L, redis)
+	defineNumbers(L, redis, []constant{{"REPL_NONE", 0}, {"REPL_AOF", 1}, {"REPL_SLAVE", 2}, {"REPL_REPLICA", 2}, {"REPL_ALL", replicateAll}})
+	return redis
+}
+
+// defineScriptsOwn adds what functions lack.
+func defineScriptsOwn(L *lua.State, redis *lua.Table) {
+	lualib.Define(L, redis, "replicate_commands", lua.Builtin(func(L *lua.State) int { return L.Return(lua.True) }))
+	// These two are for a debugger, and do this much in Redis without one.
+	lualib.Define(L, redis, "breakpoint", lua.Builtin(func(L *lua.State) int { return L.Return(lua.False) }))
+	lualib.Define(L, redis, "debug", lua.Builtin(func(*lua.State) int { return 0 }))
+}
+
+type constant struct {
+	name  string
+	value int
+}
+
+func defineNumbers(L *lua.State, library *lua.Table, constants []constant) {
+	for _, c := range constants {
+		lualib.Define(L, library, c.name, lua.Int(c.value))
+	}
+}
+
+func defineLevelsAndVersion(L *lua.State, redis *lua.Table) {
 	var major, minor, patch int
 	_, _ = fmt.Sscanf(version.Redis, "%d.%d.%d", &major, &minor, &patch) // a constant
-	for _, constant := range []struct {
-		name  string
-		value int
-	}{
+	defineNumbers(L, redis, []constant{
 		{"LOG_DEBUG", 0}, {"LOG_VERBOSE", 1}, {"LOG_NOTICE", 2}, {"LOG_WARNING", 3},
-		{"REPL_NONE", 0}, {"REPL_AOF", 1}, {"REPL_SLAVE", 2}, {"REPL_REPLICA", 2}, {"REPL_ALL", replicateAll},
 		{"REDIS_VERSION_NUM", major<<16 | minor<<8 | patch},
-	} {
-		lualib.Define(L, redis, constant.name, lua.Int(constant.value))
-	}
+	})
 	lualib.Define(L, redis, "REDIS_VERSION", lua.String(version.Redis))
-	redis.Seal()
-	return redis
 }
 
 // refuse raises an error as the functions of this library do, in a table.

@@ -16,10 +16,32 @@ type PassedOn string
 func (e PassedOn) Error() string { return string(e) }
 
 func (m *machine) run(job Job, out *reply.Writer) error {
-	L := m.state
 	m.job, m.resp3 = job, false
-	L.Begin(m.budget, job.MaxMemory)
+	if m.roots != nil {
+		return m.runLasting(out)
+	}
+	m.state.Begin(m.budget, job.MaxMemory)
 	defer m.tidy()
+	return m.execute(out)
+}
+
+// runLasting is the resident machine's run, in which a function may change its library.
+func (m *machine) runLasting(out *reply.Writer) error {
+	library := m.job.Script.function.library
+	m.state.BeginLasting(m.budget, m.job.MaxMemory, m.roots)
+	defer m.tidy()
+	*m.libraries = library.settings
+	before := m.state.Read()
+	err := m.execute(out)
+	if library.keepsState.Load() {
+		library.settings = *m.libraries
+		library.growth = min(library.growth+m.state.GrowthSince(before), m.state.InUse())
+	}
+	return err
+}
+
+func (m *machine) execute(out *reply.Writer) error {
+	L := m.state
 	L.Push(m.start)
 	if failure := L.Try(0, 1); failure != nil {
 		return m.report(failure)
@@ -30,6 +52,14 @@ func (m *machine) run(job Job, out *reply.Writer) error {
 // start is a function of Lua's, because making the arguments may run out of memory.
 func start(L *lua.State) int {
 	m := machineOf(L)
+	if f := m.job.Script.function; f != nil {
+		L.Globals = m.functionGlobals
+		L.Push(f.callback)
+		L.Push(stringList(L, m.job.Keys))
+		L.Push(stringList(L, m.job.Args))
+		L.Call(2, 1)
+		return 1
+	}
 	L.Globals.Replace(m.keysName, stringList(L, m.job.Keys))
 	L.Globals.Replace(m.argsName, stringList(L, m.job.Args))
 	L.Push(L.Load(m.job.Script.proto))
@@ -49,8 +79,12 @@ func stringList(L *lua.State, texts [][]byte) lua.Value {
 // tidy lets go of all that belonged to the script.
 func (m *machine) tidy() {
 	const keptWords = 1024
-	m.state.Globals.Replace(m.keysName, lua.False)
-	m.state.Globals.Replace(m.argsName, lua.False)
+	if m.state.Globals == m.scriptGlobals {
+		m.scriptGlobals.Replace(m.keysName, lua.False)
+		m.scriptGlobals.Replace(m.argsName, lua.False)
+	} else {
+		m.state.Globals, m.draft = m.scriptGlobals, nil
+	}
 	m.state.End()
 	m.libraries.Reset()
 	m.job = Job{}
@@ -61,25 +95,29 @@ func (m *machine) tidy() {
 
 // report words an error that nothing caught.
 func (m *machine) report(failure *lua.Failure) error {
-	table := failure.Value.Table()
-	var message string
-	switch {
-	case m.interrupted():
-		message = string(errKilled)
+	message := string(errKilled)
+	if !m.interrupted() {
+		message = describeFailure(failure)
+	}
+	f := m.job.Script.function
+	if failure.Source != "" && (f == nil || f.callback.IsLuaFunction()) {
+		message += fmt.Sprintf(" script: %s, on %s:%d.", m.job.Script.title(), failure.Source, failure.Line)
+	}
+	message = strings.TrimRight(message, "\r\n")
+	if table := failure.Value.Table(); table != nil && isCounted(table) {
+		return PassedOn(message)
+	}
+	return Error(message)
+}
+
+// describeFailure returns a text that outlives the run.
+func describeFailure(failure *lua.Failure) string {
+	message := "ERR unknown error"
+	switch table := failure.Value.Table(); {
 	case table == nil:
 		message = "ERR " + lualib.Describe(failure.Value)
 	case table.Get(lualib.ErrorField).IsString() || table.Get(lualib.ErrorField).IsNumber():
 		message = lualib.Describe(table.Get(lualib.ErrorField))
-	default:
-		message = "ERR unknown error"
 	}
-	message = strings.Clone(libc.UntilZero(message)) // which must outlive the run
-	if failure.Source != "" {
-		message += fmt.Sprintf(" script: %s, on %s:%d.", m.job.Script.SHA[:], failure.Source, failure.Line)
-	}
-	message = strings.TrimRight(message, "\r\n")
-	if table != nil && isCounted(table) {
-		return PassedOn(message)
-	}
-	return Error(message)
+	return strings.Clone(libc.UntilZero(message))
 }

@@ -11,13 +11,6 @@ import (
 // ErrStopped ends a script after [Runner.Stop].
 const ErrStopped Error = "ERR The server is shutting down"
 
-const (
-	errKilled     Error = "ERR Script killed by user with SCRIPT KILL..."
-	errNotBusy    Error = "NOTBUSY No scripts in execution right now."
-	errUnkillable Error = "UNKILLABLE Sorry the script already executed write commands against the dataset. " +
-		"You can either wait the script termination or kill the server in a hard way using the SHUTDOWN NOSAVE command."
-)
-
 // A Runner runs any number of trials at once, or else one script alone. Any goroutine may call Kill and Stop.
 type Runner struct {
 	// SetBusy is told when a script passes its threshold, and when that script ends.
@@ -25,9 +18,12 @@ type Runner struct {
 
 	machines pool
 	stopped  atomic.Bool
+	busyKind atomic.Uint32 // of the last script that became busy
 
 	lock    lockorder.Mutex[lockorder.Script] // guards the fields below it
 	machine *machine                          // nil unless a script runs alone
+	script  *Script
+	request [][]byte
 	busy    bool
 	wrote   atomic.Bool
 
@@ -48,18 +44,29 @@ type Job struct {
 	Threshold time.Duration
 	// MaxMemory bounds the bytes that all of the Runner's running scripts hold together.
 	MaxMemory int64
+	// Request is what has called a script that runs alone, for [Runner.BusyFunction].
+	Request [][]byte
 }
 
 // Run runs a script alone, and writes its reply. If it returns an error, discard what it wrote.
 func (r *Runner) Run(job Job, out *reply.Writer) error {
-	s, sound := r.machines.take(nil), false
-	defer func() { s.leave(sound) }()
-	begun := r.begin(s.machine, job.Threshold)
+	var m *machine
+	sound := false
+	if f := job.Script.function; f != nil {
+		m = f.library.home.take()
+		defer func() { f.library.home.leave(sound) }()
+	} else {
+		s := r.machines.take(nil)
+		m = s.machine
+		defer func() { s.leave(sound) }()
+	}
+	begun := r.begin(m, &job)
 	if !begun {
+		sound = true
 		return ErrStopped
 	}
 	defer r.end()
-	err := s.machine.run(job, out)
+	err := m.run(job, out)
 	sound = true
 	if err != nil && r.Stopped() {
 		return ErrStopped
@@ -67,7 +74,8 @@ func (r *Runner) Run(job Job, out *reply.Writer) error {
 	return err
 }
 
-func (r *Runner) begin(m *machine, threshold time.Duration) bool {
+func (r *Runner) begin(m *machine, job *Job) bool {
+	threshold := job.Threshold
 	r.lock.Lock()
 	defer r.lock.Unlock()
 	if r.Stopped() {
@@ -81,6 +89,7 @@ func (r *Runner) begin(m *machine, threshold time.Duration) bool {
 		r.timerSet = true
 	}
 	r.machine, r.started, r.threshold = m, time.Now(), threshold
+	r.script, r.request = job.Script, job.Request
 	r.wrote.Store(false)
 	return true
 }
@@ -94,7 +103,7 @@ func (r *Runner) end() {
 	if r.busy {
 		r.SetBusy(false)
 	}
-	r.machine, r.busy = nil, false
+	r.machine, r.script, r.request, r.busy = nil, nil, nil, false
 }
 
 func (r *Runner) checkTime() {
@@ -110,6 +119,7 @@ func (r *Runner) checkTime() {
 		return
 	}
 	r.busy = true
+	r.busyKind.Store(uint32(r.script.kind()))
 	r.SetBusy(true)
 }
 
@@ -125,20 +135,6 @@ func (r *Runner) BeginWrite() error {
 		return errKilled
 	}
 	r.wrote.Store(true)
-	return nil
-}
-
-// Kill ends a busy script, unless it has written.
-func (r *Runner) Kill() error {
-	r.lock.Lock()
-	defer r.lock.Unlock()
-	switch {
-	case !r.busy:
-		return errNotBusy
-	case r.wrote.Load():
-		return errUnkillable
-	}
-	r.machine.interrupt()
 	return nil
 }
 

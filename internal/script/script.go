@@ -1,10 +1,11 @@
-// Package script runs Redis's Lua scripts: it caches them, gives them the redis
-// library and writes their replies. It knows nothing of commands or keys.
+// Package script runs Redis's Lua scripts and functions: it keeps them, gives them the
+// redis library and writes their replies. It knows nothing of commands or keys.
 package script
 
 import (
 	"crypto/sha1" //nolint:gosec // Redis names scripts by it
 	"encoding/hex"
+	"slices"
 	"strings"
 
 	"github.com/cellserver/cellserver/internal/script/lua"
@@ -25,7 +26,31 @@ const (
 	NoWrites
 	AllowOOM
 	AllowStale
+	noCluster
+	allowCrossSlotKeys
 )
+
+// flagNames are those of the flags from NoWrites on.
+var flagNames = [...]string{"no-writes", "allow-oom", "allow-stale", "no-cluster", "allow-cross-slot-keys"}
+
+// flagNamed returns 0 for an unknown name.
+func flagNamed(name string) Flags {
+	i := slices.Index(flagNames[:], name)
+	if i < 0 {
+		return 0
+	}
+	return NoWrites << i
+}
+
+// Names leaves out Declared.
+func (f Flags) Names() (names []string) {
+	for i, name := range flagNames {
+		if f&(NoWrites<<i) != 0 {
+			names = append(names, name)
+		}
+	}
+	return names
+}
 
 // A SHA is a script's name: the SHA-1 of its text, in lower-case hex.
 type SHA [2 * sha1.Size]byte
@@ -45,6 +70,8 @@ type Script struct {
 
 	proto *lua.Proto
 	size  int // an estimate of its memory, in bytes
+	// function is the one that this script is part of, which has no SHA and no proto. It is nil for one of EVAL.
+	function *Function
 }
 
 func newScript(sha SHA, text string) (*Script, error) {
@@ -75,10 +102,6 @@ func cutShebang(text string) (flags Flags, body string, err error) {
 	if string(parts[0]) != "#!lua" {
 		return 0, "", Error("ERR Unexpected engine in script shebang: " + string(parts[0]))
 	}
-	known := map[string]Flags{
-		"no-writes": NoWrites, "allow-oom": AllowOOM, "allow-stale": AllowStale,
-		"no-cluster": 0, "allow-cross-slot-keys": 0,
-	}
 	for _, part := range parts[1:] {
 		names, ok := strings.CutPrefix(string(part), "flags=")
 		if !ok {
@@ -88,8 +111,8 @@ func cutShebang(text string) (flags Flags, body string, err error) {
 			continue
 		}
 		for name := range strings.SplitSeq(names, ",") {
-			flag, ok := known[name]
-			if !ok {
+			flag := flagNamed(name)
+			if flag == 0 {
 				return 0, "", Error("ERR Unexpected flag in script shebang: " + name)
 			}
 			flags |= flag

@@ -6,6 +6,7 @@ import "context"
 import "github.com/cellserver/cellserver/internal/clock"
 import "github.com/cellserver/cellserver/internal/config"
 import "github.com/cellserver/cellserver/internal/durable"
+import "github.com/cellserver/cellserver/internal/rdb"
 import "github.com/cellserver/cellserver/internal/spool"
 import "github.com/cellserver/cellserver/internal/vfs"
 import "github.com/cellserver/cellserver/keyspace"
@@ -19,12 +20,13 @@ var ErrUnsupported error
 
 type FinalSave int
 type Host struct {
-	Files    vfs.FS
-	Keyspace *keyspace.Keyspace
-	Settings *config.Store
-	Clock    *clock.Clock
-	Log      *slog.Logger
-	Replay   func(tx *keyspace.Tx, args [][]byte) error
+	Files     vfs.FS
+	Keyspace  *keyspace.Keyspace
+	Settings  *config.Store
+	Clock     *clock.Clock
+	Log       *slog.Logger
+	Replay    func(tx *keyspace.Tx, args [][]byte) error
+	Libraries rdb.Libraries
 }
 
 func New(host Host) *Store { panic(0) }

@@ -38,3 +38,23 @@ func (L *State) beforeGuardedWrite(g guard) {
 	L.BeforeSharedWrite()
 	L.Poll()
 }
+
+// Retire takes what lasting runs have left out of the budget. The state is not used again.
+func (L *State) Retire() { L.stopCounting() }
+
+// A Reading is the account of a state with lasting runs, at one moment.
+type Reading struct {
+	charged int64
+	epoch   uint16
+}
+
+// Read takes a reading.
+func (L *State) Read() Reading { return Reading{L.charged(), L.epoch} }
+
+// GrowthSince is no less than the bytes that have been allocated since a reading and are still counted.
+func (L *State) GrowthSince(r Reading) int64 {
+	if L.epoch != r.epoch {
+		return L.charged() // a measuring has mixed the old with the new
+	}
+	return L.charged() - r.charged
+}
