@@ -93,6 +93,26 @@ func TestEveryWayOfGrowingMeetsTheBound(t *testing.T) {
 	}
 }
 
+// A run's first objects are in an arena, which must not keep alive what they point to once they are dead.
+func TestWhatAScriptHasDroppedIsFreed(t *testing.T) {
+	s := newBoundedServer(t)
+	s.hook = func(*call) int64 { return liveHeap() }
+	for holder, filling := range map[string]string{
+		"{}":                    "h[1] = big",
+		"{1}":                   "h[1] = big",
+		"{x = 1}":               "h.x = big",
+		"{x = 1, y = 2}":        "h[big] = 1",
+		"{{}}":                  "setmetatable(h[1], {big})",
+		"function(v) u = v end": "h(big)",
+	} {
+		text := fmt.Sprintf("local all = {} for i = 1, 30 do local u all[i] = %s end local before = redis.call('hook') "+
+			"for i = 2, 30 do local h, big = all[i], ('x'):rep(%d) %s all[i] = nil end return redis.call('hook') - before", holder, scriptBound/4, filling)
+		if got := s.ask("EVAL", text, "0"); got.IsError() || got.Int > scriptBound {
+			t.Errorf("with %s, the heap grew by %s", holder, got.Text)
+		}
+	}
+}
+
 func TestAScriptsReplyMeetsTheBound(t *testing.T) {
 	s := newBoundedServer(t)
 	got := s.eval("local t, s = {}, ('x'):rep(1e5) for i = 1, 200 do t[i] = s end return t")

@@ -22,16 +22,18 @@ type arena struct {
 	bytes     slab[byte]
 	values    slab[Value]
 	nodes     slab[node]
-	tables    slab[Table]
-	functions slab[function]
-	upvalues  slab[upvalue]
+	tables    stock[Table]
+	functions stock[function]
+	upvalues  stock[upvalue]
 	captures  slab[*upvalue]
+	// givenUp is nil unless this run has let go of all but the bytes.
+	givenUp *formerSlabs
 }
 
 func newArena() arena {
 	return arena{
-		bytes: newSlab[byte](16 << 10), values: newSlab[Value](1024), nodes: newSlab[node](256), tables: newSlab[Table](96),
-		functions: newSlab[function](32), upvalues: newSlab[upvalue](48), captures: newSlab[*upvalue](96),
+		bytes: newSlab[byte](16 << 10), values: newSlab[Value](1024), nodes: newSlab[node](256), tables: newStock[Table](96),
+		functions: newStock[function](32), upvalues: newStock[upvalue](48), captures: newSlab[*upvalue](96),
 	}
 }
 
@@ -59,6 +61,30 @@ func (s *slab[T]) take(n int) []T {
 	return s.items[s.used-n : s.used : s.used]
 }
 
+// A stock is a slab of objects that Go's collector can free one by one, once the arena is given up.
+type stock[T any] struct{ slab[*T] }
+
+func newStock[T any](size int) stock[T] {
+	s := stock[T]{newSlab[*T](size)}
+	for i := range s.items {
+		s.items[i] = new(T)
+	}
+	return s
+}
+
+func (s *stock[T]) next() *T {
+	s.used++
+	return s.items[s.used-1]
+}
+
+func (s *stock[T]) reset() {
+	for _, item := range s.items[:s.used] {
+		var zero T
+		*item = zero
+	}
+	s.used, s.end = 0, 0
+}
+
 func (a *arena) open() {
 	a.bytes.open()
 	a.values.open()
@@ -70,6 +96,9 @@ func (a *arena) open() {
 }
 
 func (a *arena) reset() {
+	if a.givenUp != nil {
+		*a = newArena()
+	}
 	a.bytes.reset()
 	a.values.reset()
 	a.nodes.reset()
@@ -113,7 +142,7 @@ func (L *State) newNodes(n int) []node {
 
 func (L *State) newTable() *Table {
 	if s := &L.arena.tables; s.has(1) {
-		return &s.take(1)[0]
+		return s.next()
 	}
 	L.Charge(tableSize)
 	return new(Table)
@@ -121,7 +150,7 @@ func (L *State) newTable() *Table {
 
 func (L *State) newUpvalue() *upvalue {
 	if s := &L.arena.upvalues; s.has(1) {
-		return &s.take(1)[0]
+		return s.next()
 	}
 	L.Charge(upvalueSize)
 	return new(upvalue)
@@ -130,7 +159,7 @@ func (L *State) newUpvalue() *upvalue {
 func (L *State) newFunction(upvalues int) *function {
 	a := &L.arena
 	if a.functions.has(1) && a.captures.has(upvalues) {
-		f := &a.functions.take(1)[0]
+		f := a.functions.next()
 		f.upvalues = a.captures.take(upvalues)
 		return f
 	}

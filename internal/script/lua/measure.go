@@ -19,6 +19,8 @@ type walk struct {
 	// recent has some short strings. To remember them all would take more memory than they do.
 	recent [1021]unsafe.Pointer
 	bytes  int64
+	// leaving is nil, or what to move the visited out of.
+	leaving *formerSlabs
 	// hiddenState says that there is a coroutine, or a function of Go's that is no Builtin.
 	hiddenState bool
 }
@@ -82,6 +84,10 @@ func (w *walk) finish() {
 }
 
 func (w *walk) table(t *Table) {
+	if w.leaving != nil {
+		moveOut(&t.array, w.leaving.values)
+		moveOut(&t.nodes, w.leaving.nodes)
+	}
 	w.bytes += int64(tableSize) + int64(len(t.array)*valueSize) + int64(len(t.nodes))*int64(nodeSize)
 	if t.meta != nil {
 		w.add(t.meta.Value())
@@ -94,6 +100,9 @@ func (w *walk) table(t *Table) {
 }
 
 func (w *walk) function(f *function) {
+	if w.leaving != nil {
+		moveOut(&f.upvalues, w.leaving.captures)
+	}
 	w.bytes += int64(functionSize + len(f.upvalues)*pointerSize)
 	if f.proto == nil {
 		w.hiddenState = true
@@ -143,7 +152,8 @@ func (w *walk) thread(t *thread) {
 // measure returns the bytes that the run can reach. What states share is their owner's to count.
 func (L *State) measure() int64 {
 	L.epoch = max(L.epoch+1, 1)
-	w := walk{claim: func(h *header) bool {
+	L.arena.giveUp()
+	w := walk{leaving: L.arena.givenUp, claim: func(h *header) bool {
 		if h.guard == shared && L.roots == nil || h.mark == L.epoch {
 			return false
 		}

@@ -148,12 +148,14 @@ func takesList(in instruction) bool {
 // Leftover names what a state still has of a run that has ended, if anything.
 func (L *State) Leftover() string {
 	switch a := &L.arena; {
-	case !allZero(a.bytes.items) || !allZero(a.values.items) || !allZero(a.nodes.items) || !allZero(a.captures.items) || !allZero(a.upvalues.items):
+	case !allZero(a.bytes.items) || !allZero(a.values.items) || !allZero(a.nodes.items) || !allZero(a.captures.items):
 		return "the arena"
-	case slices.ContainsFunc(a.tables.items, func(t Table) bool { return t.array != nil || t.nodes != nil || t.meta != nil }):
+	case slices.ContainsFunc(a.tables.items, func(t *Table) bool { return t.array != nil || t.nodes != nil || t.meta != nil }):
 		return "a table"
-	case slices.ContainsFunc(a.functions.items, func(f function) bool { return f.proto != nil || f.native != nil }):
+	case slices.ContainsFunc(a.functions.items, func(f *function) bool { return f.proto != nil || f.native != nil }):
 		return "a function"
+	case slices.ContainsFunc(a.upvalues.items, func(u *upvalue) bool { return *u != upvalue{} }):
+		return "an upvalue"
 	case !allZero(L.stack[:cap(L.stack)]) || len(L.frames) > 0 || L.top > 0 || L.open != nil:
 		return "the stack"
 	case L.Running() != nil || L.nesting != 0 || L.protected != 0 || L.unwinding:
