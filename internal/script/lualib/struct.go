@@ -105,7 +105,7 @@ func (l *layout) padding(offset int) int {
 }
 
 func structSize(L *lua.State) int {
-	l, size := newLayout(L), 0
+	l, size := newLayout(L), int64(0)
 	l.lenient = true
 	for l.next() {
 		if l.kind == 's' {
@@ -113,9 +113,9 @@ func structSize(L *lua.State) int {
 		} else if l.kind == 'c' && l.size == 0 {
 			L.ArgumentError(1, "option 'c0' has no fixed size")
 		}
-		size += l.padding(size) + l.size
+		size += int64(l.padding(int(size))) + int64(l.size)
 	}
-	return returnNumber(L, size)
+	return returnNumber(L, float64(size))
 }
 
 func structPack(L *lua.State) int {
