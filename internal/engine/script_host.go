@@ -78,10 +78,19 @@ func (h *scriptHost) Call(args [][]byte, resp3 bool) reply.Items {
 	c.Out.Buf, c.Out.RESP3 = c.Out.Buf[:0], resp3
 	c.route()
 	if c.Out.Overflowed {
-		c.Out.Buf, c.Out.Overflowed = c.Out.Buf[:0], false
-		c.Fail(ReplyError("ERR not enough memory for the command's reply"))
+		h.refuseLongReply()
 	}
 	return c.Out.Buf
+}
+
+// refuseLongReply replaces what is left of the reply, unless the command has an error of its own.
+func (h *scriptHost) refuseLongReply() {
+	c := &h.inner
+	c.Out.Overflowed = false
+	if len(c.Out.Buf) == 0 || reply.Kind(c.Out.Buf[0]) != reply.Error {
+		c.Out.Buf = c.Out.Buf[:0]
+		c.Fail(ReplyError("ERR not enough memory for the command's reply"))
+	}
 }
 
 // setRequest finds the command, and hashes its first key unless that is also the script's.
