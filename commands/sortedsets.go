@@ -130,9 +130,10 @@ func addScores(c *call, options zAddOptions) error {
 		}
 		before, changed := z.Len(), 0
 		for i, score := range scores {
-			member := pairs[2*i+1]
-			if old, exists := z.Score(member); options.allows(exists, old, score) && (!exists || score != old) {
-				z.Set(member, score)
+			wasSet := z.SetIf(pairs[2*i+1], score, func(old float64, exists bool) bool {
+				return options.allows(exists, old, score) && (!exists || score != old)
+			})
+			if wasSet {
 				changed++
 			}
 		}

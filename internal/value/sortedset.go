@@ -2,9 +2,7 @@ package value
 
 import (
 	"bytes"
-	"encoding/binary"
 	"iter"
-	"math"
 	"unsafe"
 )
 
@@ -78,15 +76,23 @@ func (z *SortedSet) Score(member []byte) (score float64, found bool) {
 
 // Set adds a copy of member or changes its score, which must not be NaN.
 func (z *SortedSet) Set(member []byte, score float64) {
-	if z.large == nil {
-		z.Remove(member)
-		if z.small.len() < maxPackedScores && len(member) <= maxScoredMemberBytes {
-			z.insertPacked(member, score)
-			return
-		}
-		z.unpack()
+	if z.large != nil {
+		z.large.set(member, score)
+		return
 	}
-	z.large.set(member, score)
+	z.setPackedIf(member, score, func(float64, bool) bool { return true })
+}
+
+// SetIf is Set, if allows agrees when it is told the member's present score. It reports whether that did.
+func (z *SortedSet) SetIf(member []byte, score float64, allows func(old float64, exists bool) bool) bool {
+	if z.large == nil {
+		return z.setPackedIf(member, score, allows)
+	}
+	allowed := allows(z.large.scores.get(member))
+	if allowed {
+		z.large.set(member, score)
+	}
+	return allowed
 }
 
 // Remove reports whether there was such a member.
@@ -163,74 +169,4 @@ func (z *SortedSet) Scan(cursor uint64, count int64, visit func(member []byte, s
 
 func precedes(member []byte, score float64, other []byte, otherScore float64) bool {
 	return score < otherScore || score == otherScore && bytes.Compare(member, other) < 0
-}
-
-// packedAt counts on an item being so short that its length takes one byte.
-func (z *SortedSet) packedAt(offset int) (member []byte, score float64, next int) {
-	next = offset + 1 + int(z.small.data[offset])
-	item := z.small.data[offset+1 : next : next]
-	return item[scoreBytes:], math.Float64frombits(binary.LittleEndian.Uint64(item)), next
-}
-
-func (z *SortedSet) findPacked(member []byte) (offset int, score float64, found bool) {
-	for offset < z.small.end() {
-		m, s, next := z.packedAt(offset)
-		// Ids and times, the usual members, differ at their ends.
-		if n := len(m); n == len(member) && (n == 0 || m[n-1] == member[n-1]) && bytes.Equal(m, member) {
-			return offset, s, true
-		}
-		offset = next
-	}
-	return 0, 0, false
-}
-
-func (z *SortedSet) searchPacked(reached func([]byte, float64) bool) (rank, offset int) {
-	for ; offset < z.small.end(); rank++ {
-		member, score, next := z.packedAt(offset)
-		if reached(member, score) {
-			break
-		}
-		offset = next
-	}
-	return rank, offset
-}
-
-func (z *SortedSet) insertPacked(member []byte, score float64) {
-	if score == 0 {
-		score = 0 // as in Redis, the compact form has no negative zero
-	}
-	offset := 0
-	for offset < z.small.end() {
-		m, s, next := z.packedAt(offset)
-		if score <= s && precedes(member, score, m, s) {
-			break
-		}
-		offset = next
-	}
-	item := binary.LittleEndian.AppendUint64(make([]byte, 0, scoreBytes+maxScoredMemberBytes), math.Float64bits(score))
-	z.small.insert(offset, append(item, member...))
-}
-
-func (z *SortedSet) walkPacked(start, end int, reverse bool, yield func([]byte, float64) bool) {
-	var offsets [maxPackedScores]int
-	for rank := 1; rank < end; rank++ {
-		offsets[rank] = z.small.skip(offsets[rank-1], 1)
-	}
-	for i := range end - start {
-		rank := start + i
-		if reverse {
-			rank = end - 1 - i
-		}
-		if member, score, _ := z.packedAt(offsets[rank]); !yield(member, score) {
-			return
-		}
-	}
-}
-
-func (z *SortedSet) unpack() {
-	tree := newScoreTree(newDict[float64]())
-	for member, score := range z.All() {
-		tree.set(member, score)
-	}
-	*z = SortedSet{large: tree}
 }

@@ -102,7 +102,7 @@ func (z *SortedSet) Pack() {
 		if len(member) > maxScoredMemberBytes {
 			return
 		}
-		compact.insertPacked(member, score)
+		compact.insertPacked(compact.small.end(), member, score)
 	}
 	*z = compact
 }
