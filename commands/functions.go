@@ -19,9 +19,9 @@ func functionCommands() []command {
 	const changes = write | noScript | exclusive
 	return []command{
 		{Name: "fcall", Arity: -3, Flags: calls, ACL: aclScripting, Keys: []keySpec{countedKeys(2, "RW access update")}, Run: fcall,
-			Script: calledFunction, Syntax: operands, Summary: "Runs a function atomically."},
+			Declares: functionFlags, Syntax: operands, Summary: "Runs a function atomically."},
 		{Name: "fcall_ro", Arity: -3, Flags: calls | readOnly, ACL: aclScripting, Keys: []keySpec{countedKeys(2, "RO access")}, Run: fcall,
-			Script: calledFunction, Syntax: operands, Summary: "Runs a function that has the flag no-writes."},
+			Declares: functionFlags, Syntax: operands, Summary: "Runs a function that has the flag no-writes."},
 		{Name: "function", Arity: -2, Summary: "Manages libraries of functions."},
 		{Name: "function|load", Arity: -3, Flags: changes | denyOOM, ACL: aclScripting, Run: functionLoad,
 			Syntax: "[REPLACE] function-code", Summary: "Adds a library and returns its name."},
@@ -43,23 +43,23 @@ func functionCommands() []command {
 	}
 }
 
-func calledFunction(c *call) *script.Script {
+func functionFlags(c *call) script.Flags {
 	if f := c.Engine.Functions().Find(c.Args[1]); f != nil {
-		return &f.Script
+		return f.Flags
 	}
-	return nil
+	return 0
 }
 
 // fcall is FCALL function numkeys [key ...] [arg ...], and FCALL_RO.
 func fcall(c *call) error {
-	f := calledFunction(c)
+	f := c.Engine.Functions().Find(c.Args[1])
 	if f == nil {
 		return replyError("ERR Function not found")
 	}
 	keyCount, err := parseKeyCount(c)
 	switch {
 	case err == nil:
-		return runScript(c, f, keyCount)
+		return runScript(c, &f.Script, keyCount)
 	case errors.Is(err, errNotInteger):
 		return replyError("ERR Bad number of keys provided")
 	}

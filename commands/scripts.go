@@ -13,13 +13,13 @@ func scriptCommands() []command {
 	// Redis before 7 could log scripts whole.
 	return []command{
 		{Name: "eval", Arity: -3, Flags: evaluates | logged, ACL: aclScripting, Keys: anyUse, Run: eval,
-			Syntax: "script" + operands, Summary: "Runs a Lua script atomically."},
+			Declares: textFlags, Syntax: "script" + operands, Summary: "Runs a Lua script atomically."},
 		{Name: "evalsha", Arity: -3, Flags: evaluates | logged, ACL: aclScripting, Keys: anyUse, Run: evalSHA,
-			Syntax: "sha1" + operands, Summary: "Runs a cached script."},
+			Declares: cachedFlags, Syntax: "sha1" + operands, Summary: "Runs a cached script."},
 		{Name: "eval_ro", Arity: -3, Flags: evaluates | readOnly, ACL: aclScripting, Keys: onlyRead, Run: eval,
-			Syntax: "script" + operands, Summary: "Runs a Lua script that may not write."},
+			Declares: textFlags, Syntax: "script" + operands, Summary: "Runs a Lua script that may not write."},
 		{Name: "evalsha_ro", Arity: -3, Flags: evaluates | readOnly, ACL: aclScripting, Keys: onlyRead, Run: evalSHA,
-			Syntax: "sha1" + operands, Summary: "Runs a cached script that may not write."},
+			Declares: cachedFlags, Syntax: "sha1" + operands, Summary: "Runs a cached script that may not write."},
 		{Name: "script", Arity: -2, Summary: "Manages scripts."},
 		{Name: "script|load", Arity: 3, Flags: noScript | stale | logged, ACL: aclScripting, Run: scriptLoad,
 			Syntax: "script", Summary: "Caches a script and returns its SHA-1."},
@@ -61,6 +61,15 @@ func evalSHA(c *call) error {
 		return errNoScript
 	}
 	return runScript(c, s, keyCount)
+}
+
+func textFlags(c *call) script.Flags { return script.FlagsOf(c.Args[1]) }
+
+func cachedFlags(c *call) script.Flags {
+	if s := c.Engine.Scripts().Find(c.Args[1]); s != nil {
+		return s.Flags
+	}
+	return 0
 }
 
 func parseKeyCount(c *call) (int, error) {

@@ -29,7 +29,7 @@ func TestFunctionDumpAndRestoreBothWays(t *testing.T) {
 	}
 }
 
-// TestFunctionFlagsAsInRedis calls a function with each set of flags, in each state in which the server refuses something.
+// TestFunctionFlagsAsInRedis calls a function and a script with each set of flags, in each state in which the server refuses something.
 func TestFunctionFlagsAsInRedis(t *testing.T) {
 	flagSets := []string{"", "'no-writes'", "'allow-oom'", "'allow-stale'", "'no-writes', 'allow-stale'"}
 	library := "#!lua name=flags\nlocal function run(_, args) return #args > 0 and redis.call(unpack(args)) end\n"
@@ -56,6 +56,13 @@ func TestFunctionFlagsAsInRedis(t *testing.T) {
 						p.same(fmt.Sprintf("%s f%d 0 %s", call, i, command))
 					}
 					p.same("MULTI", fmt.Sprintf("%s f%d 0 GET k", call, i), "EXEC")
+				}
+				text := "#!lua flags=" + strings.NewReplacer("'", "", " ", "").Replace(flagSets[i]) + "\nreturn redis.call('GET', 'k')"
+				sha := p.send(exactly, "SCRIPT", "LOAD", text).Text
+				for _, call := range [][]string{{"EVAL", text, "0"}, {"EVALSHA", sha, "0"}, {"EVAL_RO", text, "0"}} {
+					p.same("MULTI")
+					p.send(exactly, call...)
+					p.same("EXEC")
 				}
 			}
 			p.send(exactly, "FUNCTION", "LOAD", numberedLibrary(1))

@@ -48,6 +48,7 @@ func TestErrorsOfScriptsAreCountedAlike(t *testing.T) {
 		"error({err = 'MINE oh'})", "error('MINE oh')", "error({})", "error()", "return {} + 1", "return missing", "return +",
 		"redis.call('incr', 'list')", "redis.pcall('incr', 'list')", "return redis.pcall('incr', 'list')",
 		"return {1, redis.pcall('incr', 'list')}", "error(redis.pcall('incr', 'list'))",
+		"return {redis.pcall('incr', 'list'), {err = 'MINE oh'}, redis.pcall('incr', 'list'), {err = 'MINE too'}}",
 		"pcall(redis.call, 'incr', 'list')", "error(select(2, pcall(redis.call, 'incr', 'list')), 0)",
 		"error(select(2, xpcall(function() redis.call('incr', 'list') end, function(e) return e end)))",
 		"return {err = redis.pcall('incr', 'list').err}",

@@ -160,7 +160,7 @@ func TestHTTPAnswersAProbeWhenFullOfSilentClients(t *testing.T) {
 
 func TestHTTPAnswersBesideAScriptThatNeverEnds(t *testing.T) {
 	s := runWithHTTP(t, "--busy-reply-threshold", "0")
-	go func() { _, _ = s.Do("EVAL", "while true do end", "0") }() // ends with the process
+	go func() { _, _ = s.Do("EVAL", "while true do end", "1", "key") }() // ends with the process
 	for deadline := time.Now().Add(testkit.DefaultTimeout); ; {
 		if !strings.Contains(s.expect("GET /metrics", nil, http.StatusOK, "cellserver_decisions_total"), "cellserver_keys ") {
 			break

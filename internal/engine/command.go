@@ -25,8 +25,8 @@ type Command struct {
 
 	// FlagsFor gives the flags of one request, from the row's. It may turn a write into a read: see [Flags.AsRead].
 	FlagsFor func(row Flags, args [][]byte) Flags
-	// Script finds what a RunsScript request would run, or nil, when the request is queued. It runs inside the gate.
-	Script func(*Call) *script.Script
+	// Declares gives the flags of what a RunsScript request would run, or 0, when the request is queued. It runs inside the gate.
+	Declares func(*Call) script.Flags
 	// Topics picks out the channels or patterns that the user must have access to.
 	Topics func(args [][]byte) (TopicKind, [][]byte)
 	// Secret is true of an argument that could be a password, which monitors and the slow log do not show.

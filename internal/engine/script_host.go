@@ -14,7 +14,7 @@ type scriptHost struct {
 	inner Call
 	outer *Call
 	wrote bool
-	// failed means that the reply has an error in it.
+	// failed means that the reply has an error of the script's own in it.
 	failed bool
 	trial  trial
 	// keepsGate means that the batch's last script ran alone, and will do so again. The next
@@ -138,10 +138,10 @@ func (h *scriptHost) RepliesError(message string, passedOn bool) {
 	if !passedOn {
 		c.countError(message)
 	}
-	if !h.failed && c.meter != nil {
+	if (passedOn || !h.failed) && c.meter != nil { // as Redis counts them
 		c.meter.tallyOf(h.outer.Cmd).failed++
 	}
-	h.failed = true
+	h.failed = h.failed || !passedOn
 }
 
 func (h *scriptHost) Log(level slog.Level, message string) {

@@ -21,7 +21,8 @@ func (s *scripting) maxMemory(settings *config.Settings) int64 {
 	if settings.ScriptMaxMemory > 0 {
 		return settings.ScriptMaxMemory
 	}
-	return s.available() / 4
+	// The keys may take 70% of a container, and a script's garbage as much again as it holds.
+	return s.available() / 8
 }
 
 // Scripts returns the cache of compiled scripts.
@@ -102,14 +103,11 @@ func (c *Call) startOverAlone() error {
 
 // admitScriptToQueue gives a request the flags of its script, so that its transaction is refused whole.
 func (c *Call) admitScriptToQueue() error {
-	if c.Cmd.Script == nil {
+	flags := c.Cmd.Declares(c)
+	if flags == 0 {
 		return nil
 	}
-	s := c.Cmd.Script(c)
-	if s == nil {
-		return nil
-	}
-	declared := flagsOfScript(s.Flags)
+	declared := flagsOfScript(flags)
 	c.flags = c.flags&^Stale | declared
 	return c.enterServer(declared, c.source.scriptChecks&^checkDisk)
 }

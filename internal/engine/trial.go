@@ -24,7 +24,7 @@ const (
 	UndoneByContention
 	// UndoneByCommand is for something that cannot be taken back, or that needs the whole keyspace.
 	UndoneByCommand
-	// UndoneBySize is for more changes than are worth keeping a copy of.
+	// UndoneBySize is for more changes than are worth keeping a copy of, or more memory than others have left.
 	UndoneBySize
 	// UndoneByTime is for a script that might become busy, or a command for the slow log.
 	UndoneByTime
@@ -114,11 +114,24 @@ func (c *Call) try(job *script.Job) error {
 		h.end(db)
 	}()
 	err := t.Try(&c.Engine.scripts.runner, job, &c.Out)
-	if t.cause == notUndone && err != nil && errors.Is(err, script.ErrAbandoned) {
-		t.cause = UndoneByTime
+	if t.cause == notUndone && err != nil {
+		t.cause = causeOf(err, job.Script)
 	}
 	keep = t.cause == notUndone
 	return err
+}
+
+// causeOf tells why a trial has ended, if it was for none of its commands.
+func causeOf(err error, s *script.Script) UndoCause {
+	switch {
+	case errors.Is(err, script.ErrCrowdedOut):
+		return UndoneBySize
+	case !errors.Is(err, script.ErrAbandoned):
+		return notUndone
+	case s.KeepsState():
+		return UndoneByCommand
+	}
+	return UndoneByTime
 }
 
 func (c *Call) endTrial(keep bool) {

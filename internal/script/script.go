@@ -3,6 +3,7 @@
 package script
 
 import (
+	"bytes"
 	"crypto/sha1" //nolint:gosec // Redis names scripts by it
 	"encoding/hex"
 	"slices"
@@ -84,6 +85,12 @@ func newScript(sha SHA, text string) (*Script, error) {
 		return nil, Error("ERR Error compiling script (new function): " + err.Error())
 	}
 	return &Script{SHA: sha, Flags: flags, proto: proto, size: proto.Size()}, nil
+}
+
+// FlagsOf returns what a script's first line declares, or 0 if that is nothing or wrong.
+func FlagsOf(text []byte) Flags {
+	flags, _, _ := cutShebang(string(text[:bytes.IndexByte(text, '\n')+1]))
+	return flags
 }
 
 // cutShebang leaves the line's end in the body, so that lines keep their numbers.

@@ -7,8 +7,13 @@ import (
 	"github.com/cellserver/cellserver/internal/reply"
 )
 
-// ErrAbandoned ends a trial that was abandoned, ran for too long, or lacked the memory that others had. No client sees it.
-const ErrAbandoned Error = "ERR the script must run again"
+// These end a trial, and no client sees them.
+const (
+	// ErrAbandoned is for one that its Host gave up, or that ran for too long.
+	ErrAbandoned Error = "ERR the script must run again"
+	// ErrCrowdedOut is for one that lacked the memory that others had.
+	ErrCrowdedOut Error = "ERR the script must run again with more memory"
+)
 
 // longestPeriod is that of a trial's watchdog, unless the job's threshold is low.
 const longestPeriod = 25 * time.Millisecond
@@ -17,7 +22,7 @@ const longestPeriod = 25 * time.Millisecond
 // long is cut short, for the caller to undo and to run again with [Runner.Run]. The zero value is ready for use.
 type Trier struct{ seat *seat }
 
-// Try is like [Runner.Run], but the error may be [ErrAbandoned].
+// Try is like [Runner.Run], but the error may be [ErrAbandoned] or [ErrCrowdedOut].
 func (t *Trier) Try(r *Runner, job *Job, out *reply.Writer) (err error) {
 	if r.Stopped() {
 		return ErrStopped
@@ -28,8 +33,10 @@ func (t *Trier) Try(r *Runner, job *Job, out *reply.Writer) (err error) {
 	sound := false
 	defer func() {
 		interrupted := s.end()
-		if interrupted || s.machine.state.WasCrowdedOut() {
+		if interrupted {
 			err = ErrAbandoned
+		} else if s.machine.state.WasCrowdedOut() {
+			err = ErrCrowdedOut
 		}
 		s.leave(sound)
 	}()

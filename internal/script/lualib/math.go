@@ -23,7 +23,7 @@ func newMath(L *lua.State, random *generator) *lua.Table {
 		"deg":        unary(func(x float64) float64 { return x / radiansPerDegree }),
 		"exp":        unary(math.Exp),
 		"floor":      unary(math.Floor),
-		"fmod":       binary(fmod),
+		"fmod":       binary(libc.Fmod),
 		"frexp":      mathFrexp,
 		"ldexp":      func(L *lua.State) int { return returnNumber(L, math.Ldexp(L.NumberArg(1), L.IntArg(2))) },
 		"log":        unary(math.Log),
@@ -74,8 +74,6 @@ func extreme(better func(x, best float64) bool) lua.GoFunction {
 func signedNaN(f func(float64) float64) func(float64) float64 {
 	return func(x float64) float64 { return libc.WithSignedNaN(f(x)) }
 }
-
-func fmod(x, y float64) float64 { return libc.WithSignedNaN(math.Mod(x, y)) }
 
 // log10 is exact for powers of ten, as C's is and Go's is not.
 func log10(x float64) float64 {
