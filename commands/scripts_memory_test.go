@@ -171,3 +171,36 @@ func TestScriptsShareOneBudget(t *testing.T) {
 	}
 	s.expectWholeBudget("both")
 }
+
+func TestAFunctionsGarbageDoesNotStarveScripts(t *testing.T) {
+	for name, body := range map[string]string{
+		"ran alone": "local s = ('x'):rep(6e6) redis.call('dbsize') return #s",
+		"ran away":  "redis.call('dbsize') local t = {} while true do t[#t+1] = ('x'):rep(2000) end",
+	} {
+		c := newLoneClient(t, "--script-max-memory", "10mb")
+		c.load("other", "", "return 1")
+		c.load("f", "", body)
+		c.do("FCALL f 0")
+		if got := c.eval("return #('x'):rep(6e6)"); got != ":6000000\r\n" {
+			t.Errorf("%s: libraries hold %d bytes, and a script gets %q", name, c.libraryMemory(), got)
+		}
+		c.expect("FUNCTION DELETE f", "+OK")
+		if got := c.eval("return #('x'):rep(6e6)"); got != ":6000000\r\n" {
+			t.Errorf("%s, and deleted: libraries hold %d bytes, and a script gets %q", name, c.libraryMemory(), got)
+		}
+	}
+}
+
+func TestASmallFunctionRunsAloneBesideAFullBudget(t *testing.T) {
+	c := newLoneClient(t, "--script-max-memory", "4mb")
+	c.load("hit", "", "local t = {} for i = 1, 20 do t[i] = {i} end return redis.call('incr', 'n')")
+	c.load("hog", "local t = {}", "while true do t[#t+1] = ('x'):rep(2000) end")
+	c.do("FCALL hog 0")
+	for i := range 300 {
+		c.do("MULTI")
+		c.do("FCALL hit 0")
+		if got := c.do("EXEC"); strings.Contains(got, "not enough memory") {
+			t.Fatalf("call %d: %q", i, got)
+		}
+	}
+}

@@ -332,6 +332,17 @@ func TestWhatMakesAScriptRunAlone(t *testing.T) {
 	}
 }
 
+func TestARangeOfALargeValueIsRemovedOnlyOnce(t *testing.T) {
+	c := newLoneClient(t, "--busy-reply-threshold", "0", "--slowlog-log-slower-than", "-1")
+	c.eval("for i = 1, 1e4 do redis.call('zadd', 'log', i, i) end")
+	c.do("CONFIG RESETSTAT")
+	c.eval("redis.call('zadd', 'log', 0, 0)")
+	c.expectRuns("")
+	c.eval("redis.call('zremrangebyscore', 'log', 0, 9000)")
+	c.expectRuns("alone:1 undone_size:1")
+	c.expect("ZCARD log", ":1000")
+}
+
 func TestAScriptInATransactionOrBeforeAMonitorHasNoTrial(t *testing.T) {
 	c := newLoneClient(t)
 	c.expect("MULTI\nEVAL 'return 1' 0\nEXEC", "+OK +QUEUED *1 :1")

@@ -121,15 +121,17 @@ func randomOperation(g *generator, prefix string) operation {
 	}))
 }
 
+// slowIncr would lose an update in a script that was not atomic.
+const slowIncr = "local function incr(key) local n = (redis.call('get', key) or 0) + 1 " +
+	"for _ = 1, 300 do end redis.call('set', key, n) return n end "
+
+const incrLibrary = "#!lua name=history\n" + slowIncr +
+	"redis.register_function('incr_both', function(keys, args) return {incr(keys[1]), incr(args[1])} end)"
+
 // scriptOperations are scripts that keep to their keys, that take others on the way, and that write and must then run alone.
 func scriptOperations(op func(string, func(*model) string) operation, i, j, k int) []operation {
-	const (
-		// One that was not atomic would lose an update here.
-		slowIncr = "local function incr(key) local n = (redis.call('get', key) or 0) + 1 " +
-			"for _ = 1, 300 do end redis.call('set', key, n) return n end "
-		several = slowIncr + "local replies = {incr('<i>'), redis.call('cl.throttle', '<limiter>', unpack(ARGV)), " +
-			"redis.call('bf.add', '<filter>', 'item'), incr('<j>'), redis.call('get', '<k>')} "
-	)
+	const several = slowIncr + "local replies = {incr('<i>'), redis.call('cl.throttle', '<limiter>', unpack(ARGV)), " +
+		"redis.call('bf.add', '<filter>', 'item'), incr('<j>'), redis.call('get', '<k>')} "
 	applySeveral := func(m *model) string {
 		return arrayReply(m.incr(i), m.throttle(), m.addToFilter(), m.incr(j), m.get(k))
 	}
@@ -151,6 +153,7 @@ func scriptOperations(op func(string, func(*model) string) operation, i, j, k in
 			m.incr(i)
 			return "-LATE failure\r\n"
 		}),
+		op("FCALL incr_both 1 <i> <j>", func(m *model) string { return arrayReply(m.incr(i), m.incr(j)) }),
 		op("MULTI; INCR <i>; EVAL `"+slowIncr+"return incr(ARGV[1])` 0 <j>; EXEC", func(m *model) string { return arrayReply(m.incr(i), m.incr(j)) }),
 	}
 }
@@ -186,6 +189,7 @@ func linearizable(history []porcupine.Operation) bool {
 
 func TestConcurrentHistoriesAreLinearizable(t *testing.T) {
 	addr := runFrozen(t)
+	connect(t, addr, 2).Must("FUNCTION", "LOAD", incrLibrary)
 	forEachSeed(t, func(t *testing.T, g *generator) {
 		prefix := fmt.Sprintf("%x:", g.Uint64())
 		history := make([]porcupine.Operation, historyClients*historyLength)

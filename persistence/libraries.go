@@ -22,7 +22,7 @@ func (l *loader) intoMemory() destination {
 }
 
 func (l *loader) nowhere() destination {
-	return destination{func(*rdb.Key) {}, l.store.host.Libraries.NewTrial()}
+	return destination{func(*rdb.Key) {}, l.store.host.Libraries.NewRehearsal()}
 }
 
 // addLibraries comes after the checksum, so that a damaged source is neither run nor taken for an unsupported one.

@@ -46,7 +46,7 @@ type Host struct {
 	Log      *slog.Logger
 	// Replay runs a logged command in an exclusive transaction.
 	Replay func(tx *keyspace.Tx, args [][]byte) error
-	// Libraries are those of functions.
+	// Libraries are those of functions, and must not be nil.
 	Libraries rdb.Libraries
 }
 

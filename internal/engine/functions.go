@@ -46,7 +46,7 @@ func (s storedLibraries) Add(source string) error {
 	return err
 }
 
-func (s storedLibraries) NewTrial() func(source string) error {
+func (s storedLibraries) NewRehearsal() func(source string) error {
 	scratch, how := script.NewRegistry(new(script.Runner)), s.engine.reloading()
 	how.Log = slog.New(slog.DiscardHandler)
 	return func(source string) error {

@@ -172,11 +172,17 @@ func (c *Call) prepareUndo(t *trial) UndoCause {
 			return UndoneByContention
 		}
 	}
-	saved := c.flags&(Write|Memoizes) == 0 || c.saveKeys()
+	saved := c.flags&(Write|Memoizes) == 0 || c.saveKeys() && !c.mayChangeMuch()
 	if !saved || c.Decider.HoldsTooMuch() {
 		return UndoneBySize
 	}
 	return notUndone
+}
+
+// mayChangeMuch is true of a command that may go through a large value, which would be slow to undo and to do again.
+func (c *Call) mayChangeMuch() bool {
+	const large = 512 << 10 // which takes a few milliseconds
+	return !c.isQuick() && c.firstAt != 0 && c.Tx.Inspect(c.first).Memory > large
 }
 
 func (c *Call) saveKeys() bool {

@@ -14,10 +14,10 @@ type Libraries interface {
 	Sources() []string
 	Add(source string) error
 	Flush()
-	// Changes counts all changes since the start. Like NewTrial, it needs no transaction.
+	// Changes counts all changes since the start. Like NewRehearsal, it needs no transaction.
 	Changes() int64
-	// NewTrial returns an Add that only tells whether libraries can be loaded together.
-	NewTrial() (add func(source string) error)
+	// NewRehearsal returns an Add that only tells whether libraries can be loaded together.
+	NewRehearsal() (add func(source string) error)
 }
 
 // WriteLibraries adds libraries of functions, by their sources. Redis has them before the keys.

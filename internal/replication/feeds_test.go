@@ -43,11 +43,11 @@ func newHost(t *testing.T, flags string) Host {
 
 type noLibraries struct{}
 
-func (noLibraries) Sources() []string              { return nil }
-func (noLibraries) Add(string) error               { return persistence.ErrUnsupported }
-func (noLibraries) Flush()                         {}
-func (noLibraries) Changes() int64                 { return 0 }
-func (n noLibraries) NewTrial() func(string) error { return n.Add }
+func (noLibraries) Sources() []string                  { return nil }
+func (noLibraries) Add(string) error                   { return persistence.ErrUnsupported }
+func (noLibraries) Flush()                             {}
+func (noLibraries) Changes() int64                     { return 0 }
+func (n noLibraries) NewRehearsal() func(string) error { return n.Add }
 
 func withPrimary(t *testing.T, flags string, test func(*testing.T, primary)) {
 	withNewReplica(t, flags, Replica{TakesEndMark: true}, func(t *testing.T, p primary) {

@@ -14,6 +14,8 @@ const (
 	maxEvaluated = 500
 	// maxCacheBytes bounds those, and separately the ones from SCRIPT LOAD.
 	maxCacheBytes = 128 << 20
+	// longSource is the length from which scripts are compiled one at a time, since that takes a hundred times their size.
+	longSource = 4 << 10
 )
 
 // A Cache keeps compiled scripts, and drops the oldest that has not been used since it
@@ -21,6 +23,8 @@ const (
 type Cache struct {
 	// recent has entries by the start of their names, so that a hit takes no lock. It changes under lock.
 	recent [1024]atomic.Pointer[entry]
+
+	compiling lockorder.Mutex[lockorder.Script] // is held for a long source
 
 	lock              lockorder.Mutex[lockorder.Leaf] // guards the rest
 	entries           map[SHA]*entry
@@ -89,6 +93,11 @@ func (c *Cache) lookUp(sha *SHA) *entry {
 func (c *Cache) Compile(text []byte, load bool) (s *Script, err error) {
 	sha := Sum(text)
 	s = c.use(&sha)
+	if s == nil && len(text) >= longSource {
+		c.compiling.Lock()
+		defer c.compiling.Unlock()
+		s = c.use(&sha)
+	}
 	if s != nil && !load {
 		return s, nil
 	}

@@ -54,7 +54,9 @@ func (c catalog) refuseClash(library *Library, replacements catalog) error {
 
 // NewRegistry returns an empty one, whose libraries count towards the memory of the runner's scripts.
 func NewRegistry(runner *Runner) *Registry {
-	return &Registry{catalog: newCatalog(), resident: resident{budget: &runner.machines.budget, libraries: map[*Library]struct{}{}}}
+	r := &Registry{catalog: newCatalog(), resident: resident{budget: &runner.machines.budget, libraries: map[*Library]struct{}{}}}
+	runner.reclaim = r.resident.reclaim
+	return r
 }
 
 // Find returns the function that a client names, in any letter case, or nil.

@@ -3,6 +3,7 @@ package script
 import (
 	"context"
 	"log/slog"
+	"math"
 	"time"
 
 	"github.com/cellserver/cellserver/internal/script/lua"
@@ -140,15 +141,30 @@ func (r *resident) forget(library *Library) {
 // collect gives memory back to the budget. Measuring takes as long as all the libraries are large, so it waits until that pays.
 func (r *resident) collect() {
 	const share = 8
-	if r.machine == nil || r.garbage*share <= r.inUse() && len(r.libraries) > 0 {
-		return
+	if r.garbage*share > r.inUse() || len(r.libraries) == 0 {
+		r.reclaim()
 	}
+}
+
+func (r *resident) reclaim() {
 	r.garbage = 0
-	if len(r.libraries) == 0 {
+	switch {
+	case r.machine == nil:
+	case len(r.libraries) == 0:
 		r.retire()
-		return
+	default:
+		r.machine.state.Collect()
 	}
-	r.machine.state.Collect()
+}
+
+// limitFor lets a function without state go a little further, so that the state of others cannot stop it.
+func (r *resident) limitFor(library *Library, limit int64) int64 {
+	const share, least = 16, 256 << 10
+	if library.keepsState.Load() {
+		return limit
+	}
+	limit = max(limit, r.size)
+	return limit + min(limit/share+least, math.MaxInt64-limit)
 }
 
 func (r *resident) inUse() int64 {

@@ -28,7 +28,7 @@ func (m *machine) run(job Job, out *reply.Writer) error {
 // runLasting is the resident machine's run, in which a function may change its library.
 func (m *machine) runLasting(out *reply.Writer) error {
 	library := m.job.Script.function.library
-	m.state.BeginLasting(m.budget, m.job.MaxMemory, m.roots)
+	m.state.BeginLasting(m.budget, library.home.limitFor(library, m.job.MaxMemory), m.roots)
 	defer m.tidy()
 	*m.libraries = library.settings
 	before := m.state.Read()

@@ -17,6 +17,8 @@ type Runner struct {
 	SetBusy func(bool)
 
 	machines pool
+	// reclaim takes the garbage of functions out of the budget, for a script that runs alone. It is nil without a Registry.
+	reclaim  func()
 	stopped  atomic.Bool
 	busyKind atomic.Uint32 // of the last script that became busy
 
@@ -58,7 +60,11 @@ func (r *Runner) Run(job Job, out *reply.Writer) error {
 	} else {
 		s := r.machines.take(nil)
 		m = s.machine
-		defer func() { s.leave(sound) }()
+		m.state.Reclaim = r.reclaim
+		defer func() {
+			m.state.Reclaim = nil
+			s.leave(sound)
+		}()
 	}
 	begun := r.begin(m, &job)
 	if !begun {

@@ -241,8 +241,8 @@ func (t *Table) retimeObject(old Record, e *Entry) bool {
 	return true
 }
 
-// maxReusedText is far below the length of the texts that a snapshot shares.
-const maxReusedText = 4 << 10
+// maxReusedText is far below the length of the texts that a snapshot shares. A trial copies those up to this length.
+const maxReusedText = MaxInlineText
 
 // overwriteText is the short cut for a string that takes the room of the one it replaces.
 func (t *Table) overwriteText(old Record, e *Entry) bool {

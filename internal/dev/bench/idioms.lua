@@ -183,6 +183,14 @@ for i = 1, 1000 do table.insert(t, 1, i) end
 while #t > 0 do sum = sum + #t * table.remove(t, 1) end
 return sum
 
+-- idiom: window
+local t, first = {}, 1
+for i = 1, 100000 do
+  t[i] = i
+  if i - first >= 100 then t[first], first = nil, first + 1 end
+end
+return first
+
 -- idiom: recursion
 local function fibonacci(n)
   if n < 2 then return n end

@@ -128,7 +128,7 @@ func (L *State) newValues(n int) []Value {
 		return s.take(n)
 	}
 	if n > 1<<maxTableBits {
-		L.RaiseHere("table overflow")
+		L.raiseHere("table overflow")
 	}
 	return allocate[Value](L, n)
 }

@@ -19,8 +19,8 @@ func (L *State) ArgumentError(n int, problem string) {
 	L.Raise("bad argument #%d to '%s' (%s)", n, callee.name, problem)
 }
 
-// TypeError says that argument n is not of the expected type.
-func (L *State) TypeError(n int, expected Type) {
+// typeError says that argument n is not of the expected type.
+func (L *State) typeError(n int, expected Type) {
 	got := "no value"
 	if n <= L.Top() {
 		got = L.Arg(n).Type().String()
@@ -40,7 +40,7 @@ func (L *State) AnyArg(n int) Value {
 func (L *State) StringArg(n int) string {
 	s, ok := L.ToString(L.Arg(n))
 	if !ok {
-		L.TypeError(n, StringType)
+		L.typeError(n, StringType)
 	}
 	L.stack[L.base+n-1] = s
 	return s.text()
@@ -54,7 +54,7 @@ func (L *State) NumberArg(n int) float64 {
 	}
 	f, ok := v.ToNumber()
 	if !ok {
-		L.TypeError(n, NumberType)
+		L.typeError(n, NumberType)
 	}
 	return f
 }
@@ -69,7 +69,7 @@ func (L *State) IntArg(n int) int { return int(int32(L.LongArg(n))) }
 func (L *State) TableArg(n int) *Table {
 	v := L.Arg(n)
 	if !v.IsTable() {
-		L.TypeError(n, TableType)
+		L.typeError(n, TableType)
 	}
 	return v.table()
 }
@@ -78,7 +78,7 @@ func (L *State) TableArg(n int) *Table {
 func (L *State) FunctionArg(n int) Value {
 	v := L.Arg(n)
 	if !v.IsFunction() {
-		L.TypeError(n, FunctionType)
+		L.typeError(n, FunctionType)
 	}
 	return v
 }

@@ -47,7 +47,7 @@ func (L *State) Running() *Coroutine {
 // Yield suspends the coroutine with all the values of the running function, which must return the result.
 func (L *State) Yield() int {
 	if L.Running() == nil || L.nesting > L.running.nesting {
-		L.RaiseHere("attempt to yield across metamethod/C-call boundary")
+		L.raiseHere("attempt to yield across metamethod/C-call boundary")
 	}
 	return int(yielded)
 }

@@ -36,8 +36,8 @@ func (L *State) Raise(format string, args ...any) {
 	L.Throw(L.Locate(1, fmt.Sprintf(format, args...)))
 }
 
-// RaiseHere raises a message that starts with the position of the running function. One of Go's has none.
-func (L *State) RaiseHere(message string) { L.Throw(L.Locate(0, message)) }
+// raiseHere raises a message that starts with the position of the running function. One of Go's has none.
+func (L *State) raiseHere(message string) { L.Throw(L.Locate(0, message)) }
 
 // Locate puts before a message the position of the function that is level calls up, if that is Lua's.
 func (L *State) Locate(level int, message string) Value {
@@ -87,8 +87,8 @@ const noSlot = -1
 func (L *State) misuse(action string, v Value, slot int) {
 	if p, pc := L.instructionAt(0); p != nil && slot != noSlot {
 		if o := p.originOf(pc, slot-int(L.frame().base)); o.kind != unnamed {
-			L.RaiseHere("attempt to " + action + " " + o.kind.String() + " '" + o.name + "' (a " + v.Type().String() + " value)")
+			L.raiseHere("attempt to " + action + " " + o.kind.String() + " '" + o.name + "' (a " + v.Type().String() + " value)")
 		}
 	}
-	L.RaiseHere("attempt to " + action + " a " + v.Type().String() + " value")
+	L.raiseHere("attempt to " + action + " a " + v.Type().String() + " value")
 }

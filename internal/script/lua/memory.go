@@ -8,9 +8,6 @@ import (
 // A Budget is the memory that some states have reserved between them. Its zero value is empty.
 type Budget struct{ reserved atomic.Int64 }
 
-// Reserved is in bytes.
-func (b *Budget) Reserved() int64 { return b.reserved.Load() }
-
 // reserveStep is what a state asks its budget for at a time. A run has the first one for nothing,
 // so that small ones write to no memory that they share.
 const reserveStep = 64 << 10
@@ -85,6 +82,10 @@ func (L *State) replenish(size int64) {
 	needed = L.live + size
 	needed += max(reserveStep, needed/slack)
 	granted := L.reserve(needed)
+	if !granted && L.Reclaim != nil {
+		L.Reclaim()
+		granted = L.reserve(needed)
+	}
 	if !granted {
 		L.crowdedOut = L.crowdedOut || needed-reserveStep <= L.limit
 		L.runOutOfMemory()

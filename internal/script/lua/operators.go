@@ -62,7 +62,7 @@ func (L *State) index(object, key Value, slot int) Value {
 			L.misuse("index", object, slot)
 		}
 	}
-	L.RaiseHere("loop in gettable")
+	L.raiseHere("loop in gettable")
 	return Nil
 }
 
@@ -87,7 +87,7 @@ func (L *State) assign(object, key, value Value, slot int) {
 		}
 		object, slot = handler, noSlot
 	}
-	L.RaiseHere("loop in settable")
+	L.raiseHere("loop in settable")
 }
 
 // eitherMetamethod prefers that of the first operand.
@@ -228,7 +228,7 @@ func (L *State) lessOrEqual(x, y Value) bool {
 
 func (L *State) refuseOrder(x, y Value) {
 	if x.Type() == y.Type() {
-		L.RaiseHere("attempt to compare two " + x.Type().String() + " values")
+		L.raiseHere("attempt to compare two " + x.Type().String() + " values")
 	}
-	L.RaiseHere("attempt to compare " + x.Type().String() + " with " + y.Type().String())
+	L.raiseHere("attempt to compare " + x.Type().String() + " with " + y.Type().String())
 }

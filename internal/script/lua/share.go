@@ -33,7 +33,7 @@ func (L *State) beforeWrite(h *header) {
 
 func (L *State) beforeGuardedWrite(g guard) {
 	if g == sealed {
-		L.RaiseHere("Attempt to modify a readonly table")
+		L.raiseHere("Attempt to modify a readonly table")
 	}
 	L.BeforeSharedWrite()
 	L.Poll()

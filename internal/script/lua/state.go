@@ -22,6 +22,8 @@ type State struct {
 	// BeforeSharedWrite is called before a script changes what [Share] has marked.
 	// To prevent the change, it interrupts the state.
 	BeforeSharedWrite func()
+	// Reclaim is asked to make room in the budget before the run is refused memory. It may be nil.
+	Reclaim func()
 
 	interrupted atomic.Bool
 	memory
@@ -219,7 +221,7 @@ func (L *State) functionOf(f *frame) *function { return L.stack[f.slot].function
 
 func (L *State) overflow() {
 	if L.nesting > maxProtected {
-		L.RaiseHere(nestedTooDeep) // which Redis would have said by now
+		L.raiseHere(nestedTooDeep) // which Redis would have said by now
 	}
-	L.RaiseHere("stack overflow")
+	L.raiseHere("stack overflow")
 }

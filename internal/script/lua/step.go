@@ -27,7 +27,11 @@ func (L *State) step(in *instruction, fn *function, base int) {
 	case opGetItem:
 		L.put(a, L.index(L.stack[b], Int(int(in.d)), b))
 	case opSetIndex:
-		L.assign(L.stack[a], L.keyAt(b), L.stack[c], a)
+		if t := L.stack[a].Table(); t != nil && t.meta == nil {
+			L.Set(t, L.keyAt(b), L.stack[c])
+		} else {
+			L.assign(L.stack[a], L.keyAt(b), L.stack[c], a)
+		}
 	case opSetField:
 		L.assign(L.stack[a], p.constants[in.d], L.stack[c], a)
 	case opSelf:
@@ -105,7 +109,7 @@ func (L *State) prepareCount(slot int) {
 	for i, role := range [...]string{"initial value", "limit", "step"} {
 		n, ok := L.stack[slot+i].ToNumber()
 		if !ok {
-			L.RaiseHere("'for' " + role + " must be a number")
+			L.raiseHere("'for' " + role + " must be a number")
 		}
 		L.stack[slot+i] = Number(n)
 	}

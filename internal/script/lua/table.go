@@ -25,9 +25,6 @@ type node struct {
 // Value returns the table as one.
 func (t *Table) Value() Value { return Value{unsafe.Pointer(t), uint64(TableType)} }
 
-// Metatable may be nil.
-func (t *Table) Metatable() *Table { return t.meta }
-
 // IsList reports cheaply that a table has no keys but small integers. It may be false of such a table too.
 func (t *Table) IsList() bool { return len(t.nodes) == 0 }
 
@@ -52,10 +49,12 @@ func (t *Table) find(key Value) *Value {
 	if slot := t.arraySlot(key); slot != nil {
 		return slot
 	}
-	if len(t.nodes) == 0 {
+	switch {
+	case len(t.nodes) == 0:
 		return nil
-	}
-	if key.IsString() {
+	case key.IsNumber():
+		return t.findNumber(key)
+	case key.IsString():
 		return t.findString(key.hashed())
 	}
 	if i := t.indexOf(key); i >= 0 {
@@ -84,6 +83,18 @@ func (t *Table) findString(key Value) *Value {
 	return nil
 }
 
+// findNumber is find for a number that is not in the array.
+func (t *Table) findNumber(key Value) *Value {
+	for i := t.homeOfNumber(key); uint(i) < uint(len(t.nodes)); {
+		n := &t.nodes[i]
+		if n.key.IsNumber() && n.key.Float() == key.Float() {
+			return &n.value
+		}
+		i = int(n.next) - 1
+	}
+	return nil
+}
+
 // indexOf returns the key's node, or -1.
 func (t *Table) indexOf(key Value) int {
 	if len(t.nodes) == 0 || key.IsNil() {
@@ -99,23 +110,27 @@ func (t *Table) indexOf(key Value) int {
 // home is the node at which a key's chain starts.
 func (t *Table) home(key Value) int {
 	last := len(t.nodes) - 1
-	var hash uint32
 	switch key.Type() {
 	case StringType:
 		return key.hashed().hash() & last
 	case NumberType:
-		if key.Float() != 0 {
-			hash = uint32(key.bits) + uint32(key.bits>>32)
-		}
+		return t.homeOfNumber(key)
 	case BooleanType:
 		if key.IsTrue() {
 			return 1 & last
 		}
+		return 0
 	case UserdataType:
-	default:
-		hash = uint32(key.Address())
+		return 0
 	}
-	return int(hash % uint32(last|1))
+	return int(uint32(key.Address()) % uint32(last|1))
+}
+
+func (t *Table) homeOfNumber(key Value) int {
+	if key.Float() == 0 {
+		return 0
+	}
+	return int((uint32(key.bits) + uint32(key.bits>>32)) % (uint32(len(t.nodes)-1) | 1))
 }
 
 // Len is Lua's #: a key whose value is not nil, while that of the next is.
@@ -208,7 +223,7 @@ func (L *State) Next(t *Table, previous Value) (key, value Value) {
 	default:
 		i := t.indexOf(previous)
 		if i < 0 {
-			L.RaiseHere("invalid key to 'next'")
+			L.raiseHere("invalid key to 'next'")
 		}
 		position = len(t.array) + i + 1
 	}

@@ -24,7 +24,7 @@ func (L *State) NewTable(items, fields int) *Table {
 
 func (L *State) nodesFor(fields int) int {
 	if fields > 1<<maxTableBits {
-		L.RaiseHere("table overflow")
+		L.raiseHere("table overflow")
 	}
 	return 1 << bits.Len(uint(fields-1))
 }
@@ -75,9 +75,9 @@ func (L *State) slotFor(t *Table, key Value) *Value {
 	}
 	switch {
 	case key.IsNil():
-		L.RaiseHere("table index is nil")
+		L.raiseHere("table index is nil")
 	case key.IsNumber() && math.IsNaN(key.Float()):
-		L.RaiseHere("table index is NaN")
+		L.raiseHere("table index is NaN")
 	}
 	slot := t.add(key)
 	if slot == nil {

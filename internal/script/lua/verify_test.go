@@ -191,3 +191,5 @@ func TestTheVerifierNoticesBadCode(t *testing.T) {
 		}
 	}
 }
+
+func (b *Budget) Reserved() int64 { return b.reserved.Load() }

@@ -30,7 +30,7 @@ func load(L *lua.State) int {
 }
 
 func loadChunk(L *lua.State, source, name string) int {
-	const compilingPerByte = 64 // about what the syntax tree takes
+	const compilingPerByte = 100 // about what the syntax tree takes
 	L.Charge(compilingPerByte * min(len(source), lua.MaxSourceSize))
 	chunk, err := lua.Compile(source, lua.Optional(L, 2, (*lua.State).StringArg, name))
 	if err != nil {
