@@ -62,6 +62,7 @@ type Tx struct {
 	trial, spareTrial *trial
 
 	prefetcher table.Prefetcher
+	addresses  []uintptr // of PrefetchObjects
 }
 
 // NewTx returns a Tx for database 0.
@@ -227,15 +228,3 @@ func (tx *Tx) Now() int64 { return tx.now }
 
 // NowMillis is Now in the unit of expiry times.
 func (tx *Tx) NowMillis() int64 { return tx.now / int64(time.Millisecond) }
-
-// Prefetch starts to load the given keys' memory, so that the transactions
-// that follow do not wait for it one by one. It takes no lock.
-func (tx *Tx) Prefetch(keys []Key) {
-	db := &tx.ks.databases[tx.DB]
-	for _, key := range keys {
-		if t := db[key.shard()].Load(); t != nil {
-			tx.prefetcher.Add(t, key.hash)
-		}
-	}
-	tx.prefetcher.Finish()
-}

@@ -104,3 +104,16 @@ func (p *packed) splice(offset, n int, items ...[]byte) {
 	p.data = trimmed(data)
 	p.count += len(items) - n
 }
+
+// PackedBytes returns the compact form of a hash, set or sorted set, or else nil.
+func PackedBytes(object Object) []byte {
+	switch o := object.(type) {
+	case *Hash:
+		return o.small.data
+	case *Set:
+		return o.small.data
+	case *SortedSet:
+		return o.small.data
+	}
+	return nil
+}

@@ -109,6 +109,7 @@ func (*Tx) Objects(limit int, visit func(db int, name []byte, object value.Objec
 }
 func (*Tx) Persist(key Key)                                                          { panic(0) }
 func (*Tx) Prefetch(keys []Key)                                                      { panic(0) }
+func (*Tx) PrefetchObjects(keys []Key)                                               { panic(0) }
 func (*Tx) PrepareCopy(key Key, text []byte, grownTo int)                            { panic(0) }
 func (*Tx) RandomKey() (name []byte, ok bool)                                        { panic(0) }
 func (*Tx) ReclaimAll()                                                              { panic(0) }
