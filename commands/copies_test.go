@@ -31,6 +31,10 @@ const copiesLag = 1234 * time.Millisecond
 
 func newCopiedServer(t *testing.T, extraRows ...command) *copiedServer {
 	host := newTestHost(t, "--appendonly", "yes", "--save", "")
+	// A copy's clock starts at the system's time and cannot go back, however long the test has taken by then.
+	if err := host.Clock.Advance(time.Hour); err != nil {
+		t.Fatal(err)
+	}
 	s := &copiedServer{files: faultfs.New(host.Settings.Load().Dir)}
 	host.Files, host.Log = s.files, slog.New(slog.NewTextHandler(&s.complaint, &slog.HandlerOptions{Level: slog.LevelError}))
 	primary := NewEngine(host)

@@ -242,7 +242,8 @@ func TestALowBoundOnScriptsLosesNoStoredLibrary(t *testing.T) {
 	c.expect("FCALL f 0\nFCALL f 0\nCONFIG SET script-max-memory 1mb\nDEBUG RELOAD\nFCALL f 0", ":3000001 :3000002 +OK +OK :3000001")
 }
 
-func TestACallAllocatesNothing(t *testing.T) {
+func TestACallAllocatesNoMoreThanAScript(t *testing.T) {
+	skipUnlessAllocationsCount(t)
 	c := newLoneClient(t, "--busy-reply-threshold", "0")
 	c.load("Add", "", "return redis.call('incrby', keys[1], args[1])")
 	allocations := func(request []byte) float64 {

@@ -14,13 +14,18 @@ import (
 	"github.com/cellserver/cellserver/internal/util/invariants"
 )
 
-func TestHotCommandsAllocateNothing(t *testing.T) {
+func skipUnlessAllocationsCount(t *testing.T) {
+	t.Helper()
 	if raceDetector {
 		t.Skip("the race detector makes sync.Pool drop what it is given")
 	}
 	if invariants.Enabled {
 		t.Skip("checking the order of locks allocates")
 	}
+}
+
+func TestHotCommandsAllocateNothing(t *testing.T) {
+	skipUnlessAllocationsCount(t)
 	c := newTestClient(t, newTestEngine(t))
 	c.do("BF.ADD filter item")
 	for _, line := range []string{
