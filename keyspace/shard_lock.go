@@ -2,24 +2,20 @@ package keyspace
 
 import "runtime"
 
-// lock is Lock that tries for longer before it sleeps. A script holds its shards for some
-// microseconds, which is more than Lock waits for, and less than it takes to be woken.
-func (s *shard) lock() {
-	locked := s.TryLock()
-	if !locked {
-		s.awaitLock()
-	}
-}
+// With one core, the holder of a lock cannot run while another goroutine tries for it.
+var hasSeveralCores = runtime.NumCPU() > 1
 
-func (s *shard) awaitLock() {
+// lockEagerly is Lock that tries for longer before it sleeps. A script holds its shards for some
+// microseconds, which is more than Lock waits for, and less than it takes to be woken.
+func (s *shard) lockEagerly() {
 	const tries = 10_000 // about 10 microseconds
-	if runtime.GOMAXPROCS(0) > 1 {
-		for range tries {
-			locked := s.TryLock()
-			if locked {
-				return
-			}
+	locked := s.TryLock()
+	if !locked && runtime.GOMAXPROCS(0) > 1 {
+		for try := 0; try < tries && !locked; try++ {
+			locked = s.TryLock()
 		}
 	}
-	s.Lock()
+	if !locked {
+		s.Lock()
+	}
 }

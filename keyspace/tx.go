@@ -78,7 +78,11 @@ func (tx *Tx) Begin(shards Shards) {
 	var latest int64
 	for rest := shards; rest != 0; rest &= rest - 1 {
 		s := tx.firstShard(rest)
-		s.lock()
+		if hasSeveralCores {
+			s.lockEagerly()
+		} else {
+			s.Lock()
+		}
 		latest = max(latest, s.now)
 	}
 	// A later time in a shard means that someone read the clock after we did and
