@@ -35,7 +35,7 @@ func throttle(c *call) error {
 	for i, arg := range c.Args[2:] {
 		var ok bool
 		if numbers[i], ok = limit.ParseCellInt(arg); !ok {
-			return replyError(cellError + "Couldn't parse as integer: " + words.Quote(arg))
+			return errNotCellInt(arg)
 		}
 	}
 	var r limit.Throttle
@@ -51,6 +51,13 @@ func throttle(c *call) error {
 	c.Out.Int(wholeSeconds(r.Decision.RetryAfter))
 	c.Out.Int(wholeSeconds(r.Decision.ResetAfter))
 	return nil
+}
+
+// errNotCellInt is kept out of its caller's frame, since a decision only just fits a stack of 4 KB.
+//
+//go:noinline
+func errNotCellInt(arg []byte) error {
+	return replyError(cellError + "Couldn't parse as integer: " + words.Quote(arg))
 }
 
 func throttleError(err error) error {
