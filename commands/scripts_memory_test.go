@@ -191,16 +191,48 @@ func TestAFunctionsGarbageDoesNotStarveScripts(t *testing.T) {
 	}
 }
 
+const smallFunction = "local t = {} for i = 1, 20 do t[i] = {i} end return redis.call('incr', 'n')"
+
 func TestASmallFunctionRunsAloneBesideAFullBudget(t *testing.T) {
-	c := newLoneClient(t, "--script-max-memory", "4mb")
-	c.load("hit", "", "local t = {} for i = 1, 20 do t[i] = {i} end return redis.call('incr', 'n')")
-	c.load("hog", "local t = {}", "while true do t[#t+1] = ('x'):rep(2000) end")
-	c.do("FCALL hog 0")
+	const fill = " while true do t[#t+1] = ('x'):rep(2000) end"
+	for _, body := range []string{
+		fill,
+		"redis.call('dbsize')" + fill,
+		"redis.call('dbsize') local own = {} pcall(function() local t = own" + fill + " end) t = own",
+	} {
+		c := newLoneClient(t, "--script-max-memory", "4mb")
+		c.load("hit", "", smallFunction)
+		c.load("hog", "local t = {}", body)
+		c.do("FCALL hog 0")
+		c.expectRoomForASmallFunction(body)
+	}
+}
+
+// expectRoomForASmallFunction calls one alone, often enough to use up what the last measuring left.
+func (c *testClient) expectRoomForASmallFunction(after string) {
+	c.t.Helper()
 	for i := range 300 {
 		c.do("MULTI")
 		c.do("FCALL hit 0")
 		if got := c.do("EXEC"); strings.Contains(got, "not enough memory") {
-			t.Fatalf("call %d: %q", i, got)
+			c.t.Fatalf("call %d after %s: %q", i, after, got)
 		}
 	}
+}
+
+func TestASmallFunctionRunsAloneBesideMoreStateThanTheBoundAllows(t *testing.T) {
+	c := newLoneClient(t, "--script-max-memory", "8mb")
+	c.load("hit", "", smallFunction)
+	c.load("hog", "local kept", "kept = ('x'):rep(6e6) return 1")
+	c.expect("FCALL hog 0", ":1")
+	c.expect("CONFIG SET script-max-memory 2mb", "+OK")
+	c.expectRoomForASmallFunction("lowering the bound")
+}
+
+func TestAFunctionsGarbageDoesNotKeepItAlone(t *testing.T) {
+	c := newLoneClient(t, "--script-max-memory", "10mb", "--busy-reply-threshold", "0")
+	c.load("f", "", "return #('x'):rep(6e6)")
+	c.do("MULTI\nFCALL f 0\nEXEC\nCONFIG RESETSTAT")
+	c.expect("FCALL f 0", ":6000000")
+	c.expectRuns("")
 }

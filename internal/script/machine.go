@@ -59,16 +59,17 @@ func newFunctionGlobals(L *lua.State) *lua.Table {
 	return globals
 }
 
-// noteState is called before a function changes its library.
+// noteState is called before a function changes its library. From then on, what it holds may last, so it loses the room of [resident.limitFor].
 func (m *machine) noteState() {
 	if library := m.job.Script.function.library; !library.keepsState.Load() {
+		m.state.LowerLimit(m.job.MaxMemory)
 		library.keepsState.Store(true)
 	}
 }
 
 // refuseState ends a trial before it makes such a change, which others could see and nobody could undo.
 func (m *machine) refuseState() {
-	m.noteState()
+	m.job.Script.function.library.keepsState.Store(true)
 	m.interrupt()
 }
 

@@ -21,6 +21,10 @@ type resident struct {
 	size int64
 	// garbage is what may have become unreachable since the last measuring.
 	garbage int64
+	// measured says that nothing has changed since then.
+	measured bool
+	// withState is what was in use when a library last changed, within the limits that held until then.
+	withState int64
 }
 
 // A Loading says how the body of a library runs.
@@ -31,6 +35,7 @@ type Loading struct {
 }
 
 func (r *resident) take() *machine {
+	r.measured = false
 	if r.machine == nil {
 		m := newMachine(r.budget)
 		m.roots = r.roots
@@ -134,6 +139,7 @@ func (m *machine) interruptAfter(timeout time.Duration) (cancel func()) {
 
 func (r *resident) forget(library *Library) {
 	delete(r.libraries, library)
+	r.measured = false
 	r.size -= library.size
 	r.garbage += library.size + library.growth
 }
@@ -147,14 +153,14 @@ func (r *resident) collect() {
 }
 
 func (r *resident) reclaim() {
-	r.garbage = 0
 	switch {
-	case r.machine == nil:
+	case r.machine == nil, r.measured:
 	case len(r.libraries) == 0:
 		r.retire()
 	default:
 		r.machine.state.Collect()
 	}
+	r.garbage, r.measured = 0, true
 }
 
 // limitFor lets a function without state go a little further, so that the state of others cannot stop it.
@@ -163,7 +169,7 @@ func (r *resident) limitFor(library *Library, limit int64) int64 {
 	if library.keepsState.Load() {
 		return limit
 	}
-	limit = max(limit, r.size)
+	limit = max(limit, r.size, min(r.withState, r.inUse()))
 	return limit + min(limit/share+least, math.MaxInt64-limit)
 }
 

@@ -25,19 +25,33 @@ func (m *machine) run(job Job, out *reply.Writer) error {
 	return m.execute(out)
 }
 
-// runLasting is the resident machine's run, in which a function may change its library.
+// runLasting is the resident machine's run. It takes much garbage out of the budget at once, since trials cannot.
 func (m *machine) runLasting(out *reply.Writer) error {
-	library := m.job.Script.function.library
-	m.state.BeginLasting(m.budget, library.home.limitFor(library, m.job.MaxMemory), m.roots)
+	const share = 16
+	library, limit := m.job.Script.function.library, m.job.MaxMemory
+	growth, err := m.runInLibrary(library, limit, out)
+	if growth > limit/share {
+		library.home.reclaim()
+	}
+	return err
+}
+
+// runInLibrary runs a function that may change its library, and tells how much it has added to the account.
+func (m *machine) runInLibrary(library *Library, limit int64, out *reply.Writer) (growth int64, err error) {
+	home := library.home
+	m.state.BeginLasting(m.budget, home.limitFor(library, limit), m.roots)
 	defer m.tidy()
 	*m.libraries = library.settings
 	before := m.state.Read()
-	err := m.execute(out)
+	err = m.execute(out)
+	growth = m.state.GrowthSince(before)
 	if library.keepsState.Load() {
+		inUse := m.state.InUse()
 		library.settings = *m.libraries
-		library.growth = min(library.growth+m.state.GrowthSince(before), m.state.InUse())
+		library.growth = min(library.growth+growth, inUse)
+		home.withState = min(inUse, max(home.withState, limit))
 	}
-	return err
+	return growth, err
 }
 
 func (m *machine) execute(out *reply.Writer) error {

@@ -19,6 +19,8 @@ type memory struct {
 	limit  int64
 	// allowance is what is left of reserved.
 	reserved, allowance int64
+	// inherited is what a lasting run found charged.
+	inherited int64
 	// live is what the last measuring found.
 	live  int64
 	epoch uint16
@@ -90,6 +92,21 @@ func (L *State) replenish(size int64) {
 		L.crowdedOut = L.crowdedOut || needed-reserveStep <= L.limit
 		L.runOutOfMemory()
 	}
+}
+
+// LowerLimit applies to the rest of a lasting run, and raises an error if the run has gone well past it already.
+func (L *State) LowerLimit(limit int64) {
+	L.limit = limit
+	if L.hasOverdrawn() {
+		L.Collect()
+	}
+	if L.hasOverdrawn() {
+		L.runOutOfMemory()
+	}
+}
+
+func (m *memory) hasOverdrawn() bool {
+	return m.budget.reserved.Load() > m.limit && m.charged() > m.inherited+reserveStep
 }
 
 // WasCrowdedOut reports whether the latest run lacked memory only because other runs had it.
