@@ -13,7 +13,7 @@ import (
 
 func bitCommands() []command {
 	return []command{
-		{Name: "setbit", Arity: 4, Flags: write | denyOOM, ACL: aclBitmap, Keys: firstKey("RW access update"), Run: setBit,
+		{Name: "setbit", Arity: 4, Flags: write | denyOOM | narrow, ACL: aclBitmap, Keys: firstKey("RW access update"), Run: setBit,
 			Syntax: "key offset value", Summary: "Sets or clears one bit of a string, and returns what it was."},
 		{Name: "getbit", Arity: 3, Flags: readOnly | fast, ACL: aclBitmap, Keys: firstKey("RO access"), Run: getBit,
 			Syntax: "key offset", Summary: "Returns one bit of a string."},
@@ -25,7 +25,7 @@ func bitCommands() []command {
 			Keys:    []keySpec{keyAt(2, "OW update"), keysFrom(3, 1, "RO access")},
 			Syntax:  "<AND | OR | XOR | NOT | DIFF | DIFF1 | ANDOR | ONE> destkey key [key ...]",
 			Summary: "Combines strings bit by bit, and stores the result."},
-		{Name: "bitfield", Arity: -2, Flags: write | denyOOM, ACL: aclBitmap, Run: bitField,
+		{Name: "bitfield", Arity: -2, Flags: write | denyOOM | narrow, ACL: aclBitmap, Run: bitField,
 			Keys: []keySpec{{First: 1, Step: 1, Use: "RW access update variable_flags", AccessFor: bitFieldAccess}},
 			Syntax: "key [<GET encoding offset | SET encoding offset value | INCRBY encoding offset increment | " +
 				"OVERFLOW <WRAP | SAT | FAIL>> ...]",

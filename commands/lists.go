@@ -12,9 +12,9 @@ func listCommands() []command {
 	return slices.Concat(listEndCommands(), listMovingCommands(), listSearchCommands(), []command{
 		listRow("llen", 2, readOnly|fast, "RO", collectionLen[value.List], "key", "Counts the elements of a list."),
 		listRow("lindex", 3, readOnly, "RO access", lIndex, "key index", "Returns the element at an index."),
-		listRow("lset", 4, write|denyOOM, "RW update", lSet, "key index element", "Replaces the element at an index."),
+		listRow("lset", 4, write|denyOOM|narrow, "RW update", lSet, "key index element", "Replaces the element at an index."),
 		listRow("lrange", 4, readOnly, "RO access", lRange, "key start stop", "Returns the elements between two indexes."),
-		listRow("ltrim", 4, write, "RW delete", lTrim, "key start stop", "Keeps only the elements between two indexes."),
+		listRow("ltrim", 4, write|narrow, "RW delete", lTrim, "key start stop", "Keeps only the elements between two indexes."),
 	})
 }
 
@@ -109,6 +109,9 @@ func lTrim(c *call) error {
 	err = editCollection(c, "ltrim", func(list *value.List) (effect, error) {
 		length := list.Len()
 		start, end := r.within(length)
+		if err := c.AdmitRemoval(length - (end - start)); err != nil {
+			return nil, err
+		}
 		list.Trim(start, length-end)
 		keptAll = length > 0 && list.Len() == length
 		return requestIf(c, list.Len() < length), c.OK()

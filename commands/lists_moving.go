@@ -9,7 +9,7 @@ import (
 
 func listMovingCommands() []command {
 	const sides = "source destination <LEFT | RIGHT> <LEFT | RIGHT>"
-	const moves, waits = write | denyOOM, write | denyOOM | blocking | endsBatch
+	const moves, waits = write | denyOOM | narrow, write | denyOOM | blocking | endsBatch
 	keys := []keySpec{keyAt(1, "RW access delete"), keyAt(2, "RW insert")}
 	return []command{
 		{Name: "lmove", Arity: 5, Flags: moves, ACL: aclList, Keys: keys, Run: moveBySides,

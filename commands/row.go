@@ -41,6 +41,7 @@ const (
 	inspects        = engine.Inspects
 	memoizes        = engine.Memoizes
 	runsScript      = engine.RunsScript
+	narrow          = engine.Narrow
 	anyTime         = engine.AnyTime
 )
 

@@ -341,6 +341,14 @@ func TestARangeOfALargeValueIsRemovedOnlyOnce(t *testing.T) {
 	c.eval("redis.call('zremrangebyscore', 'log', 0, 9000)")
 	c.expectRuns("alone:1 undone_size:1")
 	c.expect("ZCARD log", ":1000")
+	c.eval("for i = 1, 1e4 do redis.call('rpush', 'list', i) redis.call('zadd', 'zset', i, i) end")
+	for _, call := range []string{"'ltrim', 'list', 0, 999", "'zpopmin', 'zset', 9000"} {
+		c.do("CONFIG RESETSTAT")
+		c.eval("redis.call(" + call + ")")
+		c.expectRuns("alone:1 undone_size:1")
+	}
+	c.expect("LLEN list", ":1000")
+	c.expect("ZCARD zset", ":1000")
 }
 
 func TestAScriptInATransactionOrBeforeAMonitorHasNoTrial(t *testing.T) {
@@ -407,5 +415,32 @@ func TestAScriptsCommandsAreFoundByAnySpelling(t *testing.T) {
 		if got := c.eval(text); got != "*6\r\n$3\r\nint\r\n:1\r\n$1\r\n5\r\n$1\r\n5\r\n:0\r\n:0\r\n" {
 			t.Errorf("got %q", got)
 		}
+	}
+}
+
+func TestASmallChangeToALargeValueIsTriedAndUndone(t *testing.T) {
+	c := newTrialServer(t)
+	c.expect("CONFIG SET slowlog-log-slower-than -1", "+OK")
+	c.eval(`for i = 1, 1e4 do
+		local text = i .. ('x'):rep(60)
+		redis.call('zadd', 'zset', i, text) redis.call('rpush', 'list', text) redis.call('hset', 'hash', i, text)
+	end`)
+	c.do("SETRANGE text 600000 x")
+	for _, change := range []string{
+		"SETBIT text 9 1", "BITFIELD text INCRBY u8 800 1", "SETRANGE text 300000 y", "SETBIT text 9000000 1",
+		"LSET list 5000 y", "LTRIM list 10 -10", "LMOVE list list LEFT RIGHT", "RPOPLPUSH list list",
+		"HSET hash a 1 b 1 c 1 d 1 e 1 f 1 g 1 h 1",
+		"ZREMRANGEBYSCORE zset 0 100", "ZREMRANGEBYRANK zset 0 100", "ZPOPMIN zset 100",
+	} {
+		words := strings.Fields(change)
+		call := "redis.call('" + strings.Join(words, "', '") + "')"
+		before := c.do("DUMP " + words[1])
+		c.onlyInUndoneRun(call)
+		if c.do("DUMP "+words[1]) != before {
+			t.Errorf("%s was not undone", change)
+		}
+		c.do("CONFIG RESETSTAT")
+		c.eval(call)
+		c.expectRuns("")
 	}
 }

@@ -41,9 +41,9 @@ func sortedSetCommands() []command {
 			"key max min"+limit, "Returns the members between two names, highest first."),
 		{Name: "zrangestore", Arity: -5, Flags: write | denyOOM, ACL: aclSortedSet, Keys: []keySpec{keyAt(1, "OW update"), keyAt(2, "RO access")}, Run: zRangeStore,
 			Syntax: "destination source start stop [BYSCORE | BYLEX] [REV]" + limit, Summary: "Stores the result of ZRANGE, and counts its members."},
-		row("zremrangebylex", 4, write, "RW delete", removeRangeWith(byLex), "key min max", "Removes the members between two names."),
-		row("zremrangebyscore", 4, write, "RW delete", removeRangeWith(byScore), "key min max", "Removes the members between two scores."),
-		row("zremrangebyrank", 4, write, "RW delete", removeRangeWith(byRank), "key start stop", "Removes the members between two ranks."),
+		row("zremrangebylex", 4, write|narrow, "RW delete", removeRangeWith(byLex), "key min max", "Removes the members between two names."),
+		row("zremrangebyscore", 4, write|narrow, "RW delete", removeRangeWith(byScore), "key min max", "Removes the members between two scores."),
+		row("zremrangebyrank", 4, write|narrow, "RW delete", removeRangeWith(byRank), "key start stop", "Removes the members between two ranks."),
 		row("zpopmin", -2, write|fast, "RW access delete", zPopMin, "key [count]", "Takes the members with the lowest scores."),
 		row("zpopmax", -2, write|fast, "RW access delete", zPopMax, "key [count]", "Takes the members with the highest scores."),
 		row("zrandmember", -2, readOnly, "RO access", zRandom, "key [count [WITHSCORES]]",
@@ -233,6 +233,9 @@ func popSorted(c *call, highest bool) (err error) {
 	}
 	return editCollection(c, c.Cmd.Name, func(z *value.SortedSet) (effect, error) {
 		ranks := rankSpan{0, z.Len()}.limit(0, count, highest)
+		if err := c.AdmitRemoval(ranks.len()); err != nil {
+			return nil, err
+		}
 		replyScored(c, z, ranks, highest, hasCount && c.Out.RESP3)
 		z.RemoveRange(ranks.start, ranks.end)
 		return requestIf(c, ranks.len() > 0), nil

@@ -35,6 +35,9 @@ func removeRangeWith(by rangeKind) func(*call) error {
 		}
 		return editCollection(c, c.Cmd.Name, func(z *value.SortedSet) (effect, error) {
 			ranks := r.ranksIn(z)
+			if err := c.AdmitRemoval(ranks.len()); err != nil {
+				return nil, err
+			}
 			z.RemoveRange(ranks.start, ranks.end)
 			done := requestIf(c, ranks.len() > 0)
 			if done != nil && by == byLex {

@@ -32,7 +32,7 @@ func stringCommands() []command {
 			Syntax: "key start end", Summary: "Is an older name for GETRANGE."},
 		{Name: "append", Arity: 3, Flags: write | denyOOM | fast, ACL: aclString, Keys: firstKey("RW insert"), Run: appendString,
 			Syntax: "key value", Summary: "Adds to the end of a string."},
-		{Name: "setrange", Arity: 4, Flags: write | denyOOM, ACL: aclString, Keys: firstKey("RW update"), Run: setRange,
+		{Name: "setrange", Arity: 4, Flags: write | denyOOM | narrow, ACL: aclString, Keys: firstKey("RW update"), Run: setRange,
 			Syntax: "key offset value", Summary: "Overwrites part of a string, padding it with zeros if need be."},
 	}, compareCommands(), lcsCommands())
 }

@@ -52,6 +52,8 @@ const (
 	Memoizes
 	// RunsScript commands call [Call.RunScript]. They are Exclusive, but a client's is first tried without that.
 	RunsScript
+	// Narrow commands change little of a value, however large it is, or else ask [Call.AdmitRemoval] first.
+	Narrow
 
 	AnyTime = Loading | Stale
 )

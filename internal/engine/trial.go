@@ -201,7 +201,17 @@ func (c *Call) prepareUndo(t *trial) UndoCause {
 // mayChangeMuch is true of a command that may go through a large value, which would be slow to undo and to do again.
 func (c *Call) mayChangeMuch() bool {
 	const large = 512 << 10 // which takes a few milliseconds
-	return !c.isQuick() && c.firstAt != 0 && c.Tx.Inspect(c.first).Memory > large
+	return c.flags&(Fast|Brief|Narrow) == 0 && c.firstAt != 0 && c.Tx.Inspect(c.first).Memory > large
+}
+
+// AdmitRemoval ends a trial that is about to remove more elements than are quick to put back. The handler returns its error.
+func (c *Call) AdmitRemoval(count int) error {
+	const most = 5000 // which take a few milliseconds
+	if count <= most || !c.onTrial() {
+		return nil
+	}
+	c.host.trial.abandon(UndoneBySize)
+	return script.ErrAbandoned
 }
 
 func (c *Call) saveKeys() bool {
