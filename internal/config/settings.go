@@ -128,7 +128,7 @@ func generalSettings() []Setting {
 			Help:  "The milliseconds that a script runs before other clients get BUSY and it can be killed; 0 is for ever.",
 			field: func(s *Settings) field { return integer{&s.BusyReplyThreshold, 0, math.MaxInt64} }},
 		{Name: "script-max-memory", Default: "0", Live: true,
-			Help:  "The most that all running scripts may hold together. 0 is an eighth of the container's memory, or else of the machine's.",
+			Help:  "The most that all running scripts may hold together. 0 is a tenth of the container's memory, or else of the machine's.",
 			field: func(s *Settings) field { return memory{&s.ScriptMaxMemory, 0} }},
 		{Name: "enable-debug-command", Default: "no", Help: "Who may use DEBUG: yes, no, or local for clients on this machine.",
 			field: func(s *Settings) field { return choice{&s.Debug, []string{"no", "yes", "local"}} }},

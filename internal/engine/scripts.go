@@ -21,8 +21,8 @@ func (s *scripting) maxMemory(settings *config.Settings) int64 {
 	if settings.ScriptMaxMemory > 0 {
 		return settings.ScriptMaxMemory
 	}
-	// The keys may take 70% of a container, and a script's garbage as much again as it holds.
-	return s.available() / 8
+	// The keys may take 70% of a container, and scripts with their garbage three times what they hold.
+	return s.available() / 10
 }
 
 // Scripts returns the cache of compiled scripts.

@@ -15,7 +15,8 @@ const (
 	// maxCacheBytes bounds those, and separately the ones from SCRIPT LOAD.
 	maxCacheBytes = 128 << 20
 	// longSource is the length from which scripts are compiled one at a time, since that takes a hundred times their size.
-	longSource = 4 << 10
+	// An ordinary script is shorter, and must not wait with its shards held.
+	longSource = 32 << 10
 )
 
 // A Cache keeps compiled scripts, and drops the oldest that has not been used since it
