@@ -72,12 +72,12 @@ func (r *resident) load(name, source, body string, how Loading) (*Library, error
 	m, sound := r.take(), false
 	library := &Library{Name: name, Source: source, home: r, settings: *m.libraries}
 	r.libraries[library] = struct{}{}
-	loaded, before := false, m.state.Read()
+	loaded := false
 	defer func() {
 		if !loaded {
 			delete(r.libraries, library)
 		}
-		r.garbage += max(m.state.GrowthSince(before)-library.size, 0)
+		r.garbage += max(m.state.Growth()-library.size, 0)
 		r.leave(sound)
 	}()
 	err = r.runBody(library, chunk, how)

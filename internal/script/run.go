@@ -29,29 +29,27 @@ func (m *machine) run(job Job, out *reply.Writer) error {
 func (m *machine) runLasting(out *reply.Writer) error {
 	const share = 16
 	library, limit := m.job.Script.function.library, m.job.MaxMemory
-	growth, err := m.runInLibrary(library, limit, out)
-	if growth > limit/share {
+	err := m.runInLibrary(library, limit, out)
+	if m.state.Growth() > limit/share {
 		library.home.reclaim()
 	}
 	return err
 }
 
-// runInLibrary runs a function that may change its library, and tells how much it has added to the account.
-func (m *machine) runInLibrary(library *Library, limit int64, out *reply.Writer) (growth int64, err error) {
+// runInLibrary runs a function that may change its library.
+func (m *machine) runInLibrary(library *Library, limit int64, out *reply.Writer) error {
 	home := library.home
 	m.state.BeginLasting(m.budget, home.limitFor(library, limit), m.roots)
 	defer m.tidy()
 	*m.libraries = library.settings
-	before := m.state.Read()
-	err = m.execute(out)
-	growth = m.state.GrowthSince(before)
+	err := m.execute(out)
 	if library.keepsState.Load() {
 		inUse := m.state.InUse()
 		library.settings = *m.libraries
-		library.growth = min(library.growth+growth, inUse)
+		library.growth = min(library.growth+m.state.Growth(), inUse)
 		home.withState = min(inUse, max(home.withState, limit))
 	}
-	return growth, err
+	return err
 }
 
 func (m *machine) execute(out *reply.Writer) error {

@@ -19,8 +19,8 @@ type memory struct {
 	limit  int64
 	// allowance is what is left of reserved.
 	reserved, allowance int64
-	// inherited is what a lasting run found charged.
-	inherited int64
+	// atBegin is what the latest lasting run found.
+	atBegin reading
 	// live is what the last measuring found.
 	live  int64
 	epoch uint16
@@ -106,7 +106,7 @@ func (L *State) LowerLimit(limit int64) {
 }
 
 func (m *memory) hasOverdrawn() bool {
-	return m.budget.reserved.Load() > m.limit && m.charged() > m.inherited+reserveStep
+	return m.budget.reserved.Load() > m.limit && m.charged() > m.atBegin.charged+reserveStep
 }
 
 // WasCrowdedOut reports whether the latest run lacked memory only because other runs had it.

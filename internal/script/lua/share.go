@@ -42,19 +42,16 @@ func (L *State) beforeGuardedWrite(g guard) {
 // Retire takes what lasting runs have left out of the budget. The state is not used again.
 func (L *State) Retire() { L.stopCounting() }
 
-// A Reading is the account of a state with lasting runs, at one moment.
-type Reading struct {
+// A reading is the account of a state with lasting runs, at one moment.
+type reading struct {
 	charged int64
 	epoch   uint16
 }
 
-// Read takes a reading.
-func (L *State) Read() Reading { return Reading{L.charged(), L.epoch} }
-
-// GrowthSince is no less than the bytes that have been allocated since a reading and are still counted.
-func (L *State) GrowthSince(r Reading) int64 {
-	if L.epoch != r.epoch {
+// Growth is no less than the bytes that the latest lasting run has allocated and that are still counted.
+func (L *State) Growth() int64 {
+	if L.epoch != L.atBegin.epoch {
 		return L.charged() // a measuring has mixed the old with the new
 	}
-	return L.charged() - r.charged
+	return L.charged() - L.atBegin.charged
 }

@@ -79,7 +79,8 @@ func (L *State) BeginLasting(budget *Budget, limit int64, roots func(visit func(
 	if L.roots == nil {
 		L.startCounting(budget, limit)
 	}
-	L.limit, L.roots, L.inherited = limit, roots, L.charged()
+	L.limit, L.roots = limit, roots
+	L.atBegin = reading{L.charged(), L.epoch}
 }
 
 // End ends a run. Unless that was lasting, none of its values may be used again, and no text of theirs.
