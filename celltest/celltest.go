@@ -32,12 +32,15 @@ type Server struct {
 // Run starts a server. The flags are those of the command line, such as
 // "--requirepass", "secret"; --port, --bind, --tls-port and --unixsocket have no
 // effect. Its files are in memory, unless --dir names a folder. Its warnings go
-// to the test's log.
+// to the test's log. With "--cluster-single", "yes", it is for Cluster clients.
 func Run(t testing.TB, flags ...string) *Server {
 	t.Helper()
 	settings, err := config.FromFlags(append([]string{"--save", "", "--appendonly", "no", "--loglevel", "warning"}, flags...))
 	if err != nil {
 		t.Fatalf("celltest: %v", err)
+	}
+	if settings.UsesEtcd() {
+		t.Fatal("celltest: an embedded server cannot join a cluster; --cluster-single yes makes it one of its own")
 	}
 	var files vfs.FS = vfs.Disk{}
 	if !slices.Contains(flags, "--dir") {

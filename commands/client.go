@@ -145,6 +145,6 @@ func flagLetters(p *engine.Profile, conn Conn) string {
 	letters := wordsIf(wordIf{"S", p.Peer == engine.ReplicaPeer}, wordIf{"M", p.Peer == engine.PrimaryPeer},
 		wordIf{"P", p.Subscribes()}, wordIf{"x", p.Queued >= 0}, wordIf{"b", p.Blocked}, wordIf{"t", tracks},
 		wordIf{"R", tracks && p.Tracking.RedirectBroken.Load()}, wordIf{"B", tracks && p.Tracking.Broadcast},
-		wordIf{"U", unixSocket}, wordIf{"e", p.NoEvict}, wordIf{"T", p.NoTouch})
+		wordIf{"U", unixSocket}, wordIf{"r", p.ReadsReplica}, wordIf{"e", p.NoEvict}, wordIf{"T", p.NoTouch})
 	return cmp.Or(strings.Join(letters, ""), "N")
 }

@@ -2,8 +2,11 @@ package commands
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 
 	"github.com/cellserver/cellserver/internal/acl"
+	"github.com/cellserver/cellserver/internal/engine"
 	"github.com/cellserver/cellserver/internal/util/number"
 	"github.com/cellserver/cellserver/internal/util/words"
 	"github.com/cellserver/cellserver/internal/version"
@@ -50,7 +53,9 @@ func echo(c *call) error {
 
 func selectDB(c *call) error {
 	db, err := parseDB(c, c.Args[1])
-	if err != nil {
+	if errors.Is(err, engine.ErrNoSuchDB) {
+		return cmp.Or(notInCluster(c, "SELECT"), err)
+	} else if err != nil {
 		return err
 	}
 	c.Tx.DB = db
@@ -111,7 +116,7 @@ func hello(c *call) error {
 	textField(c, "version", version.Redis)
 	intField(c, "proto", protocolNumber(resp3))
 	intField(c, "id", c.Session.ID())
-	textField(c, "mode", "standalone")
+	textField(c, "mode", serverMode(c))
 	if c.Engine.Node().Following() {
 		textField(c, "role", "replica")
 	} else {

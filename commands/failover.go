@@ -9,6 +9,9 @@ import (
 )
 
 func failover(c *call) error {
+	if hasGivenRole(c) {
+		return replyError("ERR FAILOVER not allowed in cluster mode. Use CLUSTER FAILOVER command instead.")
+	}
 	node := c.Engine.Node()
 	if len(c.Args) == 2 && is(c.Args[1], "abort") {
 		aborted := node.AbortFailover(c.Tx)
@@ -60,6 +63,8 @@ func parseFailoverTimeout(arg []byte) (time.Duration, error) {
 func takeOver(c *call, id string) (err error) {
 	c.Tx.Exclusively(func() {
 		switch status := c.Engine.Node().Status(); {
+		case hasGivenRole(c):
+			err = replyError("ERR PSYNC FAILOVER is not allowed in cluster mode.")
 		case status.Link == nil:
 			err = replyError("ERR PSYNC FAILOVER can't be sent to a master.")
 		case status.ID != id:

@@ -53,7 +53,7 @@ func info(c *call) error {
 		{"Commandstats", commandStatsInfo},
 		{"Errorstats", errorStatsInfo},
 		{"Latencystats", latencyStatsInfo},
-		{"Cluster", func(_ *call, r *report) { r.add("cluster_enabled", 0) }},
+		{"Cluster", func(c *call, r *report) { r.flag("cluster_enabled", c.Settings().ClusterEnabled) }},
 		{"Keyspace", keyspaceInfo},
 	}
 	asked := func(name string) bool { return hasWord(c.Args[1:], name) }
@@ -77,7 +77,7 @@ func serverInfo(c *call, r *report) {
 	uptime := int64(c.Engine.Uptime().Seconds())
 	r.add("redis_version", version.Redis)
 	r.add("cellserver_version", version.Cellserver)
-	r.add("redis_mode", "standalone")
+	r.add("redis_mode", serverMode(c))
 	r.add("os", runtime.GOOS+" "+runtime.GOARCH)
 	r.add("arch_bits", strconv.IntSize)
 	r.add("go_version", runtime.Version())

@@ -93,6 +93,9 @@ func renameIfFree(c *call) error {
 }
 
 func move(c *call) error {
+	if err := notInCluster(c, "MOVE"); err != nil {
+		return err
+	}
 	db, err := parseDB(c, c.Args[2])
 	if err != nil {
 		return err
@@ -181,6 +184,9 @@ func inEveryDB(c *call, do func()) {
 }
 
 func swapDB(c *call) error {
+	if err := notInCluster(c, "SWAPDB"); err != nil {
+		return err
+	}
 	first, firstErr := parseDB(c, c.Args[1])
 	second, secondErr := parseDB(c, c.Args[2])
 	switch {
@@ -197,7 +203,7 @@ func swapDB(c *call) error {
 	return c.OK()
 }
 
-func dbSize(c *call) error { return c.ReplyInt(int64(c.Tx.Stats().Keys)) }
+func dbSize(c *call) error { return c.ReplyInt(int64(ownKeys(c))) }
 
 func flushDB(c *call) error { return flush(c, c.Tx.Flush) }
 
@@ -215,7 +221,7 @@ func flush(c *call, empty func()) error {
 		return errSyntax
 	}
 	empty()
-	c.Engine.InvalidateCaches()
+	c.Engine.Flushed()
 	c.EmitRequest()
 	return c.OK()
 }

@@ -59,7 +59,7 @@ func subscribe(c *call) error {
 	}
 	for _, name := range names {
 		c.Session.Subscribe(kind, name)
-		confirmSubscription(c, kind, name)
+		c.ConfirmSubscription(c.Cmd.Name, kind, name)
 	}
 	return nil
 }
@@ -73,30 +73,23 @@ func unsubscribeFrom(kind engine.TopicKind) func(*call) error {
 			}
 		}
 		if len(names) == 0 {
-			confirmSubscription(c, kind, nil)
+			c.ConfirmSubscription(c.Cmd.Name, kind, nil)
 		}
 		for _, name := range names {
 			c.Unsubscribe(kind, name)
-			confirmSubscription(c, kind, name)
+			c.ConfirmSubscription(c.Cmd.Name, kind, name)
 		}
 		return nil
 	}
 }
 
-func confirmSubscription(c *call, kind engine.TopicKind, name []byte) {
-	c.Out.Push(3)
-	c.Out.BulkString(c.Cmd.Name)
-	if name == nil {
-		c.Out.Null()
-	} else {
-		c.Out.Bulk(name)
-	}
-	c.Out.Int(int64(c.Session.SubscriptionCount(kind)))
-}
-
 func publish(c *call) error {
 	channel, message := c.Args[1], c.Args[2]
-	c.Tx.EmitMessage([]byte("PUBLISH"), channel, message)
+	if member := c.Engine.Member(); member == nil {
+		c.Tx.EmitMessage([]byte("PUBLISH"), channel, message)
+	} else if !c.FromPrimary() {
+		member.Relay(channel, message)
+	}
 	return c.ReplyInt(c.Engine.Hub().Publish(channel, message))
 }
 

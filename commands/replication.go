@@ -32,6 +32,9 @@ func replicationCommands() []command {
 }
 
 func replicaOf(c *call) error {
+	if hasGivenRole(c) {
+		return replyError("ERR REPLICAOF not allowed in cluster mode.")
+	}
 	if c.Engine.Node().FailingOver() {
 		return replyError("ERR REPLICAOF not allowed while failing over.")
 	}

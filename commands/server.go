@@ -6,7 +6,7 @@ import (
 )
 
 func serverCommands() []command {
-	rows := []command{
+	return []command{
 		{Name: "time", Arity: 1, Flags: anyTime | fast, Run: serverTime,
 			Summary: "Returns the time, in seconds and microseconds."},
 		{Name: "module", Arity: -2, Summary: "Tells which modules the server stands in for."},
@@ -19,13 +19,7 @@ func serverCommands() []command {
 		{Name: "cl.clock|advance", Arity: 3, Flags: admin | noScript | exclusive, Run: clockAdvance,
 			Syntax: "milliseconds", Summary: "Moves the clock forwards, and removes the keys that expire on the way."},
 		helpCommand("cl.clock", 0),
-		{Name: "cluster", Arity: -2, Summary: "Tells cluster-aware clients that this is a single server."},
 	}
-	for _, word := range []string{"info", "myid", "nodes", "shards", "slots"} {
-		rows = append(rows, command{Name: "cluster|" + word, Arity: 2, Flags: anyTime, Run: noCluster,
-			Summary: "Answers the error by which clients recognise a single server."})
-	}
-	return rows
 }
 
 func serverTime(c *call) error {
@@ -83,5 +77,3 @@ func clockAdvance(c *call) error {
 	}
 	return c.OK()
 }
-
-func noCluster(*call) error { return replyError("ERR This instance has cluster support disabled") }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cellserver/cellserver/internal/engine"
 	"github.com/cellserver/cellserver/internal/event"
+	"github.com/cellserver/cellserver/internal/slot"
 	"github.com/cellserver/cellserver/internal/value"
 )
 
@@ -92,11 +93,18 @@ func (o *sortOptions) parse(c *call, i int, values [][]byte) (err error) {
 	case is(word, "by"):
 		o.by = parseSortPattern(values[0])
 		o.unsorted = o.unsorted || !o.by.namesKeys
+		if o.by.mayLeaveSlot(c) {
+			return errSortAcrossSlots("BY")
+		}
 		if o.by.namesKeys && !c.MayReadAnyKey() {
 			return replyError("ERR BY option of SORT denied due to insufficient ACL permissions.")
 		}
 	case is(word, "get"):
-		o.gets = append(o.gets, parseSortPattern(values[0]))
+		pattern := parseSortPattern(values[0])
+		o.gets = append(o.gets, pattern)
+		if pattern.mayLeaveSlot(c) {
+			return errSortAcrossSlots("GET")
+		}
 		if !c.MayReadAnyKey() {
 			return replyError("ERR GET option of SORT denied due to insufficient ACL permissions.")
 		}
@@ -135,6 +143,19 @@ func parseSortPattern(arg []byte) (p sortPattern) {
 		p.suffix, p.field = suffix, field
 	}
 	return p
+}
+
+// mayLeaveSlot is false only if the pattern has the sorted key's hash tag before its star.
+func (p *sortPattern) mayLeaveSlot(c *call) bool {
+	if !p.namesKeys || !c.Settings().ClusterEnabled {
+		return false
+	}
+	hasTag := len(slot.Tag(p.prefix)) < len(p.prefix)
+	return !hasTag || slot.Of(p.prefix) != c.Key(1).Slot()
+}
+
+func errSortAcrossSlots(option string) error {
+	return errorf("ERR %s option of SORT denied in Cluster mode when keys formed by the pattern may be in different slots.", option)
 }
 
 // follow returns a text that is valid until the Tx is next used.

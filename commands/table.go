@@ -27,6 +27,7 @@ func families() []family {
 		{"pubsub", "Publish and subscribe", pubSubCommands()},
 		{"scripting", "Scripts and functions", slices.Concat(scriptCommands(), functionCommands())},
 		{"connection", "Connections", slices.Concat(connectionCommands(), clientCommands(), trackingCommands())},
+		{"cluster", "Cluster", slices.Concat(clusterCommands(), peerCommands())},
 		{"server", "Server", slices.Concat(serverCommands(), persistenceCommands(), replicationCommands(), memoryCommands(),
 			infoCommands(), watchingCommands(), configCommands(), aclCommands(), introspectionCommands())},
 	}
@@ -57,12 +58,12 @@ func asServed(args [][]byte) [][]byte {
 	return args
 }
 
-func diagnoseReplay(cmd *command, failure error) error {
+func diagnoseReplay(c *call, failure error) error {
 	switch {
 	case errors.Is(failure, errFilterTooLarge):
 		return bloom.ErrTooLarge
-	case cmd.Name == "select", cmd.Name == "swapdb":
-		return fmt.Errorf("%w (raise --databases)", failure)
+	case c.Cmd.Name == "select", c.Cmd.Name == "swapdb":
+		return fmt.Errorf("%w (%s)", failure, c.Settings().MoreDatabases())
 	}
 	return nil
 }

@@ -33,8 +33,15 @@ func (tx *Tx) SetRole(following bool, replicas func(Effects)) {
 	tx.ks.noteListeners()
 }
 
+// SetTap gives the effects a third sink, like [Tx.SetSink], for slots that are being copied to another node.
+func (tx *Tx) SetTap(tap func(Effects)) {
+	tx.Commit()
+	tx.ks.tap = tap
+	tx.ks.noteListeners()
+}
+
 func (ks *Keyspace) noteListeners() {
-	ks.emitting = !ks.loading && (ks.log != nil || ks.replicas != nil)
+	ks.emitting = !ks.loading && (ks.log != nil || ks.replicas != nil || ks.tap != nil)
 }
 
 func (tx *Tx) handOverEffects() {
@@ -45,6 +52,9 @@ func (tx *Tx) handOverEffects() {
 	}
 	if tx.ks.replicas != nil {
 		tx.ks.replicas(effects)
+	}
+	if tx.ks.tap != nil {
+		tx.ks.tap(effects)
 	}
 }
 

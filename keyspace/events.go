@@ -35,7 +35,7 @@ func (tx *Tx) Notify(class event.Classes, name string, key Key) {
 // NotifyFields is Notify for an event on some fields of a hash.
 func (tx *Tx) NotifyFields(class event.Classes, name string, key Key, fields [][]byte) {
 	wanted := event.Classes(tx.ks.events.wanted.Load())
-	if wanted&class == 0 || tx.ks.loading {
+	if wanted&class == 0 || tx.ks.loading || tx.isForeign(key.name) {
 		return
 	}
 	if tx.trial != nil {

@@ -183,7 +183,7 @@ func (tx *Tx) chooseVictim(e *eviction) bool {
 		tx.Begin(1 << (index % shardCount))
 		db, t, rec := tx.sample(uint8(index%shardCount), e.onlyExpiring)
 		barren++
-		if rec.Found() {
+		if rec.Found() && !tx.isForeign(t.Key(rec)) {
 			barren, wanted = 0, wanted-1
 			if score := tx.expendability(e.order, rec); score > best {
 				best, tx.DB, tx.victim = score, db, append(tx.victim[:0], t.Key(rec)...)

@@ -106,7 +106,13 @@ func (tx *Tx) sweep(index uint8) (kept, removed int, passEnded bool) {
 	if tx.keepsKeys() {
 		return 0, 0, true
 	}
-	return t.Sweep(tx.horizon, func(rec table.Record) { tx.noteExpired(s, t.Key(rec)) })
+	return t.Sweep(tx.horizon, func(rec table.Record) bool {
+		goes := !tx.isForeign(t.Key(rec))
+		if goes {
+			tx.noteExpired(s, t.Key(rec))
+		}
+		return goes
+	})
 }
 
 // SetPaused stops or resumes expiry and eviction. Meanwhile an expired key is hidden but stays, and

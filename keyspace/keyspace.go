@@ -20,10 +20,11 @@ import (
 
 	"github.com/cellserver/cellserver/internal/clock"
 	"github.com/cellserver/cellserver/internal/config"
+	"github.com/cellserver/cellserver/internal/slot"
 	"github.com/cellserver/cellserver/internal/table"
 )
 
-const shardCount = 64
+const shardCount = table.SlotStride
 
 // Shards is a set of shards. Combine sets with |.
 type Shards uint64
@@ -37,6 +38,7 @@ type Keyspace struct {
 	databases []database
 	clock     *clock.Clock
 	shardSeed uint32
+	bySlot    bool
 	tableSeed maphash.Seed
 	observer  atomic.Pointer[func(name []byte, origin any)]
 	events    announcer
@@ -47,11 +49,12 @@ type Keyspace struct {
 	evicting  atomic.Bool   // it is awake, so requests need not do its work
 
 	// Changed only under the exclusive gate.
-	log, replicas func(Effects)
-	emitting      bool // one of them listens, and this is no load
-	loading       bool
-	following     bool // a primary decides when keys go
-	paused        bool
+	log, replicas, tap func(Effects)
+	emitting           bool // one of them listens, and this is no load
+	loading            bool
+	following          bool // a primary decides when keys go
+	paused             bool
+	foreign            *slot.Set // nil if there are none
 
 	// What cores write is kept off the cache lines that every request reads.
 	_       [64]byte
@@ -105,20 +108,25 @@ func (ks *Keyspace) Observe(observer func(name []byte, origin any)) {
 // A Key is a name with its hashes, computed once. It aliases the name.
 type Key struct {
 	name []byte
-	// hash carries the shard in a byte that tables ignore. At four words, the
-	// compiler keeps a Key in registers.
+	// hash carries the key's place in two bytes that tables ignore: its shard, or its slot, which
+	// gives the shard. At four words, the compiler keeps a Key in registers.
 	hash uint64
 }
 
-const shardShift = table.IgnoredHashByte * 8
+const placeShift = table.IgnoredHashByte * 8
 
 // Key hashes a name.
 func (ks *Keyspace) Key(name []byte) Key {
-	shard := murmur3.Sum64WithSeed(name, ks.shardSeed) % shardCount
-	return Key{name, maphash.Bytes(ks.tableSeed, name)&^(0xff<<shardShift) | shard<<shardShift}
+	var place uint64
+	if ks.bySlot {
+		place = uint64(slot.Of(name))
+	} else {
+		place = murmur3.Sum64WithSeed(name, ks.shardSeed) % shardCount
+	}
+	return Key{name, maphash.Bytes(ks.tableSeed, name)&^(0xffff<<placeShift) | place<<placeShift}
 }
 
-func (k Key) shard() uint8 { return uint8(k.hash>>shardShift) % shardCount }
+func (k Key) shard() uint8 { return uint8(k.hash>>placeShift) % shardCount }
 
 // Shard is the set that a transaction must lock to use the key.
 func (k Key) Shard() Shards { return 1 << k.shard() }

@@ -22,7 +22,7 @@ func (tx *Tx) Scan(cursor uint64, count int64, visit func(name []byte, v Value))
 			}
 			pos = t.Scan(pos, func(rec table.Record) {
 				count--
-				if !tx.hasExpired(rec) {
+				if tx.isVisible(t, rec) {
 					visit(t.Key(rec), tx.value(t, rec))
 				}
 			})
@@ -35,7 +35,7 @@ func (tx *Tx) Scan(cursor uint64, count int64, visit func(name []byte, v Value))
 func (tx *Tx) Keys(visit func(name []byte)) {
 	for t := range tx.tables {
 		for rec := range t.All {
-			if !tx.hasExpired(rec) {
+			if tx.isVisible(t, rec) {
 				visit(t.Key(rec))
 			}
 		}
@@ -54,10 +54,10 @@ func (tx *Tx) RandomKey() (name []byte, ok bool) {
 				continue
 			}
 			rec := t.Nth(n)
-			if !tx.hasExpired(rec) {
+			if tx.isVisible(t, rec) {
 				return t.Key(rec), true
 			}
-			if tx.keepsKeys() {
+			if tx.keepsKeys() || tx.isForeign(t.Key(rec)) {
 				tries++
 			} else {
 				tx.find(tx.ks.Key(t.Key(rec))) // removes it
@@ -65,6 +65,9 @@ func (tx *Tx) RandomKey() (name []byte, ok bool) {
 			}
 			break
 		}
+	}
+	if tx.ks.foreign != nil {
+		return tx.firstVisibleKey()
 	}
 	return nil, false
 }

@@ -196,7 +196,7 @@ func (l *loader) readKeys(path string, file *io.SectionReader, to destination) (
 		if err = r.Next(&key); err == nil && int64(key.DB) < databases {
 			to.key(&key)
 		} else if err == nil {
-			return 0, fmt.Errorf("%s: key %q is in database %d (raise --databases)", path, key.Name, key.DB)
+			return 0, fmt.Errorf("%s: key %q is in database %d (%s)", path, key.Name, key.DB, l.store.settings().MoreDatabases())
 		} else if other, ok := errors.AsType[*rdb.UnsupportedError](err); ok {
 			if err = l.unsupported(path, other.Type, other); err != nil {
 				return 0, err

@@ -22,7 +22,7 @@ const (
 
 // Foreign lists the settings of Redis, its modules and Valkey that are not in Table.
 func Foreign() []Setting {
-	return slices.Concat(onlyDefaultSettings(), redisSettings(), clusterSettings(), valkeySettings(), moduleSettings())
+	return slices.Concat(onlyDefaultSettings(), redisSettings(), gossipSettings(), valkeySettings(), moduleSettings())
 }
 
 // foreign makes a live row without effect. names is a name, and perhaps an alias.

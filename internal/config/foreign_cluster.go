@@ -5,8 +5,8 @@ import (
 	"net/netip"
 )
 
-// clusterSettings mean nothing to Redis or Valkey either without cluster-enabled.
-func clusterSettings() []Setting {
+// gossipSettings are about how Redis's and Valkey's own clusters work inside.
+func gossipSettings() []Setting {
 	small, positive := between(0, math.MaxInt32), between(1, math.MaxInt32)
 	return []Setting{
 		foreign("cluster-allow-pubsubshard-when-down", "yes", yesOrNo()),
@@ -17,11 +17,7 @@ func clusterSettings() []Setting {
 		foreign("cluster-announce-client-ipv6", "", anyText().where(isAddress(netip.Addr.Is6), "Invalid IPv6 address")),
 		foreign("cluster-announce-client-port", "0", anyPort()),
 		foreign("cluster-announce-client-tls-port", "0", anyPort()),
-		foreign("cluster-announce-hostname", "", hostName()),
 		foreign("cluster-announce-human-nodename", "", nodeName()),
-		foreign("cluster-announce-ip", "", hostNameOrAddress()),
-		foreign("cluster-announce-port", "0", anyPort()),
-		foreign("cluster-announce-tls-port", "0", anyPort()),
 		foreign("cluster-blacklist-ttl", "60", atLeast(math.MinInt64)),
 		foreign("cluster-compatibility-sample-ratio", "0", between(0, 100)),
 		foreign("cluster-config-file", "nodes.conf", anyText()).immutable(),
@@ -34,8 +30,6 @@ func clusterSettings() []Setting {
 		foreign("cluster-node-timeout", "15000", atLeast(0)),
 		foreign("cluster-ping-interval", "0", atLeast(0)).hidden(),
 		foreign("cluster-port", "0", anyPort()).immutable(),
-		foreign("cluster-preferred-endpoint-type", "ip", oneOf("ip hostname unknown-endpoint")),
-		foreign("cluster-replica-no-failover cluster-slave-no-failover", "no", yesOrNo()),
 		foreign("cluster-replica-validity-factor cluster-slave-validity-factor", "10", small),
 		foreign("cluster-require-full-coverage", "yes", yesOrNo()),
 		foreign("cluster-slot-migration-handoff-max-lag-bytes", "1048576", size(0)),

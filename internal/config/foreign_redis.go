@@ -7,7 +7,6 @@ func onlyDefaultSettings() []Setting {
 	return []Setting{
 		only("acl-pubsub-default", "resetchannels", oneOf("allchannels resetchannels")),
 		only("aof-load-truncated", "yes", yesOrNo()),
-		only("cluster-enabled", "no", yesOrNo()).immutable(),
 		only("hash-seed", "", anyText()).immutable(),
 		only("import-mode", "no", yesOrNo()),
 		only("lua-enable-deprecated-api lua-enable-insecure-api", "no", yesOrNo()).immutable().hidden(),

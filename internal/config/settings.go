@@ -33,6 +33,7 @@ type Settings struct {
 	Network
 	TLS
 	Replication
+	Cluster
 
 	OutputLimits   [3]OutputLimit
 	MaxTrackedKeys int64
@@ -92,6 +93,7 @@ func Table() []Setting {
 		networkSettings(),
 		tlsSettings(),
 		replicationSettings(),
+		clusterSettings(),
 		processSettings(),
 		accessSettings(),
 	)
@@ -109,7 +111,7 @@ func generalSettings() []Setting {
 			field: func(s *Settings) field { return list{&s.Bind} }},
 		{Name: "dir", Default: ".", Protected: true, Help: "The data folder, which must exist.",
 			field: func(s *Settings) field { return folder{&s.Dir} }},
-		{Name: "databases", Default: "16", Help: "The number of databases.",
+		{Name: "databases", Default: "16", Help: "The number of databases. A cluster has one.",
 			field: func(s *Settings) field { return integer{&s.Databases, 1, 1024} }},
 		{Name: "requirepass", Live: true, Apply: applyRequirePass, Help: "The default user's password.",
 			field: func(s *Settings) field { return text{&s.RequirePass} }},

@@ -20,8 +20,10 @@ const (
 	checkPrimary  // a replica takes no writes
 	checkReplicas // min-replicas-to-write
 	checkLink     // replica-serve-stale-data
-	makeRoom      // evict first, if the request may need memory
-	passGate      // the request stands alone, and takes its own locks
+	checkSlot     // in a cluster, the keys must be this node's
+	checkScriptSlot
+	makeRoom // evict first, if the request may need memory
+	passGate // the request stands alone, and takes its own locks
 
 	checkWrites = checkDisk | checkMemory | checkPrimary | checkReplicas
 	checkServer = checkWrites | checkLoading | checkLink
@@ -91,8 +93,11 @@ func (c *Call) admit() error {
 		return ErrLoading // before the gate, which a load holds
 	}
 	err := c.enterServer(f, checks)
+	if err == nil && checks&checkScriptSlot != 0 {
+		err = c.host.admitToSlot()
+	}
 	if err != nil {
-		return err
+		return c.orMisrouted(err)
 	}
 	if f&RunsScript != 0 && c.getsQueued() {
 		return c.admitScriptToQueue()
@@ -141,7 +146,12 @@ func (c *Call) enterServer(f Flags, checks checks) error {
 			return e.BusyError()
 		}
 	}
-	// The role and the pause change only under the exclusive gate, so now they hold.
+	// The slots, the role and the pause change only under the exclusive gate, so now they hold.
+	if checks&checkSlot != 0 {
+		if err := c.admitToSlot(); err != nil {
+			return err
+		}
+	}
 	if !e.node.Following() && !e.node.LacksReplicas() && !e.WritesPaused() {
 		return nil
 	}

@@ -53,6 +53,7 @@ func (s *Session) Serve(input []byte) (consumed int, open bool) {
 	b.Tx.NoTouch = s.profile.NoTouch
 	if s.mail.inUse.Load() {
 		s.holdPushes()
+		b.leaveMovedChannels()
 	}
 	b.uses++
 	if b.uses%timedEvery == 0 && b.Settings().HTTPPort != 0 {
@@ -238,7 +239,7 @@ func (b *batch) send() {
 	muted := b.muted
 	b.muted = false
 	if len(b.Out.Buf) == 0 {
-		b.writes = b.writes[:0]
+		b.writes, b.term = b.writes[:0], nil
 		if muted {
 			b.finishMuted()
 		}
@@ -246,6 +247,10 @@ func (b *batch) send() {
 	}
 	b.awaitLog()
 	s := b.Session
+	if b.term != nil && b.outlivedTerm() {
+		b.Out.Buf, s.closing = b.Out.Buf[:0], true
+		return
+	}
 	s.profile.BytesOut += int64(len(b.Out.Buf))
 	b.Engine.stats.bytesOut.Add(int64(len(b.Out.Buf)))
 	b.ShowProfile()

@@ -25,6 +25,9 @@ type blocked struct {
 func (c *Call) Block(first, end int, typeName string, timeout time.Duration) {
 	b := &blocked{request: c.copyRequest(), db: c.Tx.DB, resp3: c.Out.RESP3, shards: c.shards()}
 	b.session, b.inLine.Owner = c.Session, b
+	if c.checks&checkSlot != 0 {
+		b.placement = c.placement()
+	}
 	for i := first; i < end; i++ {
 		c.Tx.Await(&b.inLine, c.Key(i), typeName)
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 
+	"github.com/cellserver/cellserver/internal/cluster/layout"
 	"github.com/cellserver/cellserver/internal/config"
 	"github.com/cellserver/cellserver/internal/limit"
 	"github.com/cellserver/cellserver/internal/reply"
@@ -75,6 +76,8 @@ type Call struct {
 	besideBusyScript bool
 	// held means that the request has ended in errHeld, which is no failure.
 	held bool
+	// term is the one under which the requests since the last reply were admitted, in a cluster.
+	term *layout.Term
 	// failure is the last error written, for a caller that does not read replies.
 	failure error
 	meter   *meter // nil if the requests are not to be counted or shown
@@ -82,7 +85,7 @@ type Call struct {
 	host *scriptHost
 }
 
-func (c *Call) takeFrom(src *source) { c.source, c.checks = src, src.checks }
+func (c *Call) takeFrom(src *source) { c.source, c.checks = src, src.checks&^c.Engine.idleChecks }
 
 // Key returns an argument as a key.
 func (c *Call) Key(i int) keyspace.Key {
@@ -105,6 +108,9 @@ func (c *Call) Nested() bool { return c.checks&passGate == 0 }
 
 // InScript is true of a request that a script makes.
 func (c *Call) InScript() bool { return c.source == fromScript }
+
+// FromPrimary is true of a request in a primary's stream.
+func (c *Call) FromPrimary() bool { return c.source == fromPrimary }
 
 // BesideBusyScript is true while a script that has run for too long has the keyspace.
 func (c *Call) BesideBusyScript() bool { return c.besideBusyScript }

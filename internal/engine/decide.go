@@ -56,6 +56,10 @@ func (e *Engine) Decide(db int, request *limit.Request) (limit.Verdict, error) {
 		e.failedDecisions.add(err)
 		return limit.Verdict{}, err
 	}
+	if d.outlivedTerm() {
+		e.failedDecisions.add(errClusterDown)
+		return limit.Verdict{}, errClusterDown
+	}
 	if d.failure != nil {
 		return limit.Verdict{}, d.failure
 	}
@@ -64,7 +68,7 @@ func (e *Engine) Decide(db int, request *limit.Request) (limit.Verdict, error) {
 
 func (d *decision) routeAfterPause() {
 	for d.route(); d.held; d.route() {
-		eased := d.Engine.whenPauseEases()
+		eased := d.Engine.pause.eased
 		d.held = false
 		d.Tx.Release()
 		select {
@@ -78,6 +82,6 @@ func (d *decision) recycle() {
 	d.Tx.Release()
 	clear(d.Args)
 	d.Args, d.Out.Buf = d.Args[:0], d.Out.Buf[:0]
-	d.request, d.failure = nil, nil
+	d.request, d.failure, d.term = nil, nil, nil
 	d.Engine.decisions.Put(d)
 }

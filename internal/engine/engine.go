@@ -58,6 +58,9 @@ type Engine struct {
 	usersLock lockorder.RWMutex[lockorder.Users]
 
 	pause pause
+	cluster
+	// idleChecks are the steps of admission that this server has no use for.
+	idleChecks checks
 
 	totals          *limit.Totals
 	failedDecisions failureCounts
@@ -91,6 +94,7 @@ func New(host Host, table *Table) *Engine {
 		done:     make(chan struct{}),
 	}
 	e.pause.eased = make(chan struct{})
+	e.setUpCluster()
 	e.ApplySettings()
 	e.setupErr = e.table.rename(host.Settings.Load().Renames)
 	e.batches.New = func() any { return newBatch(e, fromClient) }

@@ -8,7 +8,8 @@ import (
 
 // failureCauses are the codes of errors, in lower case. The last stands for all the rest.
 var failureCauses = [...]string{
-	"oom", "readonly", "noreplicas", "misconf", "loading", "masterdown", "busy", "noauth", "noperm", "wrongtype", "other",
+	"oom", "readonly", "noreplicas", "misconf", "loading", "masterdown", "busy", "noauth", "noperm", "wrongtype",
+	"moved", "crossslot", "clusterdown", "other",
 }
 
 // failureCounts are of the decisions that ended in an error, by their place in failureCauses.

@@ -164,6 +164,18 @@ func (c *Call) Unsubscribe(kind TopicKind, name []byte) {
 	}
 }
 
+// ConfirmSubscription tells the client what has become of a topic, which may be nil.
+func (c *Call) ConfirmSubscription(what string, kind TopicKind, name []byte) {
+	c.Out.Push(3)
+	c.Out.BulkString(what)
+	if name == nil {
+		c.Out.Null()
+	} else {
+		c.Out.Bulk(name)
+	}
+	c.Out.Int(int64(c.Session.SubscriptionCount(kind)))
+}
+
 func (s *Session) setSubscribed(kind TopicKind, name string, subscribed bool) {
 	h := &s.engine.hub
 	h.lock.Lock()

@@ -82,6 +82,9 @@ type StopOptions struct {
 // Stop must be called with no lock held. If the last save fails, so does Stop, and
 // unless forced the engine goes on.
 func (e *Engine) Stop(how StopOptions) error {
+	if member := e.Member(); member != nil && !how.Now {
+		defer member.Leave()()
+	}
 	stoppers := &e.carefulStops
 	if how.Force || how.Save == persistence.SaveNever {
 		stoppers = &e.forcedStops

@@ -15,6 +15,8 @@ import (
 type mailbox struct {
 	inUse   atomic.Bool // the client has subscribed, tracked or been redirected to
 	waiting atomic.Bool // something is held
+	// slotsChanged means that some of its shard channels may have moved to another node.
+	slotsChanged atomic.Bool
 
 	lock         lockorder.Mutex[lockorder.Mailbox] // guards the rest
 	held         resp.Writer                        // in the client's protocol

@@ -11,6 +11,8 @@ func (e *Engine) whyUnready() string {
 		return "stopped"
 	case e.diskRefusal() != nil:
 		return "refusing writes, because the disk is failing"
+	case e.isOutOfCluster():
+		return "serving no slots of its cluster"
 	case e.isStale():
 		return "a replica without a link to its primary"
 	}
@@ -28,6 +30,7 @@ func (e *Engine) obstacles() (present []overview.Obstacle) {
 		{overview.Loading, e.Loading()},
 		{overview.DiskFailing, e.diskRefusal() != nil},
 		{overview.Busy, e.scripts.runner.IsBusy()},
+		{overview.ClusterDown, e.isOutOfCluster()},
 		{overview.ReadOnly, !primary},
 		{overview.Stale, e.isStale()},
 		{overview.FewReplicas, primary && e.node.LacksReplicas()},

@@ -31,7 +31,7 @@ type pause struct {
 	until       time.Time
 	timer       *time.Timer
 	failingOver bool
-	eased       chan struct{} // closed when the mode next becomes a lesser one
+	eased       chan struct{} // closed when the mode next becomes a lesser one, or the held slots change
 }
 
 func (p *pause) inForce() PauseMode { return PauseMode(p.mode.Load()) }
@@ -89,10 +89,15 @@ func (e *Engine) applyPause(tx *keyspace.Tx) {
 	p.mode.Store(int32(mode))
 	tx.SetPaused(mode != notPaused)
 	if mode < before {
-		close(p.eased)
-		p.eased = make(chan struct{})
-		e.wakeHeld()
+		e.easePause()
 	}
+}
+
+// easePause has whatever is held look again. It needs an exclusive transaction.
+func (e *Engine) easePause() {
+	close(e.pause.eased)
+	e.pause.eased = make(chan struct{})
+	e.wakeHeld()
 }
 
 // whenPauseEases returns nil if there is no pause. Call it inside the gate.

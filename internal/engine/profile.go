@@ -6,6 +6,8 @@ import "cmp"
 type Labels struct {
 	Name, LibName, LibVersion string
 	NoEvict                   bool
+	// ReadsReplica is set by READONLY.
+	ReadsReplica bool
 }
 
 // A Profile is what other clients can be told about a session.

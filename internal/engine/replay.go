@@ -38,7 +38,7 @@ func (c *Call) replay() error {
 		return c.errUnsupported()
 	}
 	if diagnose := c.Engine.table.Diagnose; diagnose != nil {
-		if err := diagnose(c.Cmd, c.failure); err != nil {
+		if err := diagnose(c, c.failure); err != nil {
 			return fmt.Errorf("the command %s: %w", c.describe(), err)
 		}
 	}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"errors"
 	"net"
 
 	"github.com/cellserver/cellserver/internal/config"
@@ -23,7 +24,9 @@ func (c *Call) SetPrimary(primary config.Address) (changed bool) {
 
 func (e *Engine) setPrimary(tx *keyspace.Tx, primary config.Address) (changed bool) {
 	_ = e.host.Settings.Update(func(next *config.Settings) error { // for rewriting the file; never fails
-		next.ReplicaOf = primary
+		if !next.UsesEtcd() {
+			next.ReplicaOf = primary
+		}
 		return nil
 	})
 	if primary.IsSet() {
@@ -45,6 +48,9 @@ func (s *Session) Replica() *replication.Replica { return &s.replica }
 // ended. It is for a row with the flag EndsBatch.
 func (s *Session) BecomeReplica(id string, offset int64) error {
 	replica := s.replica
+	if replica.Run != "" && !s.engine.View().IsPrimaryIn(replica.Epoch) {
+		return errors.New("this node is not the primary that the replica expects")
+	}
 	host, _, _ := net.SplitHostPort(s.conn.RemoteAddr().String())
 	replica.IP = cmp.Or(replica.IP, host)
 	feed, err := s.engine.node.NewFeed(replica, id, offset, s.conn.Abort)

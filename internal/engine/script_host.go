@@ -17,6 +17,9 @@ type scriptHost struct {
 	// failed means that the reply has an error of the script's own in it.
 	failed bool
 	trial  trial
+	// declared are the script's flags and, in a cluster, placement is that of its keys so far.
+	declared  script.Flags
+	placement placement
 	// keepsGate means that the batch's last script ran alone, and will do so again. The next
 	// is likely to be the same one, so it does not give up the exclusive gate in between.
 	keepsGate bool
@@ -46,6 +49,11 @@ func (h *scriptHost) begin(outer *Call, declared script.Flags) {
 	if outer.flags&ReadOnly != 0 || declared&script.NoWrites != 0 {
 		c.checks |= checkReadOnly
 	}
+	if outer.source == fromLog {
+		c.checks &^= checkScriptSlot
+	} else if c.checks&checkScriptSlot != 0 {
+		h.declared, h.placement, c.term = declared, outer.placement(), outer.term
+	}
 	h.outer, h.wrote, h.failed = outer, false, false
 }
 
@@ -65,6 +73,9 @@ func (h *scriptHost) beginWrite() error {
 func (h *scriptHost) end(db int) {
 	c := &h.inner
 	c.Tx.DB = db
+	if c.term != nil {
+		h.outer.term, c.term = c.term, nil
+	}
 	if cap(c.Out.Buf) > maxKeptReplyBuffer {
 		c.Out.Buf = nil
 	}

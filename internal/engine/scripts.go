@@ -54,6 +54,9 @@ func (e *Engine) BusyError() error { return e.scripts.runner.BusyError() }
 // RunScript runs s and writes its reply. It is for a row with the flags RunsScript and Exclusive, whose
 // handler must change nothing itself and return what RunScript does: it is called again if the script has to run alone.
 func (c *Call) RunScript(s *script.Script, keys, args [][]byte) error {
+	if s.Flags&script.NoCluster != 0 && c.Settings().ClusterEnabled {
+		return ReplyError("ERR Can not run script on cluster, 'no-cluster' flag is set.")
+	}
 	declared := flagsOfScript(s.Flags)
 	// A failing disk refuses the script's first write instead, so one that ends up only reading still runs.
 	refusal := c.enterServer(declared, c.source.scriptChecks&^checkDisk)

@@ -118,7 +118,7 @@ func (c *Call) ResetSession() {
 	c.writePushes()
 	c.Tx.DB = 0
 	c.SetProtocol(false)
-	s.profile.Name, s.profile.NoEvict = "", false
+	s.profile.Name, s.profile.NoEvict, s.profile.ReadsReplica = "", false, false
 	c.Tx.NoTouch = false
 	if s.replyMode == ReplyToNone {
 		s.replyMode = ReplyToAll

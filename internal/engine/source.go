@@ -18,7 +18,7 @@ type source struct {
 
 var (
 	fromClient = &source{
-		checks:  checkConnection | checkAccess | checkServer | makeRoom | passGate,
+		checks:  checkConnection | checkAccess | checkServer | checkSlot | makeRoom | passGate,
 		explain: explainToClient, countsRefusals: true, scriptChecks: checkServer,
 	}
 	// A queued request was admitted once. Since then the rules or the role may have changed.
@@ -30,7 +30,7 @@ var (
 	fromLine = &source{checks: checkAccess, explain: explainToClient}
 	// A script's commands also get the scriptChecks of the script's own source.
 	fromScript = &source{
-		checks: checkAccess | checkScript, bars: NoScript,
+		checks: checkAccess | checkScript | checkScriptSlot, bars: NoScript,
 		explain: explainToScript, countsRefusals: true,
 	}
 	// A primary sends a script's effects, never the script.
@@ -38,7 +38,7 @@ var (
 	fromLog     = &source{needs: Write | Logged, explain: explainInReplay}
 	// Another front door has no session, and looks after access itself.
 	fromDoor = &source{
-		checks:  checkServer | makeRoom | passGate,
+		checks:  checkServer | checkSlot | makeRoom | passGate,
 		explain: func(_ *Call, refusal error) error { return refusal },
 	}
 )

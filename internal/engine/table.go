@@ -13,7 +13,7 @@ type Table struct {
 	// Translate, if set, turns a command that only Redis's own logs and streams hold into one that is served.
 	Translate func(args [][]byte) [][]byte
 	// Diagnose, if set, explains a failure in a log or a stream that a setting would mend, and is nil for others.
-	Diagnose func(cmd *Command, failure error) error
+	Diagnose func(c *Call, failure error) error
 	// Status is the command whose users may see the status page.
 	Status *Command
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/cellserver/cellserver/internal/script"
@@ -15,6 +16,8 @@ type transaction struct {
 	flags  Flags // that any of the requests has
 	lacked Flags // that any of them lacks
 	failed bool  // a request was rejected
+	// placement is that of all the keys, in a cluster.
+	placement placement
 }
 
 // addFlagsTo has the request that runs the queue admitted and locked as its requests would be.
@@ -43,6 +46,9 @@ func (c *Call) enqueue() {
 	}
 	t.queue = append(t.queue, c.copyRequest())
 	t.shards |= c.shards()
+	if c.checks&checkSlot != 0 {
+		t.placement = t.placement.with(c.placement())
+	}
 	t.flags |= c.flags
 	t.lacked |= ^c.flags
 	c.Session.enforceQueryLimit(0)
@@ -89,6 +95,9 @@ func (c *Call) abortTransaction(cause error) error {
 		}
 	}
 	c.DropTransaction()
+	if _, isMisrouted := errors.AsType[misrouted](cause); isMisrouted {
+		return cause
+	}
 	return ReplyError("EXECABORT Transaction discarded because of: " + strings.TrimPrefix(cause.Error(), "ERR "))
 }
 

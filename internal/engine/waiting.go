@@ -19,6 +19,8 @@ type waiting struct {
 	release func()
 	// held are the requests that a pause has kept from running. If there are any, only the pause ends the wait, with no reply.
 	held []Request
+	// placement is that of the keys which it waits for, in a cluster.
+	placement placement
 }
 
 func (c *Call) startWaiting(w *waiting) {

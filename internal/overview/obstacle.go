@@ -10,6 +10,7 @@ const (
 	Loading     Obstacle = "loading"
 	DiskFailing Obstacle = "misconf"
 	Busy        Obstacle = "busy"
+	ClusterDown Obstacle = "clusterdown"
 	ReadOnly    Obstacle = "readonly"
 	Stale       Obstacle = "masterdown"
 	FewReplicas Obstacle = "noreplicas"
@@ -22,6 +23,7 @@ var reasons = map[Obstacle]string{
 	Loading:     "the data is being loaded",
 	DiskFailing: "the disk is failing, so writes are refused",
 	Busy:        "a script has run past busy-reply-threshold",
+	ClusterDown: "this node is in no shard, or cannot be sure that it is still its shard's primary",
 	ReadOnly:    "this server is a replica",
 	Stale:       "the link to the primary is down",
 	FewReplicas: "there are fewer good replicas than min-replicas-to-write",

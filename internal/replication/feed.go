@@ -31,6 +31,9 @@ type Replica struct {
 	OnlySnapshot bool
 	// Legacy is SYNC, which knows no ids, offsets or acknowledgements.
 	Legacy bool
+	// Run names a replica that is a node of the cluster, and Epoch the primary that it means to follow.
+	Run   string
+	Epoch int64
 }
 
 // The states of a Feed, in the words of INFO.

@@ -25,8 +25,9 @@ const firstRetry, slowestRetry = 50 * time.Millisecond, time.Second
 
 // A link follows one primary, over one connection after another.
 type link struct {
-	node    *Node
-	primary config.Address
+	node         *Node
+	primary      config.Address
+	introduction []string
 	// ctx ends in the exclusive transaction that changes the role. So whoever
 	// finds it live inside a transaction may change keys.
 	ctx    context.Context
@@ -44,8 +45,8 @@ type link struct {
 }
 
 // newLink needs the node's lock.
-func newLink(n *Node, primary config.Address) *link {
-	l := &link{node: n, primary: primary, failover: n.failover, state: linkWaiting}
+func newLink(n *Node, primary config.Address, introduction []string) *link {
+	l := &link{node: n, primary: primary, introduction: introduction, failover: n.failover, state: linkWaiting}
 	l.ctx, l.cancel = context.WithCancel(context.Background())
 	return l
 }
@@ -182,7 +183,7 @@ func (l *link) loadSnapshot(up *upstream, offer offer) error {
 	db, _ := strconv.Atoi(fields[streamDBField]) // without it, the stream begins with SELECT
 	defer n.host.SetLoading(false)
 	if int64(db) >= n.settings().Databases {
-		return fatalError{fmt.Errorf("the primary is using database %d (raise --databases)", db)}
+		return fatalError{fmt.Errorf("the primary is using database %d (%s)", db, n.settings().MoreDatabases())}
 	}
 	n.locked(func() { n.id, n.offset, n.backlog, n.db = offer.id, offer.offset, newBacklog(offer.offset), db })
 	return nil

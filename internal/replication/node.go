@@ -9,6 +9,7 @@ import (
 	"context"
 	"log/slog"
 	"net"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -112,14 +113,16 @@ func (n *Node) Halt() { n.halted.Store(true) }
 
 // Follow makes the node a replica of primary, and reports false if it already is
 // one with a link that has not stopped. It needs an exclusive transaction.
-func (n *Node) Follow(tx *keyspace.Tx, primary config.Address) (changed bool) {
+//
+// The primary must answer OK to the introduction, if there is one, before it is asked for anything.
+func (n *Node) Follow(tx *keyspace.Tx, primary config.Address, introduction ...string) (changed bool) {
 	tx.SetRole(true, nil)
 	n.lock.Lock()
 	defer n.lock.Unlock()
-	if l := n.link; l != nil && l.primary.Equal(primary) && l.state != linkStopped {
+	if l := n.link; l != nil && l.primary.Equal(primary) && slices.Equal(l.introduction, introduction) && l.state != linkStopped {
 		return false
 	}
-	n.setLink(newLink(n, primary))
+	n.setLink(newLink(n, primary, introduction))
 	n.host.Log.Info("following a primary", "address", primary.Dialable())
 	return true
 }

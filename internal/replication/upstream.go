@@ -102,7 +102,10 @@ type offer struct {
 func (up *upstream) greet() (offer, error) {
 	n := up.link.node
 	settings := n.settings()
-	if err := up.logIn(settings.PrimaryUser, settings.PrimaryPassword); err != nil {
+	if err := up.logIn(settings.PeerLogin()); err != nil {
+		return offer{}, err
+	}
+	if err := up.introduce(); err != nil {
 		return offer{}, err
 	}
 	port := settings.Port
@@ -150,15 +153,22 @@ func (up *upstream) askForStream(id string, from int64) (reply string, err error
 	return reply, err
 }
 
-func (up *upstream) logIn(user, password string) error {
-	if password == "" {
+func (up *upstream) introduce() error {
+	if len(up.link.introduction) == 0 {
 		return nil
 	}
-	words := []string{"AUTH", user, password}
-	if user == "" {
-		words = []string{"AUTH", password}
+	reply, err := up.ask(up.link.introduction...)
+	if err == nil && reply != "+OK" {
+		err = refusal(fmt.Sprintf("the primary does not take this replica: %.200q", reply))
 	}
-	reply, err := up.ask(words...)
+	return err
+}
+
+func (up *upstream) logIn(request []string) error {
+	if request == nil {
+		return nil
+	}
+	reply, err := up.ask(request...)
 	if err == nil && reply != "+OK" {
 		// Only the start: a server that does not know AUTH repeats its arguments.
 		reply, _, _ = strings.Cut(reply, "'")

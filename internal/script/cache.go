@@ -163,6 +163,16 @@ func (c *Cache) Flush() {
 	}
 }
 
+// Sources returns the text of every script.
+func (c *Cache) Sources() (sources []string) {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	for _, e := range c.entries {
+		sources = append(sources, e.script.source)
+	}
+	return sources
+}
+
 // Size returns the number of scripts and an estimate of their memory.
 func (c *Cache) Size() (scripts, bytes int) {
 	c.lock.Lock()

@@ -27,8 +27,8 @@ const (
 	NoWrites
 	AllowOOM
 	AllowStale
-	noCluster
-	allowCrossSlotKeys
+	NoCluster
+	AllowCrossSlotKeys
 )
 
 // flagNames are those of the flags from NoWrites on.
@@ -69,8 +69,9 @@ type Script struct {
 	Flags   Flags
 	History History
 
-	proto *lua.Proto
-	size  int // an estimate of its memory, in bytes
+	source string
+	proto  *lua.Proto
+	size   int // an estimate of its memory, in bytes
 	// function is the one that this script is part of, which has no SHA and no proto. It is nil for one of EVAL.
 	function *Function
 }
@@ -84,7 +85,7 @@ func newScript(sha SHA, text string) (*Script, error) {
 	if err != nil {
 		return nil, Error("ERR Error compiling script (new function): " + err.Error())
 	}
-	return &Script{SHA: sha, Flags: flags, proto: proto, size: proto.Size()}, nil
+	return &Script{SHA: sha, Flags: flags, source: text, proto: proto, size: proto.Size() + len(text)}, nil
 }
 
 // FlagsOf returns what a script's first line declares, or 0 if that is nothing or wrong.

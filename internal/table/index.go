@@ -45,7 +45,7 @@ func (s *segment) ring() ring {
 	return s.buckets[:]
 }
 
-// IgnoredHashByte is a byte of a hash, counted from the lowest, that callers may put to their own use.
+// IgnoredHashByte and the next are bytes of a hash, counted from the lowest, that callers may put to their own use.
 const IgnoredHashByte = 1
 
 func tagOf(hash uint64) uint8 { return max(uint8(hash), 1) }

@@ -1,10 +1,10 @@
 package table
 
 // Sweep removes the keys that expire before horizon from the next page that may
-// hold any, and calls expiring just before each removal. It returns how many
+// hold any. It calls expiring just before each removal, which that may refuse. It returns how many
 // records it read and kept, how many it removed, and whether it has come to the
 // end of a pass over the table.
-func (t *Table) Sweep(horizon int64, expiring func(Record)) (kept, removed int, passEnded bool) {
+func (t *Table) Sweep(horizon int64, expiring func(Record) (goes bool)) (kept, removed int, passEnded bool) {
 	if t.due >= horizon {
 		return 0, 0, true
 	}
@@ -45,23 +45,25 @@ func (t *Table) endPass() {
 // Due is a time up to which Sweep would find nothing.
 func (t *Table) Due() int64 { return t.due }
 
-func (t *Table) sweepPage(index, pageIndex int, horizon int64, expiring func(Record)) (kept, removed int) {
+func (t *Table) sweepPage(index, pageIndex int, horizon int64, expiring func(Record) (goes bool)) (kept, removed int) {
 	s := &t.slabs[index]
 	first := pageIndex * s.perPage()
 	// Records that move in from now on lower this again, as do those that stay.
 	s.pages[pageIndex].earliest = never
 	for number := min(first+s.perPage(), s.count) - 1; number >= first; number-- {
 		rec := t.at(makeRef(index, number))
-		switch expiry := rec.Expiry(); {
-		case expiry == 0:
+		expiry := rec.Expiry()
+		if expiry == 0 {
 			kept++
-		case expiry >= horizon:
+			continue
+		}
+		goes := expiry < horizon && expiring(rec)
+		if goes {
+			removed++
+			t.Remove(rec)
+		} else {
 			kept++
 			t.noteExpiry(rec.ref, expiry)
-		default:
-			removed++
-			expiring(rec)
-			t.Remove(rec)
 		}
 	}
 	return kept, removed

@@ -45,6 +45,7 @@ type Table struct {
 	expiring int
 	due      int64 // no later than the first expiry
 	held     held
+	inSlots  *slotCounts // nil unless the group CountsSlots
 
 	saveSlab, saveLeft int32 // how far SaveSome has come
 }
@@ -58,6 +59,9 @@ type shown struct {
 // New returns an empty table.
 func New(group *Group) *Table {
 	t := &Table{group: group, small: make(ring, 1), due: never}
+	if group.CountsSlots {
+		t.inSlots = new(slotCounts)
+	}
 	t.countFrame(tableBytes + bucketBytes)
 	return t
 }
@@ -205,6 +209,9 @@ func (t *Table) countKey(rec Record, by int) {
 	if rec.has(timed) {
 		t.expiring += by
 		t.group.Expiring += by
+	}
+	if t.inSlots != nil {
+		t.countInSlot(rec, by)
 	}
 }
 

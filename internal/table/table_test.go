@@ -108,11 +108,12 @@ func TestSweepRemovesExactlyTheExpiredKeys(t *testing.T) {
 			c.set(randomKey(random, 20_000), randomEntry(random))
 		}
 		for passEnded := false; !passEnded; {
-			_, _, passEnded = c.Sweep(horizon, func(rec Record) {
+			_, _, passEnded = c.Sweep(horizon, func(rec Record) bool {
 				if rec.Expiry() == 0 || rec.Expiry() >= horizon {
 					t.Fatalf("removed a key that expires at %d, before %d", rec.Expiry(), horizon)
 				}
 				delete(c.model, string(c.Key(rec)))
+				return true
 			})
 		}
 		for key, e := range c.model {

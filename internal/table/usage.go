@@ -28,6 +28,8 @@ type Group struct {
 	Keys, Expiring int
 	// Due falls to any time at which a table comes to need a [Table.Sweep]. The tables never raise it.
 	Due int64
+	// CountsSlots has each table count its keys by slot.
+	CountsSlots bool
 
 	room     [maxNarrowSize]byte  // for encoding a record; on the stack, it would double every connection's
 	wideRoom *[maxRecordSize]byte // made when first needed

@@ -6,12 +6,13 @@ import (
 	"iter"
 	"math/bits"
 
+	"github.com/cellserver/cellserver/internal/slot"
 	"github.com/cellserver/cellserver/internal/util/allocation"
 )
 
 // Verify reads the whole table, and reports where its parts disagree.
 func (t *Table) Verify() error {
-	return errors.Join(t.verifyRecords(), t.verifyIndex(), t.verifyMemory())
+	return errors.Join(t.verifyRecords(), t.verifyIndex(), t.verifyMemory(), t.verifySlots())
 }
 
 // Verify checks that the tables are all that the usage counts.
@@ -49,6 +50,20 @@ func (t *Table) verifyRecords() error {
 	if count != t.count || expiring != t.expiring || boxes != len(t.boxes) {
 		return fmt.Errorf("%d records, %d expiring and %d boxed are counted as %d, %d and %d",
 			count, expiring, boxes, t.count, t.expiring, len(t.boxes))
+	}
+	return nil
+}
+
+func (t *Table) verifySlots() error {
+	if t.inSlots == nil {
+		return nil
+	}
+	var found slotCounts
+	for rec := range t.All {
+		found[slot.Of(t.Key(rec))/SlotStride]++
+	}
+	if found != *t.inSlots {
+		return errors.New("the keys of a slot are miscounted")
 	}
 	return nil
 }

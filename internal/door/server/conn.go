@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"crypto/tls"
 	"io"
 	"net"
 	"time"
@@ -129,6 +130,12 @@ func (c *conn) Queue(pushes []byte) { c.out.send(pushes, nil) }
 
 // Deliver is Queue for a goroutine that may itself write to the socket.
 func (c *conn) Deliver(pushes []byte) { c.out.deliver(pushes) }
+
+// IsSecure reports whether the client speaks TLS.
+func (c *conn) IsSecure() bool {
+	_, secure := c.Conn.(*tls.Conn)
+	return secure
+}
 
 // PeerIsGone may be called from any goroutine.
 func (c *conn) PeerIsGone() bool { return hasHungUp(c.Conn) }

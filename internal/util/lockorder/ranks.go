@@ -9,7 +9,7 @@ type rank struct{}
 
 // The length of each type is its rank.
 type (
-	// Job is the one load, save or rewrite of the data folder.
+	// Job is the one load, save or rewrite of the data folder, or the one change of a node's part in its cluster.
 	Job [1]rank
 	// Gate is the keyspace's gate, shared or exclusive.
 	Gate [2]rank

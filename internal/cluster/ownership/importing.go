@@ -1,0 +1,133 @@
+package ownership
+
+import (
+	"context"
+
+	"github.com/cellserver/cellserver/internal/cluster/layout"
+)
+
+// nearlyDone is how many bytes of changes may be left when the slots' requests are held.
+const nearlyDone = 256 << 10
+
+// tendSlots takes in the slots that are to move to this primary, or else removes the keys of those that are
+// not its own. One loop does both, so that nothing is removed which has just arrived.
+func (a *Agent) tendSlots(ctx context.Context) error {
+	a.closeEndedExport()
+	view := a.assume()
+	switch {
+	case view.Term == nil:
+		return nil
+	case view.Move.To == view.Mine.ID:
+		return a.attemptMove(ctx, view)
+	case view.Version == a.cleanAt:
+		return nil
+	}
+	if err := a.host.Server.RemoveForeign(ctx, view.Term); err != nil {
+		return err
+	}
+	a.cleanAt = view.Version
+	return nil
+}
+
+// attemptMove begins with a write, after which no earlier attempt can succeed.
+func (a *Agent) attemptMove(ctx context.Context, view *layout.View) error {
+	source := view.Shard(view.Move.From).Primary
+	if !view.IsAlive(source) || !view.IsAlive(view.Self) {
+		return nil
+	}
+	r := &reception{Agent: a, from: view, source: source, attempt: view.Version + 1}
+	written, err := a.write(ctx, view.State, func(l *layout.Layout) { l.Move.Attempt = r.attempt })
+	if !written {
+		return err
+	}
+	if err = r.run(ctx); err == nil {
+		a.host.Log.Info("slots have moved here", "slots", view.Move.Slots.String())
+		return nil
+	}
+	if s := a.latest(); s.Move.Attempt == r.attempt {
+		_ = a.try(ctx, s, func(l *layout.Layout) { l.FailAttempt(err) }) // or else the next attempt ends this one
+	}
+	return err
+}
+
+// A reception is one attempt at a move, on the side that gains the slots.
+type reception struct {
+	*Agent
+	from    *layout.View
+	source  layout.Process
+	attempt int64
+	keys    Import
+}
+
+func (r *reception) run(ctx context.Context) error {
+	if err := r.host.Server.RemoveForeign(ctx, r.from.Term); err != nil {
+		return err
+	}
+	r.keys = r.host.Server.Import(r.from.Term)
+	open := Open
+	if r.from.Mine.Slots.IsEmpty() {
+		open = OpenForEmpty
+	}
+	for _, step := range []func() error{
+		func() error { return r.tell(ctx, open) },
+		func() error { return r.fetchDownTo(ctx, nearlyDone) },
+		func() error { return r.keys.Sync(ctx) },
+		func() error { return r.fetchDownTo(ctx, nearlyDone) },
+		func() error { r.beginHold(&r.forMove, r.attempt); return r.tell(ctx, Seal) },
+		func() error { return r.fetchDownTo(ctx, 0) },
+	} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return r.commit(ctx)
+}
+
+func (r *reception) askSource(ctx context.Context, kind Kind) (Reply, error) {
+	return r.ask(ctx, r.from.State, r.source, Request{Kind: kind, About: r.attempt})
+}
+
+func (r *reception) tell(ctx context.Context, kind Kind) error {
+	_, err := r.askSource(ctx, kind)
+	return err
+}
+
+// fetchDownTo goes no faster than this shard's replicas, so that they keep the held requests waiting for little.
+func (r *reception) fetchDownTo(ctx context.Context, left int64) error {
+	for ctx.Err() == nil {
+		s := r.latest()
+		if s.Move.Attempt != r.attempt {
+			return errAttemptEnded
+		}
+		r.host.Server.AwaitReplicas(ctx, s.LedBy(r.host.Self).Synced)
+		reply, err := r.askSource(ctx, Fetch)
+		if err == nil {
+			err = r.keys.Apply(ctx, reply.Data)
+		}
+		if err != nil || reply.Number != Copying && reply.Number <= left {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// commit takes the slots once every replica that could be promoted has their keys too.
+func (r *reception) commit(ctx context.Context) error {
+	for ctx.Err() == nil {
+		s, changed := r.current()
+		if s.Move.Attempt != r.attempt || r.isToGiveUp(&r.forMove, r.attempt) {
+			return errAttemptEnded
+		}
+		if err := r.keys.Finish(); err != nil {
+			return err
+		}
+		synced := s.LedBy(r.host.Self).Synced
+		if len(r.host.Server.AwaitReplicas(ctx, synced)) == len(synced) {
+			if written, err := r.write(ctx, s, (*layout.Layout).CompleteMove); written || err != nil {
+				return err
+			}
+		}
+		r.host.Clock.Sleep(ctx, r.tick(), changed)
+	}
+	return ctx.Err()
+}
