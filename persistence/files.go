@@ -81,15 +81,13 @@ type pacedWriter struct {
 }
 
 // paced needs job.
-func (s *Store) paced(ctx context.Context, out io.Writer) io.Writer {
+func (s *Store) paced(ctx context.Context, out io.Writer) *pacedWriter {
 	return &pacedWriter{ctx: ctx, out: out, takesTurns: s.loaded && !s.blocksClients}
 }
 
 func (w *pacedWriter) Write(data []byte) (total int, err error) {
 	for piece := range slices.Chunk(data, 2*writeSize) {
-		if w.takesTurns {
-			w.awaitTurn()
-		}
+		w.awaitTurn()
 		if err := w.ctx.Err(); err != nil {
 			return total, err
 		}
@@ -103,6 +101,9 @@ func (w *pacedWriter) Write(data []byte) (total int, err error) {
 }
 
 func (w *pacedWriter) awaitTurn() {
+	if !w.takesTurns {
+		return
+	}
 	stopped := time.Now()
 	if stopped.Before(w.turnEnds) {
 		return

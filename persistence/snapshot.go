@@ -10,30 +10,64 @@ import (
 	"github.com/cellserver/cellserver/keyspace"
 )
 
-// A snapshot turns the keys of a keyspace.Snapshot into an RDB file.
+// A snapshot turns the keys of a keyspace.Snapshot into an RDB file, or into commands.
 type snapshot struct {
 	keys      *keyspace.Snapshot
 	tx        *keyspace.Tx
 	libraries []string // their sources
+	encoder   keyEncoder
 
 	// lock guards the fields below it, which hold what has been visited and not yet written.
 	lock lockorder.Mutex[lockorder.Sink]
-	// queued has runs of whole records, each of which begins by selecting its database.
+	// queued has runs of whole keys, between which a large one may be written.
 	queued *spool.Queue
 	run    []byte
-	db     int // selected at the end of run, unless that is empty
 	large  []*rdb.LargeKey
+}
+
+// A keyEncoder chooses a snapshot's keys, and encodes those that are not large.
+type keyEncoder interface {
+	wants(db int, name []byte) bool
+	// appendKey runs under the snapshot's lock.
+	appendKey(run []byte, key rdb.Key) []byte
+}
+
+// A keyWriter takes the runs of its keyEncoder, and the large keys.
+type keyWriter interface {
+	io.Writer
+	WriteLarge(*rdb.LargeKey) error
+}
+
+// A recordEncoder is for an RDB file. Each of its runs begins by selecting its database.
+type recordEncoder struct {
+	db int // selected at the end of the run, unless that is empty
+}
+
+func (*recordEncoder) wants(int, []byte) bool { return true }
+
+func (e *recordEncoder) appendKey(run []byte, key rdb.Key) []byte {
+	if len(run) == 0 || key.DB != e.db {
+		run, e.db = rdb.AppendSelect(run, key.DB), key.DB
+	}
+	return rdb.AppendKey(run, &key)
 }
 
 // beginSnapshot needs tx to be exclusive. If it still is when the snapshot is
 // written, it stays so throughout.
 func (s *Store) beginSnapshot(tx *keyspace.Tx) *snapshot {
-	begun := &snapshot{tx: tx, libraries: s.host.Libraries.Sources(), queued: s.Spool().NewQueue()}
+	return s.beginSnapshotWith(tx, new(recordEncoder))
+}
+
+func (s *Store) beginSnapshotWith(tx *keyspace.Tx, encoder keyEncoder) *snapshot {
+	begun := &snapshot{tx: tx, libraries: s.host.Libraries.Sources(), encoder: encoder, queued: s.Spool().NewQueue()}
 	begun.keys = tx.Snapshot(begun.visit)
 	return begun
 }
 
 func (s *snapshot) visit(db int, name []byte, v keyspace.Value) {
+	if !s.encoder.wants(db, name) {
+		return
+	}
 	key := rdb.Key{DB: db, Name: name, Expiry: v.Expiry, Text: v.Text, Object: v.Object}
 	s.lock.Lock()
 	defer s.lock.Unlock()
@@ -41,10 +75,7 @@ func (s *snapshot) visit(db int, name []byte, v keyspace.Value) {
 		s.large = append(s.large, large)
 		return
 	}
-	if len(s.run) == 0 || db != s.db {
-		s.run, s.db = rdb.AppendSelect(s.run, db), db
-	}
-	s.run = rdb.AppendKey(s.run, &key)
+	s.run = s.encoder.appendKey(s.run, key)
 	// Short of a block of the queue, so that most runs take only one.
 	if len(s.run) >= writeSize*15/16 {
 		s.endRun()
@@ -70,11 +101,21 @@ func (s *snapshot) take(isLast bool) (large []*rdb.LargeKey, queued int64) {
 
 // writeTo writes the whole file. Call close afterwards.
 func (s *snapshot) writeTo(ctx context.Context, file io.Writer, aux map[string]string) error {
-	w, buffer := rdb.NewWriter(file, aux), make([]byte, writeSize)
+	w := rdb.NewWriter(file, aux)
 	if err := w.WriteLibraries(s.libraries); err != nil {
 		return err
 	}
+	if err := s.writeKeys(ctx, w, func() {}); err != nil {
+		return err
+	}
+	return w.Close()
+}
+
+// writeKeys walks the keyspace to its end.
+func (s *snapshot) writeKeys(ctx context.Context, w keyWriter, beforeStep func()) error {
+	buffer := make([]byte, writeSize)
 	for more := true; more; {
+		beforeStep()
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -91,11 +132,11 @@ func (s *snapshot) writeTo(ctx context.Context, file io.Writer, aux map[string]s
 			return err
 		}
 	}
-	return w.Close()
+	return nil
 }
 
 // writeLarge closes all the keys, each as soon as it can.
-func writeLarge(w *rdb.Writer, keys []*rdb.LargeKey) (err error) {
+func writeLarge(w keyWriter, keys []*rdb.LargeKey) (err error) {
 	for i, key := range keys {
 		if err == nil {
 			err = w.WriteLarge(key)

@@ -26,18 +26,28 @@ func (s *Store) Export(ctx context.Context, w io.Writer, interrupt func(), begin
 	ctx = s.jobContext(ctx)
 	defer context.AfterFunc(ctx, interrupt)()
 
-	tx, aux := s.host.Keyspace.NewTx(), s.aux()
+	aux := s.aux()
+	snapshot, err := s.beginExport(ctx, new(recordEncoder), func(tx *keyspace.Tx) { maps.Copy(aux, begin(tx)) })
+	if err != nil {
+		return err
+	}
+	defer snapshot.close()
+	return snapshot.writeTo(ctx, s.paced(ctx, w), aux)
+}
+
+// beginExport needs job. It runs begin at the snapshot's moment.
+func (s *Store) beginExport(ctx context.Context, encoder keyEncoder, begin func(*keyspace.Tx)) (*snapshot, error) {
+	tx := s.host.Keyspace.NewTx()
 	tx.BeginExclusive()
 	if err := inOrder(ctx.Err, s.mayWrite); err != nil {
 		tx.Release()
-		return err
+		return nil, err
 	}
-	maps.Copy(aux, begin(tx))
-	snapshot := s.beginSnapshot(tx)
+	begin(tx)
+	snapshot := s.beginSnapshotWith(tx, encoder)
 	tx.Release()
-	defer snapshot.close()
 	s.update(func(st *state) { st.Saving = true })
-	return snapshot.writeTo(ctx, s.paced(ctx, w), aux)
+	return snapshot, nil
 }
 
 // Replace puts a primary's snapshot in place of all the data, in memory and in

@@ -157,15 +157,18 @@ func (d *decoder) fillFilter(head filterHead, layers []layerHead, older [][]byte
 	return filter
 }
 
+func splitFilterHeader(header []byte) (head filterHead, layers []layerHead) {
+	// A header that package bloom made always decodes.
+	n, _ := binary.Decode(header, binary.LittleEndian, &head)
+	layers = make([]layerHead, head.Layers)
+	_, _ = binary.Decode(header[n:], binary.LittleEndian, layers)
+	return head, layers
+}
+
 // encodeFilter appends the filter with the given header to dst. It leaves the
 // bits of each layer, which has size bytes, to appendBits.
 func encodeFilter(dst, header []byte, appendBits func(dst []byte, size int64) []byte) []byte {
-	// A header that package bloom made always decodes.
-	var head filterHead
-	n, _ := binary.Decode(header, binary.LittleEndian, &head)
-	layers := make([]layerHead, head.Layers)
-	_, _ = binary.Decode(header[n:], binary.LittleEndian, layers)
-
+	head, layers := splitFilterHeader(header)
 	unsigned := func(numbers ...uint64) {
 		for _, n := range numbers {
 			dst = appendNumber(append(dst, tagUnsigned), n)

@@ -10,6 +10,8 @@ import (
 // A view is a value as it was at one moment, while the value goes on changing.
 type view interface {
 	writeTo(w *Writer, k *Key) error
+	// rebuild writes commands that make the value, and leaves any error in w.
+	rebuild(w *CommandWriter, name []byte)
 	Close()
 }
 
@@ -67,6 +69,7 @@ type collectionView struct {
 	elements     *value.View
 	kind         byte
 	writeElement func(*Writer, value.Element)
+	add          adder
 }
 
 func (v collectionView) Close() { v.elements.Close() }

@@ -7,13 +7,16 @@ import (
 	"github.com/cellserver/cellserver/internal/value"
 )
 
-// types has an entry for each type of package value. Snapshots, DUMP, RESTORE and
-// full synchronisation follow from it.
+// types has an entry for each type of package value. Snapshots, DUMP, RESTORE, full
+// synchronisation and the commands that rebuild a key follow from it.
 var types = []valueType{
-	collection(appendList, (*Writer).writeMember, (*decoder).list, typeList, typeListZiplist, typeQuicklist, typeQuicklist2),
-	collection(appendSet, (*Writer).writeMember, (*decoder).set, typeSet, typeSetIntset, typeSetListpack),
-	collection(appendHash, (*Writer).writeField, (*decoder).hash, typeHash, typeHashZipmap, typeHashZiplist, typeHashListpack),
-	collection(appendSortedSet, (*Writer).writeScored, (*decoder).sortedSet,
+	collection(appendList, (*Writer).writeMember, adder{"RPUSH", memberArgs}, (*decoder).list,
+		typeList, typeListZiplist, typeQuicklist, typeQuicklist2),
+	collection(appendSet, (*Writer).writeMember, adder{"SADD", memberArgs}, (*decoder).set,
+		typeSet, typeSetIntset, typeSetListpack),
+	collection(appendHash, (*Writer).writeField, adder{"HSET", fieldArgs}, (*decoder).hash,
+		typeHash, typeHashZipmap, typeHashZiplist, typeHashListpack),
+	collection(appendSortedSet, (*Writer).writeScored, adder{"ZADD", scoredArgs}, (*decoder).sortedSet,
 		typeSortedSet, typeSortedSetText, typeSortedSetZiplist, typeSortedSetListpack),
 	module(filterID, appendFilter, (*decoder).filter, viewFilter),
 }
@@ -32,14 +35,14 @@ type valueType struct {
 }
 
 // collection describes one of Redis's own types. Write the plain encoding: Redis makes it compact as it loads it.
-// writeElement is for a large value, which is written from a view.
-func collection[T value.Collection](write func([]byte, T) []byte, writeElement func(*Writer, value.Element),
+// writeElement and add are for a large value, which is written from a view.
+func collection[T value.Collection](write func([]byte, T) []byte, writeElement func(*Writer, value.Element), add adder,
 	read func(d *decoder, kind byte) T, kinds ...byte) valueType {
 	t := writtenBy(write)
 	t.kinds = kinds
 	t.view = func(object value.Object) view {
 		if elements := object.(T).View(); elements != nil {
-			return collectionView{elements, kinds[0], writeElement}
+			return collectionView{elements, kinds[0], writeElement, add}
 		}
 		return nil
 	}

@@ -20,7 +20,7 @@ type View struct {
 	Close    func()
 }
 
-// An Element is an item, a member or a field. Its bytes must not be changed.
+// An Element is an item, a member or a field. Its bytes never change, so they may be kept, and must not be written to.
 type Element struct {
 	Text  []byte
 	Value []byte  // of a hash's field

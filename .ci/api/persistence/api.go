@@ -59,6 +59,9 @@ func (*Store) Commit() error                                                    
 func (*Store) Export(ctx context.Context, w io.Writer, interrupt func(), begin func(*keyspace.Tx) map[string]string) error {
 	panic(0)
 }
+func (*Store) ExportCommands(ctx context.Context, w io.Writer, wanted func(name []byte) bool, begin func(*keyspace.Tx)) error {
+	panic(0)
+}
 func (*Store) Faults() (log error, save error) { panic(0) }
 func (*Store) Load(ctx context.Context) error  { panic(0) }
 func (*Store) Progress() *durable.Progress     { panic(0) }
