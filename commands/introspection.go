@@ -159,7 +159,7 @@ func describeCommands(c *call, commands []*command) {
 			c.Out.Int(int64(n))
 		}
 		statusSet(c, cmd.ACL.Names())
-		c.Out.Set(0) // tips, which are for clusters
+		describeTips(c, cmd.Name)
 		c.Out.Set(len(specs))
 		for _, spec := range specs {
 			describeKeySpec(c, spec)

@@ -44,7 +44,7 @@ func withoutNotes(spec testkit.Reply) string {
 	return wire
 }
 
-// TestCommandInfoAsInRedis leaves out tips, which are for clusters. Subcommands are compared one by one.
+// TestCommandInfoAsInRedis compares subcommands one by one.
 func TestCommandInfoAsInRedis(t *testing.T) {
 	inBothProtocols(t, func(t *testing.T, protocol int) {
 		p := runBoth(t).compare(t, protocol).connect()
@@ -54,7 +54,7 @@ func TestCommandInfoAsInRedis(t *testing.T) {
 				t.Fatalf("COMMAND INFO %s has %d parts", name, len(info))
 			}
 			var wire strings.Builder
-			for _, part := range info[:infoTips] {
+			for _, part := range info[:infoTips+1] {
 				wire.WriteString(part.Wire)
 			}
 			wire.WriteByte(info[infoKeySpecs].Kind)
