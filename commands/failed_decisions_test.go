@@ -32,6 +32,7 @@ func TestFailedDecisionsAreCountedByCause(t *testing.T) {
 		"CONFIG SET requirepass a\nRESET" + decisions + others:                  "[noauth:2]",
 		"RPUSH k 1\nRPUSH l 1" + decisions + others:                             "[wrongtype:2]",
 		"CL.THROTTLE k\nCL.LIMIT\nCL.LIMIT 1 k UNKNOWN 1 1":                     "[other:3]",
+		"RPUSH k 1\nCL.TAKE k FIXED 1 1\nCL.TAKE k FIXED 1 1 PEEK":              "[wrongtype:1]",
 		"RPUSH k 1\nMULTI" + decisions + "\nEXEC":                               "[wrongtype:1]",
 		`RPUSH k 1` + "\n" + `EVAL "redis.call('cl.throttle', 'k', 1, 1, 1)" 0`: "[wrongtype:1]",
 	} {

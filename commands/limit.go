@@ -13,6 +13,10 @@ func limitCommands() []command {
 			Keys:    []keySpec{countedKeys(1, "RW access update")},
 			Syntax:  "numkeys key [key ...] <" + limit.RuleSyntax() + " ...> [MAXWAIT ms] [PEEK]",
 			Summary: "Checks one rule for each key, and charges all of them or none."},
+		{Name: "cl.take", Arity: -5, Flags: write | module | brief | decides, FlagsFor: peekOnlyReads, Run: takeFromLimit,
+			Keys:    firstKey("RW access update"),
+			Syntax:  "key " + limit.RuleSyntax() + " [MAXWAIT ms] [PEEK]",
+			Summary: "Checks and charges one rule, as CL.LIMIT does, with the key first so that any client can route it."},
 	}
 }
 
@@ -36,7 +40,26 @@ func checkLimits(c *call) error {
 	if err != nil {
 		return limitError(err)
 	}
-	v := &request.Verdict
+	replyVerdict(c, &request.Verdict)
+	return nil
+}
+
+// takeFromLimit calls Decide itself, like checkLimits: a shared helper would put one more frame under every decision.
+func takeFromLimit(c *call) error {
+	request := &c.Limits
+	if err := request.ParseOne(c.Args[1:]); err != nil {
+		return limitError(err)
+	}
+	request.Checks[0].Key = c.Key(1)
+	err := c.Decider.Decide(c.Tx, request, c.MemoryFull)
+	if err != nil {
+		return limitError(err)
+	}
+	replyVerdict(c, &request.Verdict)
+	return nil
+}
+
+func replyVerdict(c *call, v *limit.Verdict) {
 	c.Out.Array(7)
 	c.Out.Int(oneIf(v.Limited))
 	c.Out.Int(v.Limit)
@@ -45,7 +68,6 @@ func checkLimits(c *call) error {
 	c.Out.Int(limit.WholeMillis(v.ResetAfter))
 	c.Out.Int(limit.WholeMillis(v.Wait))
 	c.Out.Int(int64(v.Binding))
-	return nil
 }
 
 func limitError(err error) error {

@@ -63,6 +63,37 @@ func TestPeekWorksWhileWritesAreRefused(t *testing.T) {
 	c.expect(peek+"\n"+peek+" MAXWAIT 5\n"+charge, firstAllowed+" "+firstAllowed+" -"+string(engine.ErrNoReplicas))
 }
 
+func TestTakeIsAReadOnlyWithPeek(t *testing.T) {
+	const refused = "-" + string(engine.ErrNoReplicas)
+	c := newPeekClient(t, "--min-replicas-to-write", "1")
+	for request, want := range map[string]string{
+		"CL.TAKE u FIXED 5 1000 PEEK":           firstAllowed,
+		"CL.TAKE u FIXED 5 1000 PEEK MAXWAIT 5": firstAllowed,
+		"CL.TAKE u FIXED 5 1000 MAXWAIT 5 peek": firstAllowed,
+		"CL.TAKE peek FIXED 5 1000 PEEK":        firstAllowed,
+		"CL.TAKE u FIXED 5 1000":                refused,
+		"CL.TAKE peek FIXED 5 1000":             refused,
+		"CL.TAKE peek FIXED 5 1000 MAXWAIT 5":   refused,
+	} {
+		c.expect(request, want)
+	}
+}
+
+func TestTakeHasItsOwnAccessRule(t *testing.T) {
+	const take = "CL.TAKE u FIXED 5 1000"
+	const noKey, noCommand = "-NOPERM No permissions to access a key", "-NOPERM User u has no permissions to run the 'cl.take' command"
+	for rules, want := range map[string]struct{ peek, charge string }{
+		"~u +cl.take":     {firstAllowed, firstAllowed},
+		"%R~u +cl.take":   {firstAllowed, noKey},
+		"%R~u +@read":     {firstAllowed, noCommand},
+		"~other +cl.take": {noKey, noKey},
+		"~u +cl.limit":    {noCommand, noCommand},
+	} {
+		c := newPeekClient(t, "--user", "u on nopass "+rules)
+		c.expect("AUTH u x\n"+take+" PEEK\n"+take, "+OK "+want.peek+" "+want.charge)
+	}
+}
+
 func TestPeekEvictsNothing(t *testing.T) {
 	c := newPeekClient(t, "--maxmemory-policy", "allkeys-lru")
 	c.expect("SET k v\nCONFIG SET maxmemory 1\n"+peek+"\nDBSIZE", "+OK +OK "+firstAllowed+" :1")

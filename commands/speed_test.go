@@ -32,6 +32,7 @@ func TestHotCommandsAllocateNothing(t *testing.T) {
 		"CL.THROTTLE allowed 999999 1 60", "CL.THROTTLE refused 0 1 60", "GET allowed",
 		"CL.LIMIT 1 b BUCKET 999 60000", "CL.LIMIT 1 w BUCKET 9 1000 WARMUP 500 MAXWAIT 60000", "CL.LIMIT 1 l LEAKY 1 1000 QUEUE 999",
 		"CL.LIMIT 1 f FIXED 999 60000", "CL.LIMIT 1 s SLIDING 999 60000 CELLS 100 WEIGHTED", "CL.LIMIT 1 s SLIDING 1 60000 PEEK",
+		"CL.TAKE t BUCKET 999 60000 MAXWAIT 5", "CL.TAKE t BUCKET 999 60000 PEEK",
 		"SET k value PX 1000", "GET k", "INCR n", "INCREX n UBOUND 9999 EX 3600 ENX", "BF.EXISTS filter item",
 	} {
 		request := asArray(line)
@@ -96,6 +97,7 @@ func BenchmarkPipeline(b *testing.B) {
 		{name: "bloom-add", request: add, setup: reserve},
 		{name: "bloom-exists", request: "BF.EXISTS filter %s", setup: reserve, fill: add},
 		{name: "bucket", request: "CL.LIMIT 1 %s BUCKET 1 600000 CAPACITY 999999"},
+		{name: "take", request: "CL.TAKE %s BUCKET 1 600000 CAPACITY 999999"},
 		{name: "leaky", request: "CL.LIMIT 1 %s LEAKY 1 600000 QUEUE 999999"},
 		{name: "fixed", request: "CL.LIMIT 1 %s FIXED 999999 600000"},
 		{name: "sliding", request: "CL.LIMIT 1 %s SLIDING 999999 600000"},

@@ -27,6 +27,12 @@ func TestTopCountsEveryWayOfBeingRefused(t *testing.T) {
 	c.expect("CL.TOP 1 2", "-ERR wrong number of arguments for 'cl.top' command")
 }
 
+func TestTopCountsTakeButNotItsPeek(t *testing.T) {
+	c := newLoneClient(t)
+	c.do(strings.Repeat("CL.TAKE a BUCKET 1 600000\n", 3) + "CL.TAKE a BUCKET 1 600000 PEEK")
+	c.expect("CL.TOP", "*1 *3 $1 a :2 :0")
+}
+
 func TestTopForgetsAfterAMinute(t *testing.T) {
 	c := newLoneClient(t)
 	for _, step := range []struct{ requests, want string }{

@@ -60,6 +60,7 @@ func (s shards) spreads(t *testing.T, send ringSender) {
 	}{
 		{"CL.THROTTLE throttle:# 0 1 60", 1, "[0 ", "[1 "},
 		{"BF.MADD filter:# item", 1, "[1]", "[0]"},
+		{"CL.TAKE taken:# BUCKET 1 60000", 1, "[0 ", "[1 "},
 		{"CL.LIMIT 1 single:# BUCKET 1 60000", 2, "[0 ", "[1 "},
 		{"CL.LIMIT 2 requests:{#} tokens:{#} BUCKET 9 60000 BUCKET 100 60000 COST 60", 2, "[0 ", "[1 "},
 		{"CL.LIMIT 1 tokens:{#} BUCKET 100 60000 COST 40", 2, "[0 100 0 ", "[1 "}, // the tag leads to the same server

@@ -12,10 +12,7 @@ import (
 
 // Parse reads the arguments of CL.LIMIT, from numkeys on, and keeps parts of them.
 func (r *Request) Parse(args [][]byte) error {
-	if len(r.Checks) > 1 {
-		clear(r.Checks[1:]) // this request may be shorter, and Reset would then miss them
-	}
-	r.Checks, r.Peek = r.Checks[:0], false
+	r.forgetLastParse()
 	p := parser{words: args}
 	keyCount := int(p.integer("numkeys", 1, maxChecks))
 	if keyCount > len(p.words)-p.at {
@@ -36,8 +33,27 @@ func (r *Request) Parse(args [][]byte) error {
 	return p.err
 }
 
-// Peeks tells, without the work of Parse, whether it would set Peek. It may err
-// only about arguments that Parse refuses.
+// ParseOne is Parse for the arguments of CL.TAKE, from the key on.
+func (r *Request) ParseOne(args [][]byte) error {
+	r.forgetLastParse()
+	r.Checks = slices.Grow(r.Checks, 1)[:1]
+	check := &r.Checks[0]
+	check.Name = args[0]
+	p := parser{words: args[1:]}
+	p.rule(&check.Rule, check.Name)
+	p.requestOptions(r)
+	return p.err
+}
+
+func (r *Request) forgetLastParse() {
+	if len(r.Checks) > 1 {
+		clear(r.Checks[1:]) // the next request may be shorter, and Reset would then miss them
+	}
+	r.Checks, r.Peek = r.Checks[:0], false
+}
+
+// Peeks tells, without the work of Parse or ParseOne, whether they would set Peek. It may err
+// only about arguments that they refuse.
 func Peeks(args [][]byte) bool {
 	// Only "MAXWAIT ms" can follow PEEK. No key stands that late, since a rule has three words.
 	n := len(args)

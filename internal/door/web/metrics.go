@@ -68,7 +68,7 @@ func oneIf(set bool) float64 {
 }
 
 func (s *series) addServer(o *overview.Snapshot) {
-	const decisions = "Decisions of CL.THROTTLE and CL.LIMIT."
+	const decisions = "Decisions of CL.THROTTLE, CL.LIMIT and CL.TAKE."
 	s.counter("decisions_total", decisions, o.Allowed, prometheus.Labels{"result": "allowed"})
 	s.counter("decisions_total", decisions, o.Refused, prometheus.Labels{"result": "refused"})
 	for cause, count := range o.Failed {
