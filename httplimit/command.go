@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"time"
-
-	"github.com/redis/go-redis/v9"
 )
 
 // maxKeyBytes bounds the server memory that one request can take with a long header.
@@ -15,8 +13,9 @@ const maxKeyBytes = 256
 
 // A charge is what one request owes under one rule.
 type charge struct {
-	key  string
-	cost int64
+	key     string
+	subject string // the end of the key, which says whose limit it is
+	cost    int64
 }
 
 type decision struct {
@@ -37,7 +36,8 @@ func (l *limiter) charges(r *http.Request) ([]charge, error) {
 		if cost < 0 {
 			return nil, fmt.Errorf("httplimit: rule %q: negative cost %d", rule.Name, cost)
 		}
-		charges[i] = charge{l.prefix + rule.Name + rule.subject(r, addr), cost}
+		subject := rule.subject(r, addr)
+		charges[i] = charge{key: l.prefix + rule.Name + subject, subject: subject, cost: cost}
 	}
 	return charges, nil
 }
@@ -58,12 +58,20 @@ func (r Rule) subject(req *http.Request, addr string) string {
 }
 
 func (l *limiter) decide(ctx context.Context, charges []charge) (decision, error) {
+	if err := l.checkPlacement(ctx, charges); err != nil {
+		return decision{}, err
+	}
+	return l.decideDespiteMigration(ctx, charges)
+}
+
+func (l *limiter) decideOnce(ctx context.Context, charges []charge) (decision, error) {
 	if l.rules[0].Algorithm == Throttle {
 		return l.throttle(ctx, l.rules[0], charges[0])
 	}
 	return l.limit(ctx, charges)
 }
 
+// limit sends CL.LIMIT even for one rule, since older servers and access rules do not know CL.TAKE.
 func (l *limiter) limit(ctx context.Context, charges []charge) (decision, error) {
 	args := []any{"CL.LIMIT", len(charges)}
 	for _, c := range charges {
@@ -111,24 +119,3 @@ func readDecision(reply []int64, unit time.Duration) decision {
 		resetAfter: time.Duration(reply[4]) * unit,
 	}
 }
-
-func (l *limiter) run(ctx context.Context, args []any, firstKey int8, replyLength int) ([]int64, error) {
-	cmd := sentOnce{redis.NewIntSliceCmd(ctx, args...)}
-	cmd.SetFirstKeyPos(firstKey)
-	if err := l.client.Process(ctx, cmd); err != nil {
-		return nil, fmt.Errorf("httplimit: %s: %w", args[0], err)
-	}
-	reply, err := cmd.Result()
-	if err != nil {
-		return nil, fmt.Errorf("httplimit: %s: %w", args[0], err)
-	}
-	if len(reply) != replyLength {
-		return nil, fmt.Errorf("httplimit: %s: the reply has %d elements, not %d", args[0], len(reply), replyLength)
-	}
-	return reply, nil
-}
-
-// sentOnce stops go-redis from sending a command again after a lost reply, which would charge the request twice.
-type sentOnce struct{ *redis.IntSliceCmd }
-
-func (sentOnce) NoRetry() bool { return true }

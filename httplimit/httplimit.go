@@ -34,7 +34,8 @@ const (
 type Config struct {
 	// Rules are checked together: a request is charged to all of them or to none.
 	Rules []Rule
-	// FailMode says what happens when the server cannot be reached or answers with an error.
+	// FailMode says what happens when the server cannot be reached or answers with an error,
+	// and when a request's keys may lie on different shards of a Ring or slots of a cluster.
 	FailMode FailMode
 	// OnError, if set, is told of each such failure and of each negative cost. It is called concurrently.
 	OnError func(r *http.Request, err error)

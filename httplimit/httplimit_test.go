@@ -168,7 +168,7 @@ func TestKeys(t *testing.T) {
 }
 
 // outsideBubble runs commands on a goroutine that synctest does not own, since sockets need the real clock.
-func outsideBubble(t *testing.T, client *redis.Client) httplimit.Client {
+func outsideBubble(t *testing.T, client httplimit.Client) httplimit.Client {
 	commands, results := make(chan redis.Cmder), make(chan error)
 	go func() {
 		for cmd := range commands {
@@ -279,19 +279,4 @@ func TestLostReplyIsChargedOnce(t *testing.T) {
 	expect(t, h, get("/"), "204 5 4 1")
 	lose.Store(true)
 	expect(t, h, get("/"), "503", "204 5 2 3")
-}
-
-func TestRingRoutesByKey(t *testing.T) {
-	a, clientA := start(t)
-	b, clientB := start(t)
-	ring := redis.NewRing(&redis.RingOptions{Addrs: map[string]string{"a": a.Addr(), "b": b.Addr()}})
-	defer ring.Close()
-	h := build(t, ring, config{Rules: []rule{{Name: "r", Count: 1, Period: time.Second,
-		Key: func(r *http.Request, _ string) string { return r.URL.Path }}}})
-	for i := range 20 {
-		expect(t, h, get(fmt.Sprint("/", i)), "204 1 0 1", "429 1 0 1 1")
-	}
-	if clientA.DBSize(t.Context()).Val() == 0 || clientB.DBSize(t.Context()).Val() == 0 {
-		t.Error("one shard holds every key")
-	}
 }
