@@ -23,7 +23,7 @@ func routingTips(name string) []string {
 	case "dump", "ttl", "pttl", "time", "lastsave", "client|info", "client|list",
 		"hrandfield", "hscan", "spop", "srandmember", "sscan", "zrandmember", "zscan",
 		"object|encoding", "object|freq", "object|idletime", "object|refcount",
-		"cluster|count-failure-reports", "cluster|getkeysinslot", "cluster|info", "cluster|links", "cluster|myshardid",
+		"cluster|getkeysinslot", "cluster|info", "cluster|myshardid",
 		"cluster|nodes", "cluster|replicas", "cluster|shards", "cluster|slaves", "cluster|slots":
 		return []string{varies}
 	case "hgetall", "hkeys", "hvals", "sdiff", "sinter", "smembers", "sunion",

@@ -23,6 +23,7 @@ import (
 
 const usage = `Usage: cellserver [redis.conf] [--flag value ...]
        cellserver check DIR [--repair] [--flag value ...]
+       cellserver cluster resize | status | drain | remove | local [--flag value ...]
        cellserver --help | --version
 
 `
@@ -35,6 +36,9 @@ func main() {
 }
 
 func run(args []string) (err error) {
+	if len(args) > 0 && args[0] == "cluster" {
+		return runCluster(args[1:])
+	}
 	for i, arg := range args {
 		switch {
 		case arg == "--help", arg == "-h" && i == 0:
@@ -70,6 +74,10 @@ func run(args []string) (err error) {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	signal.Ignore(syscall.SIGHUP)
+	takePart, err := prepareNode(host)
+	if err != nil {
+		return err
+	}
 	httpListeners, err := listenHTTP(host.Settings.Load())
 	if err != nil {
 		return err
@@ -88,6 +96,7 @@ func run(args []string) (err error) {
 			_ = running.Engine.Stop() // if it cannot save, it logs why and goes on
 		}
 	}()
+	takePart(running)
 	return running.Wait()
 }
 

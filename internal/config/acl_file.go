@@ -67,5 +67,5 @@ func (s *Store) SaveACLFile() error {
 	for _, u := range settings.AllUsers().Sorted() {
 		content.WriteString(u.String() + "\n")
 	}
-	return replaceFile(resolve(settings.Dir, settings.ACLFile), content.String())
+	return ReplaceFile(resolve(settings.Dir, settings.ACLFile), content.String())
 }

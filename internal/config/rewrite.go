@@ -28,7 +28,7 @@ func (s *Store) Rewrite() error {
 	if err != nil || content == old {
 		return err
 	}
-	return replaceFile(settings.File, content)
+	return ReplaceFile(settings.File, content)
 }
 
 // rewritten first changes lines where they stand. What an include further down
@@ -138,9 +138,9 @@ func (row Setting) lines(s *Settings) (lines []directive) {
 	return lines
 }
 
-// replaceFile leaves the old content or the new after a crash. It follows a
+// ReplaceFile leaves the old content or the new after a crash. It follows a
 // link and keeps the permissions, since the file may hold passwords.
-func replaceFile(path, content string) error {
+func ReplaceFile(path, content string) error {
 	mode := fs.FileMode(0o600)
 	if info, err := os.Stat(path); err == nil {
 		mode = info.Mode().Perm()

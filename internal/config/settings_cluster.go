@@ -6,6 +6,7 @@ import (
 	"math"
 	"net/url"
 	"strings"
+	"time"
 )
 
 // Cluster is the settings of a node of a cluster.
@@ -118,6 +119,9 @@ func (f etcdURLs) Set(value string) error {
 	}
 	return nil
 }
+
+// Lease is cluster-lease.
+func (c *Cluster) Lease() time.Duration { return time.Duration(c.LeaseSeconds) * time.Second }
 
 // UsesEtcd is true of a node of a cluster that may have others.
 func (e *Etcd) UsesEtcd() bool { return len(e.EtcdURLs) > 0 }

@@ -81,6 +81,14 @@ func (t *Table) findLogged(args [][]byte) (cmd *Command, translated [][]byte) {
 	return t.Find(args), args
 }
 
+// KeyOf returns the first key of an effect, if it has one.
+func (t *Table) KeyOf(effect [][]byte) (key []byte, found bool) {
+	var r Request
+	r.Cmd, r.Args = t.findLogged(effect)
+	found = r.locateFirstKey()
+	return r.Args[r.firstAt], found
+}
+
 func findAmong(commands map[string]*Command, args [][]byte) *Command {
 	cmd := lookUp(commands, args[0])
 	if cmd != nil && cmd.subcommands != nil && len(args) > 1 {

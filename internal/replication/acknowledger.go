@@ -50,7 +50,7 @@ func (a Ack) request() []byte {
 	if a.Synced >= 0 {
 		request = append(request, "FACK", strconv.FormatInt(a.Synced, 10))
 	}
-	return command(request...)
+	return Command(request...)
 }
 
 // A place is an offset in the stream, and the mark that the log must reach to hold all before it.

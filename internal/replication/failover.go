@@ -143,7 +143,7 @@ func (n *Node) markForSuccessor() Mark {
 	n.lock.Lock()
 	defer n.lock.Unlock()
 	if n.backlog != nil {
-		n.extend(command("PING"))
+		n.extend(Command("PING"))
 	}
 	return Mark{n.roleChanges, n.offset}
 }

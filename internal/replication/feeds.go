@@ -23,7 +23,7 @@ func (n *Node) tendFeeds() {
 		n.enforceBounds()
 		if !n.Following() && len(n.feeds) > 0 && time.Since(n.pinged).Round(time.Second) >= seconds(settings.PingPeriod) {
 			n.pinged = time.Now()
-			n.extend(command("PING"))
+			n.extend(Command("PING"))
 		}
 		unused = n.backlogIsUnused()
 	})

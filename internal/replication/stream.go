@@ -49,7 +49,8 @@ func (s *stream) continues(id string, offset int64) bool {
 	return s.backlog != nil && s.backlog.has(offset) && (id == s.id || id == s.previousID && offset <= s.previousEnd)
 }
 
-func command(words ...string) []byte {
+// Command encodes a request to another server.
+func Command(words ...string) []byte {
 	var w resp.Writer
 	w.Array(len(words))
 	for _, word := range words {
@@ -67,7 +68,7 @@ func (n *Node) record(effects keyspace.Effects) {
 	defer n.lock.Unlock()
 	if effects.Count > 0 {
 		if effects.FirstDB != n.db {
-			n.backlog.append(command("SELECT", strconv.Itoa(effects.FirstDB)))
+			n.backlog.append(Command("SELECT", strconv.Itoa(effects.FirstDB)))
 		}
 		n.db = effects.LastDB
 	}

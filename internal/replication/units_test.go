@@ -52,16 +52,16 @@ func TestUnitsAreWholeWhereverTheStreamIsCut(t *testing.T) {
 			var unit [][]string
 			for range max(size, 1) {
 				words := []string{"SET", "EXEC", strings.Repeat("v", random.IntN(1<<random.IntN(12)))}
-				commands, unit = append(commands, command(words...)...), append(unit, words)
+				commands, unit = append(commands, Command(words...)...), append(unit, words)
 			}
 			want = append(want, fmt.Sprint(unit))
 			if size > 0 {
 				commands = fmt.Appendf(nil, "%s%s%s", multi, commands, exec)
 			}
-			stream = append(append(stream, commands...), command("PING")...)
+			stream = append(append(stream, commands...), Command("PING")...)
 		}
-		stream = append(stream, command("REPLCONF", "GETACK", "*")...)
-		unfinished := multi + string(command("DEL", "k"))
+		stream = append(stream, Command("REPLCONF", "GETACK", "*")...)
+		unfinished := multi + string(Command("DEL", "k"))
 		raw, units, asked, err := readUnits(choppedReader{strings.NewReader(string(stream) + unfinished), random})
 		if err != nil || !asked || !bytes.Equal(raw, stream) || fmt.Sprint(units) != fmt.Sprint(want) {
 			t.Fatalf("seed %d: %v, asked %v, %d of %d bytes, %d of %d units", seed, err, asked, len(raw), len(stream), len(units), len(want))

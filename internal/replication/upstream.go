@@ -76,7 +76,7 @@ func (up *upstream) line() (string, error) {
 }
 
 func (up *upstream) ask(words ...string) (reply string, err error) {
-	if _, err := up.Write(command(words...)); err != nil {
+	if _, err := up.Write(Command(words...)); err != nil {
 		return "", err
 	}
 	return up.line()

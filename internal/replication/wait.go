@@ -87,7 +87,7 @@ func (f *Feed) has(mark Mark) bool {
 
 func (n *Node) askForAcks(mark Mark) {
 	if n.backlog != nil && n.asked < mark.offset {
-		n.extend(command("REPLCONF", "GETACK", "*"))
+		n.extend(Command("REPLCONF", "GETACK", "*"))
 		n.asked = n.offset
 		for f := range n.liveFeeds {
 			signal(f.hurried)

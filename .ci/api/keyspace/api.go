@@ -6,6 +6,7 @@ import "context"
 import "github.com/cellserver/cellserver/internal/clock"
 import "github.com/cellserver/cellserver/internal/config"
 import "github.com/cellserver/cellserver/internal/event"
+import "github.com/cellserver/cellserver/internal/slot"
 import "github.com/cellserver/cellserver/internal/value"
 import "io"
 import "time"
@@ -28,10 +29,12 @@ type Effects struct {
 type Key struct{ _ func() }
 
 func (Key) Shard() Shards { panic(0) }
+func (Key) Slot() int     { panic(0) }
 
 type Keyspace struct{ _ func() }
 
 func (*Keyspace) Announce(wanted event.Classes, hub event.Hub)   { panic(0) }
+func (*Keyspace) ArrangeBySlot()                                 { panic(0) }
 func (*Keyspace) Evicted() int64                                 { panic(0) }
 func (*Keyspace) Full() bool                                     { panic(0) }
 func (*Keyspace) Key(name []byte) Key                            { panic(0) }
@@ -79,6 +82,7 @@ func (*Tx) BeginExclusive()                                                     
 func (*Tx) BeginTrial()                                                             { panic(0) }
 func (*Tx) Commit()                                                                 { panic(0) }
 func (*Tx) Copy(from Key, to Key, db int)                                           { panic(0) }
+func (*Tx) CountInSlot(slot int) int                                                { panic(0) }
 func (*Tx) Delete(key Key) bool                                                     { panic(0) }
 func (*Tx) Edit(key Key, change func() (changed bool)) bool                         { panic(0) }
 func (*Tx) EditParts(key Key, length int, parts ...[2]int) []byte                   { panic(0) }
@@ -96,6 +100,7 @@ func (*Tx) Get(key Key) Value                                                   
 func (*Tx) HasPassed(expiry int64) bool                                             { panic(0) }
 func (*Tx) Inspect(key Key) Details                                                 { panic(0) }
 func (*Tx) Keys(visit func(name []byte))                                            { panic(0) }
+func (*Tx) KeysInSlot(wanted int, visit func(name []byte) bool)                     { panic(0) }
 func (*Tx) Limiter(key Key) (fullAt int64, ok bool)                                 { panic(0) }
 func (*Tx) Logged() int                                                             { panic(0) }
 func (*Tx) MakeRoom() bool                                                          { panic(0) }
@@ -115,10 +120,12 @@ func (*Tx) PrepareCopy(key Key, text []byte, grownTo int)                       
 func (*Tx) RandomKey() (name []byte, ok bool)                                        { panic(0) }
 func (*Tx) ReclaimAll()                                                              { panic(0) }
 func (*Tx) Release()                                                                 { panic(0) }
+func (*Tx) RemoveForeign(may func() bool) (done bool)                                { panic(0) }
 func (*Tx) RepayRoom()                                                               { panic(0) }
 func (*Tx) Restate(suspects ...Key) (owed bool)                                      { panic(0) }
 func (*Tx) Save(key Key) bool                                                        { panic(0) }
 func (*Tx) Scan(cursor uint64, count int64, visit func(name []byte, v Value)) uint64 { panic(0) }
+func (*Tx) SetForeign(slots slot.Set)                                                { panic(0) }
 func (*Tx) SetLimiter(key Key, fullAt int64)                                         { panic(0) }
 func (*Tx) SetLoading(loading bool)                                                  { panic(0) }
 func (*Tx) SetObject(key Key, object value.Object, expiry int64)                     { panic(0) }
@@ -126,6 +133,7 @@ func (*Tx) SetPaused(paused bool)                                               
 func (*Tx) SetRole(following bool, replicas func(Effects))                           { panic(0) }
 func (*Tx) SetSink(sink func(Effects))                                               { panic(0) }
 func (*Tx) SetString(key Key, text []byte, expiry int64)                             { panic(0) }
+func (*Tx) SetTap(tap func(Effects))                                                 { panic(0) }
 func (*Tx) SetUsage(key Key, idleSeconds int64, frequency int64)                     { panic(0) }
 func (*Tx) Snapshot(visit func(db int, name []byte, v Value)) *Snapshot              { panic(0) }
 func (*Tx) Stats() (stats Stats)                                                     { panic(0) }

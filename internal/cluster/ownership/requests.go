@@ -31,6 +31,9 @@ const (
 	Seal         Kind = "seal"
 )
 
+// IsOfMove is true of the requests that may take long, since nothing but a move waits for them.
+func (k Kind) IsOfMove() bool { return k == Open || k == OpenForEmpty || k == Fetch || k == Seal }
+
 // A Request is for one run. Any other process at its address refuses it.
 type Request struct {
 	Kind Kind

@@ -1,0 +1,77 @@
+// Package plan works out how to resize a cluster, or take a node out of it, one change of the layout at a time.
+//
+// Each step follows from the state alone, so a plan that was cut short is taken up again by making it anew.
+package plan
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/cellserver/cellserver/internal/cluster/layout"
+)
+
+// A Step is what to do next. The zero Step means that the goal is reached.
+type Step struct {
+	// Says is a line for the operator.
+	Says string
+	// Change is nil for a step that only waits. It is given the layout after the one that the step follows from.
+	Change func(*layout.Layout)
+}
+
+// A Goal gives the next step towards it.
+type Goal func(*layout.State) (Step, error)
+
+// ErrTooFewNodes may be over in a moment, if nodes are starting.
+var ErrTooFewNodes = errors.New("too few nodes")
+
+// IsDone is true of the zero Step.
+func (s Step) IsDone() bool { return s.Says == "" }
+
+func change(do func(*layout.Layout), format string, args ...any) Step {
+	return Step{Says: fmt.Sprintf(format, args...), Change: do}
+}
+
+func wait(format string, args ...any) Step {
+	return Step{Says: "waiting " + fmt.Sprintf(format, args...)}
+}
+
+// nameOf calls a shard after its primary.
+func nameOf(s *layout.State, shard *layout.Shard) string { return s.Node(shard.Primary.Node).Name() }
+
+// isUsable is true of a node that may be given a part.
+func isUsable(s *layout.State, n *layout.Node) bool {
+	hasOwnData := s.ShardOf(n.ID) == nil && (n.HasKeys || n.Following)
+	return s.IsUp(n.ID) && !n.Drained && !hasOwnData
+}
+
+// freeSpares are the usable nodes that are in no shard.
+func freeSpares(s *layout.State) (spares []*layout.Node) {
+	for i := range s.Nodes {
+		if n := &s.Nodes[i]; isUsable(s, n) && s.ShardOf(n.ID) == nil {
+			spares = append(spares, n)
+		}
+	}
+	return spares
+}
+
+func usableReplicas(s *layout.State, shard *layout.Shard) (replicas []*layout.Node) {
+	for _, id := range shard.Replicas {
+		if n := s.Node(id); isUsable(s, n) {
+			replicas = append(replicas, n)
+		}
+	}
+	return replicas
+}
+
+// awaitSync is done once the shard has a primary, and its usable replicas have synced.
+func awaitSync(s *layout.State, shard *layout.Shard) Step {
+	if !s.IsAlive(shard.Primary) {
+		return wait("for the primary %s to come back or be replaced", nameOf(s, shard))
+	}
+	for _, n := range usableReplicas(s, shard) {
+		if !s.IsCandidate(n) {
+			return wait("for %s to sync with %s", n.Name(), nameOf(s, shard))
+		}
+	}
+	return Step{}
+}
