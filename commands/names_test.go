@@ -12,8 +12,8 @@ import (
 )
 
 func TestTheEngineKnowsNoCommandByName(t *testing.T) {
-	// The log's fields, a kind of delay and a kind of client happen to have these names too.
-	otherWords := []string{"command", "client", "pubsub"}
+	// The log's fields, a kind of delay, a kind of client and the code of an error happen to have these names too.
+	otherWords := []string{"command", "client", "pubsub", "readonly"}
 	files, err := filepath.Glob("../internal/engine/*.go")
 	if err != nil || len(files) == 0 {
 		t.Fatal("no source:", err)

@@ -149,7 +149,7 @@ func TestEveryCommandOnlyBorrowsAScriptsStrings(t *testing.T) {
 				break
 			}
 		}
-		if !succeeded && !strings.HasPrefix(cmd.Name, "cluster|") { // most of which only refuse
+		if !succeeded && cmd.Group != "cluster" { // which only refuse outside one
 			t.Errorf("no request for %s succeeds: add to readingOperands", cmd.Name)
 		}
 	}

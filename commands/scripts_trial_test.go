@@ -160,7 +160,7 @@ func TestRowsThatMayRunOnTrial(t *testing.T) {
 		}
 	}
 	slices.Sort(keyless)
-	if want := []string{"echo", "ping", "select", "time"}; !slices.Equal(keyless, want) {
+	if want := []string{"asking", "echo", "ping", "readonly", "readwrite", "select", "time"}; !slices.Equal(keyless, want) {
 		t.Errorf("%v have no keys and run on trial. If a new one changes nothing that a trial cannot undo, add it to %v", keyless, want)
 	}
 	if len(keyedButAlone) > 0 {

@@ -32,14 +32,14 @@ func TestFailoverAsInRedis(t *testing.T) {
 // A linkedPair is a primary and its replica, whose link can be stalled. Other connections between them are direct.
 type linkedPair struct {
 	primary, replica running
-	network          *proxy
+	network          *testkit.Proxy
 	start            func() running
 }
 
 func newLinkedPair(t *testing.T, start func(*testing.T) running) linkedPair {
 	p := linkedPair{primary: start(t), replica: start(t), start: func() running { return start(t) }}
-	p.network = newProxy(t, p.primary.Addr)
-	p.replica.pointAt(p.network.addr)
+	p.network = testkit.NewProxy(t, p.primary.Addr)
+	p.replica.pointAt(p.network.Addr)
 	p.replica.await("master_link_status:up")
 	p.primary.Must("SET", "shared", "1")
 	p.primary.says(":1", "WAIT", "1", "0")
@@ -47,7 +47,7 @@ func newLinkedPair(t *testing.T, start func(*testing.T) running) linkedPair {
 }
 
 func (p linkedPair) leaveReplicaBehind() {
-	p.network.stall(true)
+	p.network.Stall(true)
 	p.primary.Must("SET", "unsent", "1")
 }
 
@@ -96,7 +96,7 @@ func (p linkedPair) abortsAFailover() {
 	p.primary.says("$1\r\n1", "GET", "shared")
 	p.primary.Must("FAILOVER", "ABORT")
 	expect(":2")
-	p.network.stall(false)
+	p.network.Stall(false)
 	p.replica.mirrors("after the failover was aborted", p.primary)
 }
 
@@ -122,7 +122,7 @@ func (p linkedPair) failsOverToTheReplicaThatIsReady() {
 	p.primary.Must("FAILOVER")
 	ready.await("role:master")
 	ready.says(":2", "EXISTS", "shared", "unsent")
-	p.network.stall(false)
+	p.network.Stall(false)
 	p.replica.mirrors("through the old primary", ready)
 }
 

@@ -18,13 +18,7 @@ import (
 )
 
 // build makes the real program, for all the parts of a test.
-func build(t *testing.T) program {
-	binary := filepath.Join(t.TempDir(), "cellserver")
-	if output, err := exec.Command("go", "build", "-pgo=off", "-o", binary, "../cmd/cellserver").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
-	return program(binary)
-}
+func build(t *testing.T) program { return program(testkit.Build(t, "../cmd/cellserver")) }
 
 func TestPersistence(t *testing.T) {
 	binary := build(t)

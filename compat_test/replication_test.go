@@ -230,30 +230,30 @@ func (p program) resumesABrokenLink(t *testing.T) {
 	for name, start := range map[string][2]func(folder) running{"ours": {ours, ours}, "from Redis": {redis, ours}, "to Redis": {ours, redis}} {
 		parallel(t, name, func(t *testing.T) {
 			primary, replica := start[0](p.newFolder(t)), start[1](p.newFolder(t))
-			network := newProxy(t, primary.Addr)
-			replica.pointAt(network.addr)
+			network := testkit.NewProxy(t, primary.Addr)
+			replica.pointAt(network.Addr)
 			primary.Must("SELECT", "2")
 			primary.Must("SET", "count", "0")
 			replica.catchUp(primary)
 			for range 2 {
 				primary.Must("INCR", "count")
 				primary.says(":1", "WAIT", "1", "0")
-				network.stall(true)
+				network.Stall(true)
 				primary.Must("INCR", "count") // with no SELECT before it
-				network.dropConnections()
-				network.stall(false)
+				network.DropConnections()
+				network.Stall(false)
 				replica.catchUp(primary)
 			}
 			primary.await("sync_full:1", "sync_partial_ok:2")
 			replica.holds("after resuming", primary.contents())
 
-			network.stall(true)
-			network.dropConnections()
+			network.Stall(true)
+			network.DropConnections()
 			primary.await("connected_slaves:0")
 			for range 40 {
 				primary.Must("APPEND", "past the backlog", strings.Repeat("x", 64<<10))
 			}
-			network.stall(false)
+			network.Stall(false)
 			replica.mirrors("after a long break", primary)
 			primary.await("sync_full:2")
 		})
@@ -311,17 +311,17 @@ func (p program) leavesExpiryToThePrimary(t *testing.T) {
 
 func (p program) dropsASlowReplica(t *testing.T) {
 	primary, replica := p.start(t, "--client-output-buffer-limit replica 2mb 0 0"), p.start(t, "")
-	network := newProxy(t, primary.Addr)
-	replica.pointAt(network.addr)
+	network := testkit.NewProxy(t, primary.Addr)
+	replica.pointAt(network.Addr)
 	replica.catchUp(primary)
-	network.stall(true)
+	network.Stall(true)
 	for i := 0; primary.field("client_output_buffer_limit_disconnections") == "0"; i++ {
 		primary.Must("SET", "large", strings.Repeat(strconv.Itoa(i%10), 1<<20))
 		if i > 100 {
 			t.Fatal("the replica is still fed")
 		}
 	}
-	network.stall(false)
+	network.Stall(false)
 	replica.mirrors("after it has come back", primary)
 }
 
@@ -473,11 +473,11 @@ func (p program) logsInToItsPrimary(t *testing.T) {
 func (p program) waitsForReplicas(t *testing.T) {
 	primary, replica := p.start(t, "--min-replicas-to-write 1"), p.start(t, "")
 	primary.says("-NOREPLICAS", "SET", "key", "1")
-	network := newProxy(t, primary.Addr)
-	replica.pointAt(network.addr)
+	network := testkit.NewProxy(t, primary.Addr)
+	replica.pointAt(network.Addr)
 	primary.await("min_slaves_good_slaves:1")
 
-	network.stall(true)
+	network.Stall(true)
 	waiter, leaver := testkit.Connect(t, primary.Addr), testkit.Connect(t, primary.Addr)
 	primary.Must("SET", "key", "1")
 	primary.says(":0", "WAIT", "1", "1")
@@ -489,7 +489,7 @@ func (p program) waitsForReplicas(t *testing.T) {
 	primary.await("blocked_clients:2")
 	leaver.Close()
 	primary.await("blocked_clients:1")
-	network.stall(false)
+	network.Stall(false)
 	for _, want := range []int64{1, 2} {
 		if reply, err := waiter.Receive(); err != nil || reply.Int != want {
 			t.Fatalf("%q, %v", reply.Wire, err)
@@ -508,16 +508,16 @@ func (p program) waitsForReplicas(t *testing.T) {
 
 func (p program) drainsAtShutdown(t *testing.T) {
 	primary, replica := p.start(t, ""), p.start(t, "")
-	network := newProxy(t, primary.Addr)
-	replica.pointAt(network.addr)
+	network := testkit.NewProxy(t, primary.Addr)
+	replica.pointAt(network.Addr)
 	primary.Must("SET", "first", "1")
 	primary.says(":1", "WAIT", "1", "0")
-	network.stall(true)
+	network.Stall(true)
 	primary.Must("SET", "last", strings.Repeat("x", 32<<20)) // more than the sockets hold
 	if err := primary.Signal(os.Interrupt); err != nil {
 		t.Fatal(err)
 	}
-	network.stall(false)
+	network.Stall(false)
 	if err := primary.Wait(); err != nil {
 		t.Fatal(err)
 	}

@@ -46,9 +46,9 @@ func TestSentinel(t *testing.T) {
 	})
 	parallel(t, "CutOff", func(t *testing.T) {
 		first := binary.startNode(t, "primary.conf", "")
-		network := newProxy(t, first.Addr)
-		first.announce(network.addr)
-		binary.deploy(t, first).survives(func() { network.stall(true) }, func() { network.stall(false) })
+		network := testkit.NewProxy(t, first.Addr)
+		first.announce(network.Addr)
+		binary.deploy(t, first).survives(func() { network.Stall(true) }, func() { network.Stall(false) })
 	})
 }
 

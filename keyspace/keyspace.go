@@ -80,7 +80,6 @@ type shard struct {
 	verifyAt   int64               // changes; see Tx.verify
 	tables     table.Group
 	census     census
-	_          [8]byte
 }
 
 // New returns an empty keyspace.

@@ -33,7 +33,7 @@ func startAPIServer(t *testing.T) (kubectl func(args ...string) *exec.Cmd) {
 	writeFile(t, file("tokens.csv"), token+",admin,admin,system:masters\n")
 	writeFile(t, file("kubeconfig"), "")
 
-	store, peer, port := "http://127.0.0.1:"+lastingPort(t), "http://127.0.0.1:"+lastingPort(t), lastingPort(t)
+	store, peer, port := "http://127.0.0.1:"+testkit.LastingPort(t), "http://127.0.0.1:"+testkit.LastingPort(t), testkit.LastingPort(t)
 	start("etcd", "--data-dir", file("etcd"), "--listen-client-urls", store, "--advertise-client-urls", store,
 		"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer)
 	start("kube-apiserver", "--etcd-servers", store, "--cert-dir", dir, "--token-auth-file", file("tokens.csv"),

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 const namespace = "test"
@@ -209,7 +211,7 @@ func newPods(t *testing.T, m manifest, cellserver string) (pods []*pod) {
 				continue
 			}
 			for _, port := range service.Spec.Ports {
-				p.ports[port.Port] = lastingPort(t)
+				p.ports[port.Port] = testkit.LastingPort(t)
 				addresses = append(addresses, service.Metadata.Name+"."+namespace+".svc:"+port.Port, "localhost:"+p.ports[port.Port])
 			}
 		}

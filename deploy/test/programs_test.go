@@ -3,14 +3,10 @@ package test
 
 import (
 	"fmt"
-	"math/rand/v2"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -68,25 +64,6 @@ func eventually(t *testing.T, attempt func() error) {
 			t.Fatal(err)
 		}
 	}
-}
-
-var (
-	firstPort  = 10000 + rand.IntN(20000)
-	portsTried atomic.Int32
-)
-
-// lastingPort returns a free port below those that the system hands out, so it stays free while its server is down.
-func lastingPort(t *testing.T) string {
-	for range 100 {
-		port := strconv.Itoa(firstPort + int(portsTried.Add(1)))
-		listener, err := net.Listen("tcp", "127.0.0.1:"+port)
-		if err == nil {
-			check(t, listener.Close())
-			return port
-		}
-	}
-	t.Fatal("no port is free")
-	return ""
 }
 
 // together runs subtests that mostly wait, however few processors there are.

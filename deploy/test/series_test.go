@@ -57,7 +57,7 @@ func (s scraped) has(wanted selector) bool {
 
 func scrapePrimaryAndReplica(t *testing.T) scraped {
 	binary := buildCellserver(t)
-	primaryHTTP, replicaHTTP := lastingPort(t), lastingPort(t)
+	primaryHTTP, replicaHTTP := testkit.LastingPort(t), testkit.LastingPort(t)
 	primary := testkit.Run(t, testkit.Program{Path: binary, Flags: []string{"--http-port", primaryHTTP}})
 	host, port, err := net.SplitHostPort(primary.Addr)
 	check(t, err)

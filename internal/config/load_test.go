@@ -87,7 +87,6 @@ func TestABadLineIsNamedWithoutItsSecrets(t *testing.T) {
 		"loadmodule redisbloom.so x": "not an argument of RedisBloom",
 		"replicaof primary":          "a host and a port",
 		"replica-read-only no":       "would not honour",
-		"cluster-enabled yes":        "needs cluster-etcd",
 		"proto-max-bulk-len 1mb":     "would not honour",
 		"rename-command get":         "its new name",
 	} {

@@ -164,7 +164,7 @@ func (c *Call) leaveMovedChannels() {
 	for _, name := range s.Topics(ShardChannels) {
 		if mine == nil || !mine.Slots.Has(slot.Of([]byte(name))) {
 			c.Unsubscribe(ShardChannels, []byte(name))
-			c.ConfirmSubscription("sunsubscribe", ShardChannels, []byte(name))
+			c.ConfirmSubscription(c.Engine.table.LeaveShardChannel.Name, ShardChannels, []byte(name))
 		}
 	}
 }

@@ -94,7 +94,11 @@ func spawn(program Program) (*Process, error) {
 	if program.File != "" {
 		defaults = slices.Insert(defaults, 1, program.File)
 	}
-	argv := slices.Concat(program.Prefix, defaults, program.Flags)
+	return launch(addr, dir, slices.Concat(program.Prefix, defaults, program.Flags))
+}
+
+// launch starts a process that listens on addr. dir, unless it is empty, is removed after it.
+func launch(addr, dir string, argv []string) (*Process, error) {
 	p := &Process{Addr: addr, cmd: exec.Command(argv[0], argv[1:]...), dir: dir, exited: make(chan struct{})}
 	p.cmd.Env = append(os.Environ(), "LC_ALL=C") // Redis sorts by the locale
 	p.cmd.Stdout, p.cmd.Stderr = &p.output, &p.output

@@ -18,6 +18,9 @@ type TB interface {
 	Errorf(format string, args ...any)
 	Fatal(args ...any)
 	Skip(args ...any)
+	Failed() bool
+	Logf(format string, args ...any)
+	TempDir() string
 }
 
 // ExpectParts checks that the text holds each of the parts.

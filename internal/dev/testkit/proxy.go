@@ -1,15 +1,14 @@
-package compat_test
+package testkit
 
 import (
 	"io"
 	"net"
 	"sync"
-	"testing"
 )
 
-// A proxy stands between clients and a server on loopback, as a network that can fail.
-type proxy struct {
-	addr string
+// A Proxy stands between clients and a server on loopback, as a network that can fail.
+type Proxy struct {
+	Addr string
 
 	lock    sync.Mutex
 	changed sync.Cond
@@ -17,12 +16,13 @@ type proxy struct {
 	stalled bool
 }
 
-func newProxy(t *testing.T, target string) *proxy {
+// NewProxy runs one until the test ends.
+func NewProxy(t TB, target string) *Proxy {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
-	p := &proxy{addr: listener.Addr().String()}
+	p := &Proxy{Addr: listener.Addr().String()}
 	p.changed.L = &p.lock
 	var accepting, copying sync.WaitGroup
 	accepting.Go(func() {
@@ -44,25 +44,25 @@ func newProxy(t *testing.T, target string) *proxy {
 	t.Cleanup(func() {
 		listener.Close()
 		accepting.Wait()
-		p.dropConnections()
-		p.stall(false)
+		p.DropConnections()
+		p.Stall(false)
 		copying.Wait()
 	})
 	return p
 }
 
-func (p *proxy) update(change func()) {
+func (p *Proxy) update(change func()) {
 	p.lock.Lock()
 	defer p.lock.Unlock()
 	change()
 	p.changed.Broadcast()
 }
 
-// stall holds back every byte, on old connections and new, without closing any.
-func (p *proxy) stall(stalled bool) { p.update(func() { p.stalled = stalled }) }
+// Stall holds back every byte, on old connections and new, without closing any.
+func (p *Proxy) Stall(stalled bool) { p.update(func() { p.stalled = stalled }) }
 
-// dropConnections closes those that are open, and loses what they held back.
-func (p *proxy) dropConnections() {
+// DropConnections closes those that are open, and loses what they held back.
+func (p *Proxy) DropConnections() {
 	p.update(func() {
 		for _, socket := range p.sockets {
 			socket.Close()
@@ -71,13 +71,13 @@ func (p *proxy) dropConnections() {
 	})
 }
 
-func (p *proxy) copy(to, from net.Conn) {
+func (p *Proxy) copy(to, from net.Conn) {
 	defer to.Close()
 	_, _ = io.Copy(gatedWriter{p, to}, from)
 }
 
 type gatedWriter struct {
-	*proxy
+	*Proxy
 	to io.Writer
 }
 
