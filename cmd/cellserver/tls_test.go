@@ -1,64 +1,23 @@
 package main
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
-	"crypto/x509/pkix"
-	"encoding/pem"
 	"net"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
-
-// An identity is a certificate and its key, also saved in a folder of their own.
-type identity struct {
-	tls.Certificate
-	certFile, keyFile string
-}
-
-// newIdentity makes an authority if signer is nil.
-func newIdentity(t *testing.T, name string, signer *identity) *identity {
-	t.Helper()
-	check := func(err error) {
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	check(err)
-	template := &x509.Certificate{Subject: pkix.Name{CommonName: name}, NotAfter: time.Now().Add(time.Hour),
-		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, IsCA: signer == nil, BasicConstraintsValid: true}
-	parent, parentKey := template, any(key)
-	if signer != nil {
-		parent, parentKey = signer.Leaf, signer.PrivateKey
-	}
-	certificate, err := x509.CreateCertificate(rand.Reader, template, parent, key.Public(), parentKey)
-	check(err)
-	keyBytes, err := x509.MarshalPKCS8PrivateKey(key)
-	check(err)
-	dir := t.TempDir()
-	id := &identity{certFile: filepath.Join(dir, "cert"), keyFile: filepath.Join(dir, "key")}
-	check(os.WriteFile(id.certFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), 0o600))
-	check(os.WriteFile(id.keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyBytes}), 0o600))
-	id.Certificate, err = tls.LoadX509KeyPair(id.certFile, id.keyFile)
-	check(err)
-	return id
-}
 
 type tlsServer struct {
 	*testkit.Process
 	t              *testing.T
 	admin          testkit.Conn
 	tlsAddr        string
-	authority, own *identity
+	authority, own *testkit.Identity
 }
 
 func serveTLS(t *testing.T) *tlsServer {
@@ -66,15 +25,15 @@ func serveTLS(t *testing.T) *tlsServer {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := &tlsServer{t: t, tlsAddr: "127.0.0.1:" + port, authority: newIdentity(t, "authority", nil)}
-	s.own = newIdentity(t, "first", s.authority)
+	s := &tlsServer{t: t, tlsAddr: "127.0.0.1:" + port, authority: testkit.NewIdentity(t, "authority", nil)}
+	s.own = testkit.NewIdentity(t, "first", s.authority)
 	s.Process, s.admin = serveWith(t, "--tls-port", port,
-		"--tls-cert-file", s.own.certFile, "--tls-key-file", s.own.keyFile, "--tls-ca-cert-file", s.authority.certFile)
+		"--tls-cert-file", s.own.CertFile, "--tls-key-file", s.own.KeyFile, "--tls-ca-cert-file", s.authority.CertFile)
 	return s
 }
 
 // connect returns the name in the server's certificate, or nothing if PING fails.
-func (s *tlsServer) connect(as *identity, newestVersion uint16) (string, *testkit.Client) {
+func (s *tlsServer) connect(as *testkit.Identity, newestVersion uint16) (string, *testkit.Client) {
 	config := &tls.Config{RootCAs: x509.NewCertPool(), MinVersion: tls.VersionTLS10, MaxVersion: newestVersion}
 	config.RootCAs.AddCert(s.authority.Leaf)
 	if as != nil {
@@ -94,11 +53,11 @@ func (s *tlsServer) connect(as *identity, newestVersion uint16) (string, *testki
 
 func TestWhoMayConnectOverTLS(t *testing.T) {
 	s := serveTLS(t)
-	other := newIdentity(t, "other", nil)
-	friend, stranger := newIdentity(t, "friend", s.authority), newIdentity(t, "stranger", other)
+	other := testkit.NewIdentity(t, "other", nil)
+	friend, stranger := testkit.NewIdentity(t, "friend", s.authority), testkit.NewIdentity(t, "stranger", other)
 	for i, step := range []struct {
 		set     []string
-		as      *identity
+		as      *testkit.Identity
 		version uint16
 		want    bool
 	}{
@@ -111,7 +70,7 @@ func TestWhoMayConnectOverTLS(t *testing.T) {
 		{set: []string{"tls-auth-clients", "optional"}, want: true},
 		{as: stranger},
 		{set: []string{"tls-auth-clients", "no"}, as: stranger, want: true},
-		{set: []string{"tls-auth-clients", "yes", "tls-ca-cert-file", "", "tls-ca-cert-dir", filepath.Dir(other.certFile)}, as: friend},
+		{set: []string{"tls-auth-clients", "yes", "tls-ca-cert-file", "", "tls-ca-cert-dir", filepath.Dir(other.CertFile)}, as: friend},
 		{as: stranger, want: true},
 	} {
 		if step.set != nil {
@@ -135,11 +94,11 @@ func TestCertificatesAreReloaded(t *testing.T) {
 	s := serveTLS(t)
 	serves := func(want string) bool { name, _ := s.connect(s.own, 0); return name == want }
 	_, early := s.connect(s.own, 0)
-	second, third := newIdentity(t, "second", s.authority), newIdentity(t, "third", s.authority)
+	second, third := testkit.NewIdentity(t, "second", s.authority), testkit.NewIdentity(t, "third", s.authority)
 
 	for _, bad := range [][2]string{
-		{"tls-cert-file", second.certFile}, {"tls-key-file", "missing"}, {"tls-key-file", t.TempDir()}, {"tls-ca-cert-file", ""},
-		{"tls-ca-cert-file", second.keyFile}, {"tls-ca-cert-dir", t.TempDir()}, {"tls-protocols", "SSLv3"}, {"tls-protocols", "TLSv1 TLSv1.3"},
+		{"tls-cert-file", second.CertFile}, {"tls-key-file", "missing"}, {"tls-key-file", t.TempDir()}, {"tls-ca-cert-file", ""},
+		{"tls-ca-cert-file", second.KeyFile}, {"tls-ca-cert-dir", t.TempDir()}, {"tls-protocols", "SSLv3"}, {"tls-protocols", "TLSv1 TLSv1.3"},
 	} {
 		before := s.admin.Must("CONFIG", "GET", bad[0]).Items[1].Text
 		reply := s.admin.Ask("CONFIG", "SET", bad[0], bad[1])
@@ -147,19 +106,19 @@ func TestCertificatesAreReloaded(t *testing.T) {
 			t.Errorf("%s: %v", bad, reply)
 		}
 	}
-	s.admin.Must("CONFIG", "SET", "tls-cert-file", second.certFile, "tls-key-file", second.keyFile)
+	s.admin.Must("CONFIG", "SET", "tls-cert-file", second.CertFile, "tls-key-file", second.KeyFile)
 	if !serves("second") {
 		t.Error("CONFIG SET had no effect")
 	}
 
-	if err := os.Rename(third.certFile, second.certFile); err != nil {
+	if err := os.Rename(third.CertFile, second.CertFile); err != nil {
 		t.Fatal(err)
 	}
 	waitUntil(t, "a warning", func() bool { return strings.Contains(s.Output(), "keeping the old TLS certificates") })
 	if !serves("second") {
 		t.Error("half a renewal broke the port")
 	}
-	if err := os.Rename(third.keyFile, second.keyFile); err != nil {
+	if err := os.Rename(third.KeyFile, second.KeyFile); err != nil {
 		t.Fatal(err)
 	}
 	waitUntil(t, "the renewal", func() bool { return serves("third") })
@@ -178,19 +137,19 @@ func TestTLSWithoutCertificatesDoesNotStart(t *testing.T) {
 }
 
 func TestAReplicaChecksItsPrimaryAndIsChecked(t *testing.T) {
-	primary, other := serveTLS(t), newIdentity(t, "other", nil)
+	primary, other := serveTLS(t), testkit.NewIdentity(t, "other", nil)
 	primary.admin.Must("SET", "key", "1")
-	stranger, friend := newIdentity(t, "stranger", other), newIdentity(t, "friend", primary.authority)
+	stranger, friend := testkit.NewIdentity(t, "stranger", other), testkit.NewIdentity(t, "friend", primary.authority)
 	host, port, _ := net.SplitHostPort(primary.tlsAddr)
-	_, replica := serveWith(t, "--replicaof", host, port, "--tls-replication", "yes", "--tls-ca-cert-file", other.certFile,
-		"--tls-client-cert-file", stranger.certFile, "--tls-client-key-file", stranger.keyFile)
+	_, replica := serveWith(t, "--replicaof", host, port, "--tls-replication", "yes", "--tls-ca-cert-file", other.CertFile,
+		"--tls-client-cert-file", stranger.CertFile, "--tls-client-key-file", stranger.KeyFile)
 	failsWith := func(cause string) {
 		waitUntil(t, cause, func() bool { return strings.Contains(replica.Must("INFO", "replication").Text, cause) })
 	}
 	failsWith("signed by unknown authority")
-	replica.Must("CONFIG", "SET", "tls-ca-cert-file", primary.authority.certFile)
+	replica.Must("CONFIG", "SET", "tls-ca-cert-file", primary.authority.CertFile)
 	failsWith("remote error")
-	replica.Must("CONFIG", "SET", "tls-client-cert-file", friend.certFile, "tls-client-key-file", friend.keyFile)
+	replica.Must("CONFIG", "SET", "tls-client-cert-file", friend.CertFile, "tls-client-key-file", friend.KeyFile)
 	waitUntil(t, "the link", func() bool { return infoHas(replica, "master_link_status:up") })
 	primary.admin.Must("INCR", "key")
 	if count, got := primary.admin.Must("WAIT", "1", "0").Int, replica.Must("GET", "key").Text; count != 1 || got != "2" {
