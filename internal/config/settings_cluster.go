@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"math"
 	"net/url"
@@ -173,17 +172,10 @@ func (s *Settings) MoreDatabases() string {
 	return "raise --databases"
 }
 
-// PeerLogin is the request with which the server logs in to another, or nil. The nodes of a cluster are likely to share a password.
+// PeerLogin is PrimaryLogin for another node of the cluster, which is likely to have this one's password.
 func (s *Settings) PeerLogin() []string {
-	password := s.PrimaryPassword
-	if s.UsesEtcd() && s.PrimaryUser == "" {
-		password = cmp.Or(password, s.RequirePass)
+	if s.PrimaryUser == "" && s.PrimaryPassword == "" && s.RequirePass != "" {
+		return []string{"AUTH", s.RequirePass}
 	}
-	switch {
-	case password == "":
-		return nil
-	case s.PrimaryUser == "":
-		return []string{"AUTH", password}
-	}
-	return []string{"AUTH", s.PrimaryUser, password}
+	return s.PrimaryLogin()
 }

@@ -78,6 +78,17 @@ func replicationSettings() []Setting {
 	}
 }
 
+// PrimaryLogin is the request with which a replica logs in, or nil.
+func (r *Replication) PrimaryLogin() []string {
+	switch {
+	case r.PrimaryPassword == "":
+		return nil
+	case r.PrimaryUser == "":
+		return []string{"AUTH", r.PrimaryPassword}
+	}
+	return []string{"AUTH", r.PrimaryUser, r.PrimaryPassword}
+}
+
 // An Address is where a primary listens. The zero Address is none.
 type Address struct {
 	Host string

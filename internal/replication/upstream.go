@@ -102,7 +102,11 @@ type offer struct {
 func (up *upstream) greet() (offer, error) {
 	n := up.link.node
 	settings := n.settings()
-	if err := up.logIn(settings.PeerLogin()); err != nil {
+	login := settings.PrimaryLogin()
+	if len(up.link.introduction) > 0 {
+		login = settings.PeerLogin()
+	}
+	if err := up.logIn(login); err != nil {
 		return offer{}, err
 	}
 	if err := up.introduce(); err != nil {
