@@ -24,6 +24,7 @@ func TestHTTPPageInChromium(t *testing.T) {
 		"lag of replicas":                    testPageShowsLag,
 		"rare states":                        testPageExplainsRareStates,
 		"marks on filters":                   testPageMarksFilters,
+		"states of a cluster":                testPageJudgesACluster,
 		"phone":                              testPageFitsAPhone,
 		"figures stay while a script runs":   testPageKeepsFiguresBesideAScript,
 		"chart across a lost server":         testPageChartsARestart,
@@ -137,6 +138,11 @@ func testPageMarksFilters(t *testing.T, b *browser) {
 		"stuck Full: new items are refused Cannot grow within bf-max-filter-size 0 100% 100 100 refuses items")
 }
 
+const cellsOutOfSight = `"<" + [...document.querySelectorAll("td")].filter((cell) => {
+	const box = cell.getBoundingClientRect();
+	return box.width === 0 || box.right > cell.closest("section").getBoundingClientRect().right || box.right > 360;
+}).map((cell) => cell.innerText) + ">"`
+
 func testPageFitsAPhone(t *testing.T, b *browser) {
 	s := runWithHTTP(t)
 	s.makeFiltersOfEachKind()
@@ -145,10 +151,6 @@ func testPageFitsAPhone(t *testing.T, b *browser) {
 	s.Ask("CL.THROTTLE", "roomy", "1", "1", "60")
 	b.resize(360)
 	b.open(s.address)
-	const cellsOutOfSight = `"<" + [...document.querySelectorAll("td")].filter((cell) => {
-		const box = cell.getBoundingClientRect();
-		return box.width === 0 || box.right > cell.closest("section").getBoundingClientRect().right || box.right > 360;
-	}).map((cell) => cell.innerText) + ">"`
 	b.await(cellsOutOfSight, "<>")
 	const headingsInARow = `[...document.querySelector("#filters tbody tr").cells].map((cell) => getComputedStyle(cell, "::before").content)`
 	b.await(headingsInARow, `"DB","Fill","Items","Capacity","When full","Estimated error","Size"`)

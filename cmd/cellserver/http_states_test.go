@@ -92,6 +92,10 @@ func serverStates() []serverState {
 		{name: "broken link that stops reads", obstacle: overview.ReadOnly, unready: true, headline: "The link is down", level: "bad",
 			parts: []string{"Reads get MASTERDOWN"},
 			enter: func(t *testing.T) webServer { return runShutOutReplica(t, "--replica-serve-stale-data", "no") }},
+		{name: "cluster of one", headline: "Ready", level: "good", parts: []string{"primary of shard 1, serving 16,384 slots etcd not used"},
+			enter: func(t *testing.T) webServer { return runWithHTTP(t, "--cluster-single", "yes") }},
+		{name: "not joined", obstacle: overview.ClusterDown, unready: true, headline: "Not in the cluster", level: "bad",
+			parts: []string{"Check cluster-etcd", "This node has not joined etcd no lease"}, enter: runWithSilentEtcd},
 		{name: "stopped link", obstacle: overview.ReadOnly, headline: "The link has stopped", level: "bad",
 			parts: []string{"give REPLICAOF again", "bf-max-filter-size", "Link stopped"},
 			enter: func(t *testing.T) webServer {

@@ -9,14 +9,19 @@ import (
 // failureCauses are the codes of errors, in lower case. The last stands for all the rest.
 var failureCauses = [...]string{
 	"oom", "readonly", "noreplicas", "misconf", "loading", "masterdown", "busy", "noauth", "noperm", "wrongtype",
-	"moved", "crossslot", "clusterdown", "other",
+	"crossslot", "clusterdown", "other",
 }
+
+func arisesOnlyInCluster(cause string) bool { return cause == "crossslot" || cause == "clusterdown" }
 
 // failureCounts are of the decisions that ended in an error, by their place in failureCauses.
 type failureCounts [len(failureCauses)]atomic.Int64
 
 func (counts *failureCounts) add(err error) {
 	code, _, _ := strings.Cut(err.Error(), " ")
+	if code == "MOVED" {
+		return // the client asks the right node, which decides
+	}
 	cause := slices.IndexFunc(failureCauses[:], func(name string) bool { return strings.EqualFold(name, code) })
 	if cause < 0 {
 		cause = len(failureCauses) - 1
@@ -30,11 +35,13 @@ func (counts *failureCounts) addAll(more *failureCounts) {
 	}
 }
 
-// FailedDecisions counts the decisions that have ended in an error since the start. It has every cause.
+// FailedDecisions counts the decisions that have ended in an error since the start. It has every cause that can arise.
 func (e *Engine) FailedDecisions() map[string]int64 {
 	byCause := map[string]int64{}
 	for cause, name := range failureCauses {
-		byCause[name] = e.failedDecisions[cause].Load()
+		if e.View() != nil || !arisesOnlyInCluster(name) {
+			byCause[name] = e.failedDecisions[cause].Load()
+		}
 	}
 	return byCause
 }

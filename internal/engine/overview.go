@@ -44,6 +44,7 @@ func (e *Engine) Overview(withData bool) overview.Snapshot {
 		LogOn:   settings.AppendOnly, LogFailing: logFault != nil, LogFailure: failureText(logFault),
 		SaveOn: len(settings.SaveRules) > 0, SaveFailing: saveFault != nil, SaveFailure: failureText(saveFault),
 		MinReplicas: settings.MinReplicas,
+		Cluster:     e.overviewCluster(),
 		Data:        data,
 	}
 	describeReplication(&s, e.node.Status())

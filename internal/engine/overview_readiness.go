@@ -1,6 +1,9 @@
 package engine
 
-import "github.com/cellserver/cellserver/internal/overview"
+import (
+	"github.com/cellserver/cellserver/internal/cluster/layout"
+	"github.com/cellserver/cellserver/internal/overview"
+)
 
 // whyUnready is empty if clients may be sent here, be it only to read or to use the limiters that exist.
 func (e *Engine) whyUnready() string {
@@ -11,10 +14,34 @@ func (e *Engine) whyUnready() string {
 		return "stopped"
 	case e.diskRefusal() != nil:
 		return "refusing writes, because the disk is failing"
-	case e.isOutOfCluster():
-		return "serving no slots of its cluster"
 	case e.isStale():
 		return "a replica without a link to its primary"
+	}
+	if view := e.View(); view != nil {
+		return whyUnreadyInCluster(view)
+	}
+	return ""
+}
+
+// whyUnreadyInCluster is empty for a spare, or a roll-out would wait for a resize that needs its later
+// nodes. It is not for a replica that is syncing, or a roll-out would go on to stop that one's primary.
+func whyUnreadyInCluster(view *layout.View) string {
+	record := view.Node(view.Self.Node)
+	switch {
+	case record == nil || record.Process() != view.Self:
+		return "not a member of its cluster"
+	case view.Mine == nil:
+		return ""
+	case view.Term != nil && !view.Term.Lasts():
+		return "a primary that has neither its lease nor its replicas' confirmations"
+	case view.Term != nil && view.Overdue:
+		return "a primary that cannot tell who has its slots"
+	case view.Term != nil:
+		return ""
+	case view.Mine.Primary.Node == view.Self.Node:
+		return "a primary that has restarted, and not taken its slots up again"
+	case !view.Mine.HasSynced(view.Self):
+		return "a replica that has not synced"
 	}
 	return ""
 }

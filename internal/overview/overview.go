@@ -45,6 +45,9 @@ type Snapshot struct {
 	// Failover is in the words of INFO.
 	Failover string `json:"failover"`
 
+	// Cluster is nil outside one.
+	Cluster *Cluster `json:"cluster,omitempty"`
+
 	// Latency is of a sample of batches, from their input to their last reply.
 	Latency Durations `json:"-"`
 

@@ -24,6 +24,9 @@ func (s *site) metrics(w http.ResponseWriter, r *http.Request) {
 	snapshot := s.snapshot()
 	all.addServer(&snapshot)
 	all.addReplicas(snapshot.ReplicaList)
+	if snapshot.Cluster != nil {
+		all.addCluster(snapshot.Cluster)
+	}
 	if data := snapshot.Data; data != nil {
 		all.addData(data)
 		if denied == nil {

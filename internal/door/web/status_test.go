@@ -29,7 +29,7 @@ func jsonNames(of reflect.Type) (names []string) {
 		return nil
 	}
 	for field := range of.Fields() {
-		name := field.Tag.Get("json")
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		if name == "-" {
 			continue
 		}

@@ -18,6 +18,8 @@ const causes = {
   noauth: "The client had not logged in",
   noperm: "The user lacked permission",
   wrongtype: "The key held another type",
+  crossslot: "The keys were in different slots",
+  clusterdown: "The slot had no primary",
   other: "Wrong arguments, or another error",
 };
 

@@ -1,5 +1,5 @@
 // @ts-check
-// Turns numbers into text.
+// Turns numbers and lists into text.
 
 export const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 }).format;
 export const compact = new Intl.NumberFormat("en", { notation: "compact" }).format;
@@ -21,4 +21,11 @@ export function duration(seconds) {
   if (seconds < 120) return `${whole(seconds)} s`;
   if (seconds < 7200) return `${whole(seconds / 60)} min`;
   return seconds < 172800 ? `${whole(seconds / 3600)} h` : `${whole(seconds / 86400)} days`;
+}
+
+/** @param {string[]} names @returns {string} */
+export function few(names) {
+  const shown = 3;
+  const more = names.length > shown ? ` and ${whole(names.length - shown)} more` : "";
+  return names.slice(0, shown).join(", ") + more;
 }

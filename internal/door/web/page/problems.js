@@ -1,34 +1,24 @@
 // @ts-check
 // Says what is wrong, and what to do about it.
 
+import { clusterProblems, isLinkChanging } from "./cluster-problems.js";
 import { bytes, duration, whole } from "./format.js";
+import { bad, warning } from "./problem.js";
 import { isSilent } from "./replication.js";
 
 /**
- * @import {Snapshot} from "./snapshot.js"
- * @typedef {object} Problem
- * @property {"bad" | "warning"} level bad if decisions fail or wait, or a replica falls behind for good
- * @property {string} title
- * @property {string} advice
- * @property {string} [cause] in the server's own words
+ * @import {Problem} from "./problem.js"
+ * @import {Link, Snapshot} from "./snapshot.js"
  */
 
 /** @param {Snapshot} s @returns {Problem[]} the worst first */
 export function findProblems(s) {
   const ofObstacles = (s.obstacles ?? []).map((obstacle) => obstacleProblem(obstacle, s));
-  const all = [failoverProblem(s), ...ofObstacles, linkProblem(s), slowProblem(s), diskWarning(s), replicaWarning(s), filterWarning(s)];
+  const all = [
+    failoverProblem(s), ...ofObstacles, ...clusterProblems(s), linkProblem(s), slowProblem(s), diskWarning(s), replicaWarning(s), filterWarning(s),
+  ];
   const found = all.filter((problem) => problem !== null);
   return [...found.filter((problem) => problem.level === "bad"), ...found.filter((problem) => problem.level === "warning")];
-}
-
-/** @param {string} title @param {string} advice @param {string} [cause] @returns {Problem} */
-function bad(title, advice, cause) {
-  return { level: "bad", title, advice, cause };
-}
-
-/** @param {string} title @param {string} advice @param {string} [cause] @returns {Problem} */
-function warning(title, advice, cause) {
-  return { level: "warning", title, advice, cause };
 }
 
 /** @param {string} obstacle @param {Snapshot} s @returns {?Problem} */
@@ -48,14 +38,14 @@ function obstacleProblem(obstacle, s) {
       return bad("Too few replicas", `Writes and decisions get NOREPLICAS. Good replicas: ${whole(s.goodReplicas)} of the ` +
         `${whole(s.minReplicas)} needed. Bring a replica back, or lower min-replicas-to-write.`);
     case "paused":
-      if (isFailingOver(s)) return null; // the failover's own pause
+      if (isFailingOver(s) || s.cluster?.handingOver) return null; // the pause is part of that
       return bad("Writes are paused", "CLIENT PAUSE holds writes and decisions until its time is up. " +
         "CLIENT UNPAUSE ends a pause of writes sooner.");
     case "oom":
       return bad("Memory is full", "Decisions for new keys get OOM, while the limiters that exist go on. Raise maxmemory, " +
         `delete keys, or change maxmemory-policy: ${s.policy} cannot make room.`);
     default:
-      return null; // being a replica is no fault, and linkProblem tells of MASTERDOWN
+      return null; // being a replica is no fault, linkProblem tells of MASTERDOWN, and clusterProblems of CLUSTERDOWN
   }
 }
 
@@ -76,7 +66,8 @@ function failoverProblem(s) {
 
 /** @param {Snapshot} s @returns {?Problem} */
 function linkProblem(s) {
-  if (!s.link || s.linkUp || isFailingOver(s)) return null;
+  if (!s.link || s.linkUp || isFailingOver(s) || isLinkChanging(s)) return null;
+  if (s.cluster?.role === "replica") return shardLinkProblem(s.link, s.primary);
   const effect = s.obstacles?.includes("masterdown") ? "Reads get MASTERDOWN." : "Reads get old data.";
   switch (s.link.state) {
     case "sync":
@@ -87,6 +78,21 @@ function linkProblem(s) {
     default:
       return bad("The link is down", `${effect} The replica keeps trying. Check that ${s.primary} runs and can be reached, ` +
         "and masterauth. If the primary is gone for good, REPLICAOF NO ONE promotes this server.", s.link.failure);
+  }
+}
+
+/**
+ * In a shard, REPLICAOF is no remedy.
+ * @param {Link} link @param {string} primary @returns {?Problem}
+ */
+function shardLinkProblem(link, primary) {
+  switch (link.state) {
+    case "sync":
+      return null; // clusterProblems tells that it is syncing
+    case "none":
+      return bad("The link has stopped", "The replica will not try again by itself. Remove the cause, then restart it.", link.failure);
+    default:
+      return bad("The link is down", `The replica keeps trying. Check that ${primary} runs and can be reached, and masterauth.`, link.failure);
   }
 }
 

@@ -20,11 +20,17 @@ export function isSilent(replica) {
   return replica.state === "online" && replica.lagSeconds > silentSeconds;
 }
 
+/** @param {Snapshot} s @returns {string} */
+export function roleOf(s) {
+  if (s.cluster?.usesEtcd) return s.cluster.role || "not joined";
+  return s.link ? "replica" : "primary";
+}
+
 /** @param {Snapshot} s */
 export function showReplication(s) {
   const replicas = s.replicaList ?? [];
   /** @type {Content[][]} */
-  const facts = [["Role", s.link ? `replica of ${s.primary}` : "primary"]];
+  const facts = [["Role", s.link ? `replica of ${s.primary}` : roleOf(s)]];
   if (s.link) facts.push(["Link", linkState(s.link)]);
   facts.push(["Replicas", whole(replicas.length)]);
   if (s.minReplicas && !s.link) facts.push(["Good replicas / needed", `${whole(s.goodReplicas)} / ${whole(s.minReplicas)}`]);

@@ -9,13 +9,18 @@
  *   rewriteFailed: boolean, filters: ?Filter[], moreFilters: boolean}} Data
  * @typedef {{state: string, downSeconds: number, quietSeconds: number, failure: string}} Link
  * @typedef {{address: string, state: string, lagBytes: number, lagSeconds: number}} Replica
+ * @typedef {{id: string, address: string, state: string, self: boolean}} ClusterNode
+ * @typedef {{slots: number, ranges: string, primary: ClusterNode, replicas: ?ClusterNode[]}} Shard
+ * @typedef {{from: number, to: number, slots: number, failure: string, failures: number}} Move
+ * @typedef {{usesEtcd: boolean, hasLease: boolean, etcdFailure: string, role: string, servedSlots: number, fenced: boolean,
+ *   handingOver: boolean, shards: ?Shard[], spares: ?ClusterNode[], move: ?Move}} Cluster
  * @typedef {{from: number, to: number, allowed: number, refused: number, failed: number}} Interval
  * @typedef {{version: string, runId: string, uptime: number, obstacles: ?string[], clients: number,
  *   allowed: number, refused: number, failed: Record<string, number>, history: ?Interval[],
  *   memory: number, maxMemory: number, policy: string, evicted: number, loading: boolean,
  *   logOn: boolean, logFailing: boolean, logFailure: string, saveOn: boolean, saveFailing: boolean, saveFailure: string,
  *   primary: string, linkUp: boolean, link: ?Link, replicaList: ?Replica[], goodReplicas: number, minReplicas: number,
- *   failover: string, top: ?Refused[], data: ?Data}} Snapshot
+ *   failover: string, cluster?: Cluster, top: ?Refused[], data: ?Data}} Snapshot
  */
 
 const timeoutMillis = 5000;

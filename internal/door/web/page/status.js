@@ -2,17 +2,18 @@
 // Polls the server, and hands what it says to each part of the page.
 
 import { Chart } from "./chart.js";
+import { showCluster } from "./cluster.js";
 import { showDecisions } from "./decisions.js";
 import { byId, element, setChildren, setText } from "./dom.js";
 import { showFilters } from "./filters.js";
 import { duration } from "./format.js";
 import { showHealth } from "./health.js";
 import { findProblems } from "./problems.js";
-import { showReplication } from "./replication.js";
+import { roleOf, showReplication } from "./replication.js";
 import { fetchSnapshot } from "./snapshot.js";
 
 /**
- * @import {Problem} from "./problems.js"
+ * @import {Problem} from "./problem.js"
  * @import {Data, Snapshot} from "./snapshot.js"
  */
 
@@ -49,14 +50,21 @@ function showData(s, now) {
   setText("filters-age", age);
 }
 
+/** @param {Snapshot} s @returns {string} */
+function verdictWhenWell(s) {
+  if (s.cluster?.role === "spare") return "Ready as a spare";
+  return s.link ? "Ready for reads" : "Ready";
+}
+
 /** @param {Snapshot} s @param {number} now */
 function show(s, now) {
   answeredAt = now;
   chart.update(s, now);
-  setText("about", `${s.version} · ${s.link ? "replica" : "primary"} · up ${duration(s.uptime)}`);
-  showProblems(findProblems(s), s.link ? "Ready for reads" : "Ready");
+  setText("about", `${s.version} · ${roleOf(s)} · up ${duration(s.uptime)}`);
+  showProblems(findProblems(s), verdictWhenWell(s));
   showDecisions(s);
   showReplication(s);
+  showCluster(s.cluster);
   showData(s, now);
 }
 
