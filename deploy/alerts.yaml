@@ -1,5 +1,5 @@
 # Prometheus alert rules: see docs/alerts.md.
-# A primary and its replicas are one scrape job, whose name begins with "cellserver".
+# A primary and its replicas, or a whole cluster, are one scrape job, whose name begins with "cellserver".
 # Every "for" is longer than a hand-over, whose pause may last 30 seconds.
 groups:
   - name: cellserver
@@ -29,10 +29,11 @@ groups:
           summary: No server of {{ $labels.job }} can decide for a new key.
           description: >-
             Ask each server for /readyz?role=primary, which gives the reason. If all that run are replicas,
-            the Sentinels' logs say why none was promoted.
+            the Sentinels' logs say why none was promoted. In a cluster, see "cellserver cluster status".
 
       - alert: CellserverTwoPrimaries
-        expr: count by (job) (cellserver_replica == 0) > 1
+        # Where etcd chooses the primaries, there is one for each shard.
+        expr: count by (job) (cellserver_replica == 0 unless cellserver_cluster_lease_held) > 1
         for: 1m
         labels: {severity: critical}
         annotations:
@@ -57,6 +58,8 @@ groups:
             {{- else if eq $labels.cause "busy" }}A script holds the server. End it with SCRIPT KILL or FUNCTION KILL.
             {{- else if match "noauth|noperm" $labels.cause }}A client lacks a password or a right. Check its credentials and ACL rules.
             {{- else if eq $labels.cause "wrongtype" }}A limiter's key holds something else. Give limiters a prefix of their own.
+            {{- else if eq $labels.cause "crossslot" }}The keys of one call are in different slots. Give them the same hash tag.
+            {{- else if eq $labels.cause "clusterdown" }}A slot has no primary that may serve it. The node's status page says why.
             {{- else }}Look for the error's text in the clients' logs, and check the arguments that they send.
             {{- end }}
 
@@ -127,3 +130,53 @@ groups:
           summary: The filter {{ $labels.key }} in database {{ $labels.db }} of {{ $labels.job }} has outgrown its capacity.
           description: >-
             It has {{ $value }} layers, and each adds time and false positives. Give BF.RESERVE a larger capacity when you next build it.
+
+  - name: cellserver-cluster
+    rules:
+      - alert: CellserverClusterSlotsUnserved
+        # The nodes are scraped at different moments, so without the range, slots that move could be missed at both ends.
+        expr: 16384 - sum by (job) (max_over_time(cellserver_cluster_slots_served[1m])) > 0
+        for: 30s
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $value }} slots of {{ $labels.job }} have no primary that serves them."
+          description: >-
+            "cellserver cluster status" shows the shard, and its nodes' status pages say why. If all is well there,
+            Prometheus does not reach one of the primaries.
+
+      - alert: CellserverClusterPrimaryNotReady
+        # The other shards keep CellserverNoPrimaryReady quiet.
+        expr: cellserver_primary_ready == 0 and cellserver_cluster_slots_served > 0 and cellserver_cluster_lease_held
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} has slots, but cannot decide for a new key."
+          description: Ask it for /readyz?role=primary, which gives the reason.
+
+      - alert: CellserverClusterNoEtcd
+        # A node turns to etcd only once it has loaded its data.
+        expr: cellserver_cluster_lease_held == 0 unless cellserver_loading == 1
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has no lease in etcd, and takes no part in a failover."
+          description: >-
+            Its status page gives the cause. Restart no node until etcd is back: a primary without a lease stops
+            when one of its synced replicas does.
+
+      - alert: CellserverClusterNoSyncedReplica
+        # Without its lease, a primary's count may be out of date.
+        expr: cellserver_cluster_synced_replicas == 0 and cellserver_cluster_lease_held == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: No replica could take the place of {{ $labels.instance }}.
+          description: Start its replicas, or see their status pages. If it has none, add a node and run "cellserver cluster resize".
+
+      - alert: CellserverClusterMoveFailing
+        expr: max by (job) (cellserver_cluster_move_failures and cellserver_cluster_lease_held == 1) >= 3
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A move of slots in {{ $labels.job }} has failed {{ $value }} times.
+          description: The slots stay with their shard, and the move is tried again. "cellserver cluster status" gives the last cause.

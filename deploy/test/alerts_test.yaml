@@ -238,3 +238,92 @@ tests:
         exp_samples:
           - {value: 1, labels: '{alertname="CellserverFilterFull", job="cellserver", db="0", key="fixed"}'}
           - {value: 1, labels: '{alertname="CellserverFilterPastCapacity", job="cellserver", db="1", key="grown"}'}
+
+  - name: a resize moves slots from a to b, which is always scraped first, while c loads and d is a spare
+    interval: 15s
+    input_series:
+      - *a-up
+      - *a-ready
+      - *a-primary
+      - {series: 'cellserver_cluster_lease_held{job="cellserver", instance="a"}', values: 1x80}
+      - {series: 'cellserver_cluster_slots_served{job="cellserver", instance="a"}', values: 16384-100x80}
+      - {series: 'cellserver_cluster_synced_replicas{job="cellserver", instance="a"}', values: 1x80}
+      - {series: 'cellserver_cluster_move_failures{job="cellserver", instance="a"}', values: 0x9 1x29 0x40}
+      - {series: 'cellserver_replica{job="cellserver", instance="b"}', values: 0x80}
+      - {series: 'cellserver_primary_ready{job="cellserver", instance="b"}', values: 1x80}
+      - {series: 'cellserver_cluster_lease_held{job="cellserver", instance="b"}', values: 1x80}
+      - {series: 'cellserver_cluster_slots_served{job="cellserver", instance="b"}', values: 0 0+100x79}
+      - {series: 'cellserver_cluster_synced_replicas{job="cellserver", instance="b"}', values: 0x7 1x72}
+      - {series: 'cellserver_cluster_lease_held{job="cellserver", instance="c"}', values: 0x19 1x60}
+      - {series: 'cellserver_loading{job="cellserver", instance="c"}', values: 1x19 0x60}
+      - {series: 'cellserver_replica{job="cellserver", instance="d"}', values: 0x80}
+      - {series: 'cellserver_primary_ready{job="cellserver", instance="d"}', values: 0x80}
+      - {series: 'cellserver_cluster_lease_held{job="cellserver", instance="d"}', values: 1x80}
+      - {series: 'cellserver_cluster_slots_served{job="cellserver", instance="d"}', values: 0x80}
+    promql_expr_test: *nothing-ever-fires
+
+  - name: in a cluster, b hands over to c, is away for a minute, and syncs again
+    interval: 15s
+    input_series:
+      - *a-up
+      - *a-ready
+      - {series: 'cellserver_cluster_slots_served{job="cellserver", instance="a"}', values: 8192x80}
+      - {series: 'cellserver_cluster_slots_served{job="cellserver", instance="b"}', values: 8192x19 8192 stale _ _ _ 0x56}
+      - {series: 'cellserver_primary_ready{job="cellserver", instance="b"}', values: 1x19 0 stale _ _ _ 0x56}
+      - {series: 'cellserver_writes_paused{job="cellserver", instance="b"}', values: 0x19 1 stale _ _ _ 0x56}
+      - {series: 'cellserver_cluster_lease_held{job="cellserver", instance="b"}', values: 1x19 1 stale _ _ _ 0 1x55}
+      - {series: 'cellserver_cluster_slots_served{job="cellserver", instance="c"}', values: 0x21 8192x58}
+      - {series: 'cellserver_primary_ready{job="cellserver", instance="c"}', values: 0x21 1x58}
+      - {series: 'cellserver_cluster_lease_held{job="cellserver", instance="c"}', values: 1x80}
+      - {series: 'cellserver_cluster_synced_replicas{job="cellserver", instance="c"}', values: _x22 0x5 1x52}
+    promql_expr_test: *nothing-ever-fires
+
+  - name: etcd is down, a goes on, and b is fenced
+    interval: 15s
+    input_series:
+      - *a-up
+      - *a-ready
+      - {series: 'cellserver_cluster_lease_held{job="cellserver", instance="a"}', values: 0x80}
+      - {series: 'cellserver_cluster_slots_served{job="cellserver", instance="a"}', values: 8192x80}
+      - {series: 'cellserver_cluster_synced_replicas{job="cellserver", instance="a"}', values: 0x80}
+      - {series: 'cellserver_cluster_move_failures{job="cellserver", instance="a"}', values: 5x80}
+      - {series: 'cellserver_cluster_lease_held{job="cellserver", instance="b"}', values: 0x80}
+      - {series: 'cellserver_cluster_slots_served{job="cellserver", instance="b"}', values: 8192 0x79}
+      - {series: 'cellserver_primary_ready{job="cellserver", instance="b"}', values: 1 0x79}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 6m
+        exp_samples:
+          - {value: 1, labels: '{alertname="CellserverClusterNoEtcd", job="cellserver", instance="a"}'}
+          - {value: 1, labels: '{alertname="CellserverClusterNoEtcd", job="cellserver", instance="b"}'}
+          - {value: 1, labels: '{alertname="CellserverClusterSlotsUnserved", job="cellserver"}'}
+
+  - name: one shard's primary is full, and has no synced replica
+    interval: 15s
+    input_series:
+      - *a-up
+      - *a-ready
+      - {series: 'cellserver_cluster_slots_served{job="cellserver", instance="a"}', values: 8192x80}
+      - {series: 'cellserver_cluster_slots_served{job="cellserver", instance="b"}', values: 8192x80}
+      - {series: 'cellserver_cluster_lease_held{job="cellserver", instance="b"}', values: 1x80}
+      - {series: 'cellserver_cluster_synced_replicas{job="cellserver", instance="b"}', values: 0x80}
+      - {series: 'cellserver_primary_ready{job="cellserver", instance="b"}', values: 0x80}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 5m
+        exp_samples:
+          - {value: 1, labels: '{alertname="CellserverClusterPrimaryNotReady", job="cellserver", instance="b"}'}
+          - {value: 1, labels: '{alertname="CellserverClusterNoSyncedReplica", job="cellserver", instance="b"}'}
+
+  - name: a move keeps failing
+    interval: 15s
+    input_series:
+      - *a-up
+      - *a-ready
+      - {series: 'cellserver_cluster_lease_held{job="cellserver", instance="a"}', values: 1x80}
+      - {series: 'cellserver_cluster_move_failures{job="cellserver", instance="a"}', values: 3+1x80}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 5m
+        exp_samples:
+          - {value: 1, labels: '{alertname="CellserverClusterMoveFailing", job="cellserver"}'}

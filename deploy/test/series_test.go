@@ -55,7 +55,7 @@ func (s scraped) has(wanted selector) bool {
 	})
 }
 
-func scrapePrimaryAndReplica(t *testing.T) scraped {
+func scrapeEachKindOfServer(t *testing.T) scraped {
 	binary := buildCellserver(t)
 	primaryHTTP, replicaHTTP := testkit.LastingPort(t), testkit.LastingPort(t)
 	primary := testkit.Run(t, testkit.Program{Path: binary, Flags: []string{"--http-port", primaryHTTP}})
@@ -68,14 +68,18 @@ func scrapePrimaryAndReplica(t *testing.T) scraped {
 	if conn.Must("WAIT", "1", strconv.FormatInt(testkit.DefaultTimeout.Milliseconds(), 10)).Int != 1 {
 		t.Fatal("the replica does not follow")
 	}
+	nodeHTTP := testkit.LastingPort(t)
+	testkit.RunCluster(t, binary, 1, 1, "--http-port", nodeHTTP)
+
 	all := scraped{}
+	all.add(t, nodeHTTP)
 	all.add(t, primaryHTTP)
 	all.add(t, replicaHTTP)
 	return all
 }
 
 func TestSeriesExist(t *testing.T) {
-	all := scrapePrimaryAndReplica(t)
+	all := scrapeEachKindOfServer(t)
 	queries := readDashboard(t).queries(t)
 	for _, a := range readAlerts(t) {
 		queries = append(queries, query{a.Alert, a.Expr, a.quotedLabels()})
