@@ -63,7 +63,7 @@ func testPageJudgesACluster(t *testing.T, b *browser) {
 		{"overdue", `s.obstacles = ["clusterdown"]`, "bad", "A change of owner is stuck", "until etcd records"},
 		{"not created", `become("spare", c.spares[0], "clusterdown"); c.shards = null`, "bad", "The cluster has no shards", "cluster resize"},
 		{"primaries down", `shards.slice(1).forEach((shard) => shard.primary.state = "down")`, "bad", "Slots have no primary", "shard 4 and 29 more"},
-		{"replica down", `shards[1].replicas[0].state = "down"`, "warning", "A node is down", "no lease of 192.0.2.4:6379."},
+		{"replica down", `shards[1].replicas[0].state = "down"`, "warning", "A node is down", "in etcd: 192.0.2.4:6379."},
 		{"unprotected", `shards[1].replicas.forEach((node) => node.state = "syncing")`, "warning", "A shard has no synced replica", "place in shard 2."},
 	} {
 		b.editCluster(state.name, state.edit)

@@ -90,7 +90,7 @@ function moveWarning(c) {
 function downWarning(c) {
   const down = nodesOf(c).filter((node) => node.state === "down");
   if (!down.length) return null;
-  return warning("A node is down", `etcd has no lease of ${few(down.map((node) => node.address))}. ` +
+  return warning("A node is down", `Without a lease in etcd: ${few(down.map((node) => node.address))}. ` +
     "Start what has stopped, and use cellserver cluster remove for what is gone for good.");
 }
 
