@@ -53,10 +53,14 @@ type goal struct {
 	target    float64
 	atLeast   bool // otherwise at most
 	mayBeZero bool
+	// isDifference lets the value be zero or less.
+	isDifference bool
 }
 
 func (g goal) metBy(value float64) bool {
 	switch {
+	case g.isDifference:
+		return value <= g.target
 	case value == 0 && g.mayBeZero:
 		return true
 	case value <= 0 || math.IsInf(value, 0): // a turn too short to register
@@ -97,6 +101,11 @@ func loadRatio(atMost float64) goal {
 
 func residentBytes(atMost float64) goal {
 	return goal{label: "resident bytes per key, ours", value: own(bytesEach), target: atMost}
+}
+
+func extraBytes(atMost float64) goal {
+	value := func(ours, yardstick figures) float64 { return ours[bytesEach] - yardstick[bytesEach] }
+	return goal{label: "resident bytes per key, ours - yardstick", value: value, target: atMost, isDifference: true}
 }
 
 func own(m metric) func(ours, _ figures) float64 {

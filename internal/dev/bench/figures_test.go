@@ -46,6 +46,8 @@ func TestGoalsAreJudgedInTheRightDirection(t *testing.T) {
 		{p99Ratio(1), ours, "1.50 | at most 1 | **no**"},
 		{p999Ratio(1), ours, "0.80 | at most 1 | yes"},
 		{residentBytes(58), ours, "60.00 | at most 58 | **no**"},
+		{extraBytes(2), figures{bytesEach: 12.5}, "2.50 | at most 2 | **no**"},
+		{extraBytes(2), figures{bytesEach: 9}, "-1.00 | at most 2 | yes"},
 		{loadRatio(1), figures{loadMillis: 300}, "0.75 | at most 1 | yes"},
 		{cpuRatio(0.8), figures{}, "0.00 | at most 0.8 | **no**"},
 		{speedup(1), figures{}, "+Inf | at least 1 | **no**"},

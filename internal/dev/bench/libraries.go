@@ -17,7 +17,7 @@ import (
 	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
-var errNotInstalled = errors.New("its library could not be installed")
+var errNotInstalled = errors.New("something that it needs is not installed")
 
 // A library is one use of a limiter of the client tests. A sample program there lets it create
 // a key and use it, and the benchmark repeats what it sent.

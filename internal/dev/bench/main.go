@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -88,6 +89,9 @@ func benchmark(ctx context.Context, o options, chosen []scenario) error {
 	fmt.Printf("- Machine: %s\n- Ours: %s\n- Yardstick: %s\n", machine, ours, theirs)
 	fmt.Printf("- Method: server on core %d, load on core %d, %d connections, %d keys of 21 bytes, median of %d turns (%d at a fixed rate) of up to %v\n",
 		cores.server, cores.generator, o.connections, o.keys, o.rounds, o.rounds*latencyRounds, o.duration)
+	if slices.ContainsFunc(results, func(r result) bool { return r.scenario.ours.clustered }) {
+		fmt.Printf("- Cluster: %s\n", describeCluster())
+	}
 	writeFigures(os.Stdout, results)
 	writeSnapshots(os.Stdout, results)
 	writeLoads(os.Stdout, results)

@@ -79,6 +79,8 @@ type workload struct {
 	oneValue bool
 	// replicated gives the server a replica.
 	replicated bool
+	// clustered makes the server the primary of a cluster's only shard.
+	clustered bool
 	// waiters is how many other clients are blocked meanwhile.
 	waiters int
 }
@@ -159,7 +161,7 @@ func scenarios(rate, keys int) []scenario {
 		{name: "memory-connections", kind: idling, connections: manyConnections, ours: throttle, yardstick: set},
 		{name: "load-dump", kind: loadingDump, ours: throttle, goals: []goal{loadRatio(1)}},
 		{name: "load-log", kind: loadingLog, flags: uncompacted, ours: throttle, yardstick: set, goals: []goal{loadRatio(1)}},
-	}, limiterScenarios(), libraryScenarios(), idiomScenarios(), trials(throttle, set))
+	}, clusterScenarios(throttle, keys), limiterScenarios(), libraryScenarios(), idiomScenarios(), trials(throttle, set))
 }
 
 func (w workload) on(keys int) workload {

@@ -48,17 +48,24 @@ func (t turn) run() (figures, error) {
 		measureOn = t.measureTrial
 	}
 	var f figures
-	err := withServer(t.program, func(server *testkit.Process) error {
-		measure := func() (err error) {
-			f, err = measureOn(server)
-			return err
-		}
-		if t.work.replicated {
-			return t.withReplica(server, measure)
-		}
-		return measure()
+	err := t.withMeasuredServer(func(server *testkit.Process) (err error) {
+		f, err = measureOn(server)
+		return err
 	})
 	return f, err
+}
+
+// withMeasuredServer gives the server the company that the workload asks for.
+func (t turn) withMeasuredServer(use func(*testkit.Process) error) error {
+	switch {
+	case t.work.clustered:
+		return t.withCluster(use)
+	case t.work.replicated:
+		return withServer(t.program, func(server *testkit.Process) error {
+			return t.withReplica(server, func() error { return use(server) })
+		})
+	}
+	return withServer(t.program, use)
 }
 
 // withServer stops the server rather than killing it, so that it leaves whole files and no child running.
