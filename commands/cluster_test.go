@@ -128,3 +128,15 @@ func TestArrivingKeysAreHiddenAndTakenOnlyDuringTheTerm(t *testing.T) {
 		t.Errorf("in the next term: %v", err)
 	}
 }
+
+func TestThePrimaryOfANewShardDropsItsOldKeysAtOnce(t *testing.T) {
+	n := newTestNode(t)
+	n.expect("SET b 1", "+OK")
+	effects := captureEffects((*Engine)(n.inner))
+	n.view.Mine, n.view.Term = &layout.Shard{Primary: n.view.Self}, new(layout.Term)
+	n.assume()
+	testkit.ExpectParts(t, effects(), "FLUSHDB")
+	if used := n.inner.Keyspace().Used(); used != 0 {
+		t.Errorf("%d bytes are in use", used)
+	}
+}

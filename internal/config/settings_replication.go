@@ -67,7 +67,7 @@ func replicationSettings() []Setting {
 		{Name: "repl-sync-spool-size", Default: "1gb", Live: true,
 			Help:  "How much of the stream may wait in dir for a replica that is taking its snapshot, on top of client-output-buffer-limit.",
 			field: func(s *Settings) field { return memory{&s.SyncSpoolSize, 0} }},
-		{Name: "repl-timeout", Default: "60", Live: true, Help: "The seconds of silence after which either side ends a link.",
+		{Name: "repl-timeout", Default: "60", Live: true, Help: "The seconds of silence after which either side ends a link, or a move of slots fails.",
 			field: func(s *Settings) field { return integer{&s.ReplTimeout, 1, math.MaxInt32} }},
 		{Name: "repl-ping-replica-period", Alias: "repl-ping-slave-period", Default: "10", Live: true,
 			Help:  "The seconds between a primary's signs of life.",

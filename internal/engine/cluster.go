@@ -130,6 +130,11 @@ func (e *Engine) assumeRole(tx *keyspace.Tx, before, view *layout.View, introduc
 	case view.Mine != nil || before.Mine != nil: // a spare's role is its operator's
 		e.node.Promote(tx)
 	}
+	// A new shard's primary may have been another's replica. Its own replicas should not have to copy all that.
+	if view.Term != nil && view.Term != before.Term && view.Mine.Slots.IsEmpty() && !e.WritesPaused() {
+		tx.Flush()
+		tx.Restate()
+	}
 }
 
 // redirectWaiters sends on the clients that wait for a key, or listen to a shard channel, in a slot that has gone.

@@ -11,12 +11,8 @@ import (
 	"github.com/cellserver/cellserver/internal/util/lockorder"
 )
 
-const (
-	// longestIdle is shorter than any timeout that the other node can have. A request cannot be sent twice, so it must not meet a closed connection.
-	longestIdle = 900 * time.Millisecond
-	// movePatience allows for a script or a pause that keeps the other node from answering.
-	movePatience = 10 * time.Second
-)
+// longestIdle is shorter than any timeout that the other node can have. A request cannot be sent twice, so it must not meet a closed connection.
+const longestIdle = 900 * time.Millisecond
 
 // An Asker implements [ownership.Peers].
 type Asker struct {
@@ -36,7 +32,7 @@ func (a *Asker) Ask(ctx context.Context, to *layout.Node, r ownership.Request) (
 	settings := a.Settings.Load()
 	patience := settings.Lease() / 4
 	if r.Kind.IsOfMove() {
-		patience = movePatience
+		patience = time.Duration(settings.ReplTimeout) * time.Second
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
