@@ -10,10 +10,7 @@ import (
 )
 
 func TestNode(t *testing.T) {
-	need(t, "node", "--version")
-	dir := copyOf(t, "node")
-	run(t, dir, "npm", "ci", "--ignore-scripts", "--omit=optional", "--no-audit", "--no-fund", "--prefer-offline")
-	runEach(t, dir, "*.test.js", "node")
+	runEach(t, needNodeProject(t), "*.test.js", "node")
 }
 
 func TestPHP(t *testing.T) {
