@@ -12,7 +12,8 @@ import (
 )
 
 // linger lets a primary that has given its place away tell its clients MOVED, before it closes their connections.
-const linger = 500 * time.Millisecond
+// rueidis keeps coming back until it reloads its slots, which it puts off by up to a second.
+const linger = 1500 * time.Millisecond
 
 type member struct {
 	*ownership.Agent
