@@ -91,7 +91,17 @@ func (p program) handsOverWithoutLoss(t *testing.T) {
 	}
 }
 
-// The first node is reached, and reaches etcd, only through proxies.
+func (p program) stopsBesideABusyScript(t *testing.T) {
+	c := p.run(t, 2, 1, "--busy-reply-threshold", "10")
+	primary, replicas := c.Shard(1, 1)
+	conn := spend(t, primary, "1")
+	check(t, conn.Send("EVAL", "redis.call('del', KEYS[1]) while true do end", "1", "limiter"))
+	await(t, testkit.Connect(t, primary.Addr), "PING", "-BUSY")
+	check(t, primary.Stop())
+	awaitRefusal(t, replicas[0])
+}
+
+// The first node reaches etcd and its replica only through proxies.
 func (p program) fencesAPrimaryThatIsCutOff(t *testing.T) {
 	c := testkit.NewCluster(t, string(p))
 	toEtcd := testkit.NewProxy(t, c.Etcd.Addr)

@@ -30,6 +30,7 @@ func TestRealCluster(t *testing.T) {
 		"LostForGood":      p.givesUpKeysOnlyByForce,
 		"Killed":           p.replacesAKilledPrimary,
 		"Handover":         p.handsOverWithoutLoss,
+		"BusyScript":       p.stopsBesideABusyScript,
 		"Paused":           p.fencesAPausedPrimary,
 		"Partitioned":      p.fencesAPrimaryThatIsCutOff,
 		"EtcdDown":         p.decidesWithoutEtcd,

@@ -234,4 +234,6 @@ func expectToolsAgree(t *testing.T, c *testkit.Cluster) {
 		testkit.ExpectParts(t, redisCLI(t, "-c", "-p", port, "EXISTS", "absent"), "0")
 	}
 	testkit.ExpectParts(t, redisCLI(t, "--cluster", "check", c.Nodes[0].Addr), "All nodes agree about slots", "All 16384 slots covered")
+	testkit.ExpectParts(t, redisCLI(t, "--cluster", "info", c.Nodes[0].Addr), "masters")
+	testkit.ExpectParts(t, redisCLI(t, "--cluster", "call", c.Nodes[0].Addr, "ECHO", "here"), c.Nodes[1].Addr+": here")
 }

@@ -90,7 +90,7 @@ func (c *Call) admit() error {
 	case checks&checkReadOnly != 0 && f&(Write|Publishes) != 0:
 		return cmp.Or(c.Engine.roleRefusal(f, checks&checkLink), error(errReadOnlyScript))
 	case checks&checkLoading != 0 && cmd.Flags&Loading == 0 && c.Engine.Loading():
-		return ErrLoading // before the gate, which a load holds
+		return c.orMisrouted(ErrLoading) // before the gate, which a load holds
 	}
 	err := c.enterServer(f, checks)
 	if err == nil && checks&checkScriptSlot != 0 {

@@ -82,9 +82,6 @@ type StopOptions struct {
 // Stop must be called with no lock held. If the last save fails, so does Stop, and
 // unless forced the engine goes on.
 func (e *Engine) Stop(how StopOptions) error {
-	if member := e.Member(); member != nil && !how.Now {
-		defer member.Leave()()
-	}
 	stoppers := &e.carefulStops
 	if how.Force || how.Save == persistence.SaveNever {
 		stoppers = &e.forcedStops
@@ -97,6 +94,9 @@ func (e *Engine) Stop(how StopOptions) error {
 	tx.Release()
 	if !entered {
 		e.endBusyScript()
+	}
+	if member := e.Member(); member != nil && !how.Now { // only now, since a handover needs the gate
+		defer member.Leave()()
 	}
 	return e.store.Close(how.Save, func(err error) bool {
 		if err != nil && !how.Force && !e.scripts.runner.Stopped() {
