@@ -185,7 +185,11 @@ func (l *link) loadSnapshot(up *upstream, offer offer) error {
 	if int64(db) >= n.settings().Databases {
 		return fatalError{fmt.Errorf("the primary is using database %d (%s)", db, n.settings().MoreDatabases())}
 	}
-	n.locked(func() { n.id, n.offset, n.backlog, n.db = offer.id, offer.offset, newBacklog(offer.offset), db })
+	n.locked(func() {
+		if n.Following() { // a cluster may have promoted it meanwhile, and its stream is then its own
+			n.id, n.offset, n.backlog, n.db = offer.id, offer.offset, newBacklog(offer.offset), db
+		}
+	})
 	return nil
 }
 
