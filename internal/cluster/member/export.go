@@ -121,6 +121,9 @@ func (x *export) Next(ctx context.Context) (data []byte, left int64, err error) 
 	if x.engine.Flushes() != x.flushes.Load() {
 		return nil, 0, errFlushed
 	}
+	if x.tap.Load() != x {
+		return nil, 0, errors.New("an earlier attempt's export has begun late, and taken the changes")
+	}
 	if x.lostChange.Load() {
 		return nil, 0, errors.New("a change is too large to pass on")
 	}
