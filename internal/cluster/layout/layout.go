@@ -14,7 +14,7 @@ import (
 type Layout struct {
 	// ID tells this cluster from an earlier one of the same name.
 	ID string `json:"id"`
-	// Version grows by one with each write. Epochs, attempts and handovers are named by the version that began them.
+	// Version grows with each write. Epochs, attempts and handovers are named by the version that began them.
 	Version int64   `json:"version"`
 	Nodes   []Node  `json:"nodes,omitempty"`
 	Shards  []Shard `json:"shards,omitempty"`

@@ -26,6 +26,8 @@ func Drain(id string) Goal {
 			return change(func(l *layout.Layout) { l.Node(id).Drained = true }, "draining %s", node.Name()), nil
 		case shard == nil:
 			return Step{}, nil
+		case !s.IsAlive(shard.Primary) && s.IsCandidate(node):
+			return awaitSync(s, shard), nil // it may have the last copy of the keys
 		case !isPrimary:
 			return change(func(l *layout.Layout) { l.ShardOf(id).Dismiss(id) }, "taking %s out of its shard", node.Name()), nil
 		case len(usableReplicas(s, shard))+len(freeSpares(s)) == 0:

@@ -16,8 +16,9 @@ const (
 
 // A mover shares the slots out.
 type mover struct {
-	// failure is that of a move which it has asked to cancel.
-	failure error
+	// cancelled is a move that it has asked to cancel, which may have succeeded first.
+	cancelled layout.Move
+	failure   error
 }
 
 // gatherIn gives the kept shards all the slots and all the nodes, and dissolves the others.
@@ -25,8 +26,11 @@ func (m *mover) gatherIn(s *layout.State, kept []layout.Shard) (Step, error) {
 	if s.Move.IsSet() {
 		return m.follow(s), nil
 	}
-	if m.failure != nil {
+	if to := s.Shard(m.cancelled.To); to != nil && to.Slots.Within(m.cancelled.Slots).IsEmpty() {
 		return Step{}, m.failure
+	}
+	if step := awaitFailovers(s); !step.IsDone() {
+		return step, nil
 	}
 	if step := spreadReplicas(s, kept); !step.IsDone() {
 		return step, nil
@@ -48,6 +52,7 @@ func (m *mover) follow(s *layout.State) Step {
 	from, to := s.Shard(s.Move.From), s.Shard(s.Move.To)
 	switch {
 	case s.Move.Failures >= maxFailures:
+		m.cancelled = s.Move
 		m.failure = fmt.Errorf("slots cannot move from %s to %s, and stay where they are: %s", nameOf(s, from), nameOf(s, to), s.Move.Failure)
 		return change(func(l *layout.Layout) { l.Move = layout.Move{} }, "cancelling the move")
 	case !s.IsAlive(from.Primary):

@@ -75,3 +75,13 @@ func awaitSync(s *layout.State, shard *layout.Shard) Step {
 	}
 	return Step{}
 }
+
+// awaitFailovers comes before any replica is given another part, since it may have the last copy of its shard's keys.
+func awaitFailovers(s *layout.State) Step {
+	for i := range s.Shards {
+		if shard := &s.Shards[i]; !s.IsAlive(shard.Primary) && len(shard.Replicas) > 0 && !shard.Slots.IsEmpty() {
+			return awaitSync(s, shard)
+		}
+	}
+	return Step{}
+}

@@ -61,6 +61,9 @@ func keptShards(s *layout.State, count int) []layout.Shard {
 
 // addShard makes a primary of a spare or, if there is none, of a replica that its shard can best do without.
 func addShard(s *layout.State) Step {
+	if step := awaitFailovers(s); !step.IsDone() {
+		return step
+	}
 	candidates := freeSpares(s)
 	if len(candidates) == 0 {
 		for i := range s.Shards {
@@ -88,6 +91,10 @@ func onQuietestHost(l *layout.Layout, nodes []*layout.Node) *layout.Node {
 func found(l *layout.Layout, primary *layout.Node) *layout.Shard {
 	if old := l.ShardOf(primary.ID); old != nil {
 		old.Dismiss(primary.ID)
+	}
+	// A replica knows its primary by the epoch alone, so shards that are founded together must not share one.
+	if slices.ContainsFunc(l.Shards, func(other layout.Shard) bool { return other.Epoch == l.Version }) {
+		l.Version++
 	}
 	l.Shards = append(l.Shards, layout.Shard{ID: layout.NewID(), Primary: primary.Process(), Epoch: l.Version})
 	return &l.Shards[len(l.Shards)-1]
