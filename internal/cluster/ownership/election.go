@@ -19,12 +19,8 @@ type candidacy struct {
 	urged   int // calls of TakeOver in progress
 }
 
-const (
-	// ticksPerRank is the head start of a replica with more data.
-	ticksPerRank = 2
-	// leasesOfGrace is how long a primary that has restarted leaves its place to replicas that may have later data.
-	leasesOfGrace = 5
-)
+// ticksPerRank is the head start of a replica with more data.
+const ticksPerRank = 2
 
 var errNotMyPrimary = errors.New("this node no longer takes the asker for its primary")
 
@@ -112,29 +108,4 @@ func (a *Agent) beginStanding(s *layout.State) (free bool) {
 	}
 	a.stoodAt = s.Version
 	return true
-}
-
-// resume finds a primary for a shard whose primary was this node, before it restarted. If it has come back
-// empty, it would wipe its replicas. So it then gives way to one, or waits until it is sure that they are empty too.
-func (a *Agent) resume(ctx context.Context, s *layout.State, shard *layout.Shard) error {
-	var heir *layout.Node
-	allRestarted := true
-	for _, replica := range shard.Synced {
-		node := s.Node(replica.Node)
-		restarted := node.Run != replica.Run
-		allRestarted = allRestarted && restarted && s.IsUp(node.ID)
-		if s.IsAlive(replica) || heir == nil && restarted && node.HasKeys && s.IsUp(node.ID) {
-			heir = node
-		}
-	}
-	if !allRestarted && a.vacantFor(shard) < leasesOfGrace*a.host.Lease {
-		return nil
-	}
-	if me := a.myRecord(s); me.HasKeys || heir == nil && allRestarted {
-		heir = me
-	}
-	if heir == nil {
-		return errors.New("this primary has come back empty, and waits for a replica that may have its keys")
-	}
-	return a.try(ctx, s, func(l *layout.Layout) { l.Promote(shard.ID, heir.Process(), nil) })
 }

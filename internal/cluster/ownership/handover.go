@@ -11,6 +11,9 @@ import (
 // handOver gives this primary's place to the replica that the layout asks for, or else withdraws the request.
 func (a *Agent) handOver(ctx context.Context, s *layout.State, shard *layout.Shard) error {
 	successor := s.Node(shard.Handover.To).Process()
+	if a.isLagging(ctx, s, shard, successor) {
+		return a.tendReplicas(ctx, s, shard) // until it has caught up, or no longer counts as synced
+	}
 	synced, err := a.prepareHandover(ctx, s, shard, successor)
 	if err != nil {
 		a.host.Log.Warn("giving up a handover", "cause", err)
@@ -22,6 +25,17 @@ func (a *Agent) handOver(ctx context.Context, s *layout.State, shard *layout.Sha
 		}
 	})
 	return a.try(ctx, s, func(l *layout.Layout) { l.Promote(shard.ID, successor, synced) })
+}
+
+// isLagging is true of a successor that is synced, but not worth holding requests for yet: it may still be connecting.
+// To give up at once would let a stopping primary leave it to stand without the latest writes.
+func (a *Agent) isLagging(ctx context.Context, s *layout.State, shard *layout.Shard, successor layout.Process) bool {
+	var holding bool
+	a.locked(func() { holding = a.forHandover.isFor(shard.Handover.Asked) })
+	if holding || !slices.Contains(s.Candidates(shard), successor) {
+		return false
+	}
+	return len(a.host.Server.AwaitReplicas(ctx, []layout.Process{successor})) == 0
 }
 
 // prepareHandover holds the shard's requests, and returns the replicas that have every write.

@@ -61,7 +61,7 @@ type Server interface {
 	Contents() layout.Contents
 	// Assume returns when no request that the view forbids is in progress.
 	Assume(*layout.View)
-	// Offset is how much of its primary's stream a replica has. It is negative if the keys are not whole.
+	// Offset is how much of its primary's stream a replica has. In any role, it is negative if the keys are not whole.
 	Offset() int64
 	// MayStand is false if the operator wants no automatic failover to this node.
 	MayStand() bool

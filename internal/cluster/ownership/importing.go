@@ -17,6 +17,8 @@ func (a *Agent) tendSlots(ctx context.Context) error {
 	switch {
 	case view.Term == nil:
 		return nil
+	case a.host.Server.Offset() < 0: // the snapshot that it began to load as a replica would bring foreign keys back
+		return nil
 	case view.Move.To == view.Mine.ID:
 		return a.attemptMove(ctx, view)
 	case view.Version == a.cleanAt:

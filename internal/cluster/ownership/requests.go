@@ -20,6 +20,8 @@ const (
 	Confirm Kind = "confirm"
 	// TellOffset asks a replica how much data it has.
 	TellOffset Kind = "offset"
+	// TellSlots asks a replica how many of its shard's slots it has keys in.
+	TellSlots Kind = "slots"
 	// Expect asks a replica to hold requests for a handover to it.
 	Expect Kind = "expect"
 
@@ -38,7 +40,7 @@ func (k Kind) IsOfMove() bool { return k == Open || k == OpenForEmpty || k == Fe
 type Request struct {
 	Kind Kind
 	Run  string
-	// About is the epoch, handover or attempt.
+	// About is the epoch, handover, attempt or version.
 	About  int64
 	Length time.Duration
 }
@@ -73,6 +75,9 @@ func (a *Agent) Answer(ctx context.Context, r Request) (Reply, error) {
 		return Reply{}, a.confirm(r.About, r.Length)
 	case TellOffset:
 		return Reply{Number: a.standingOffset()}, nil
+	case TellSlots:
+		count, err := a.countOccupied(ctx, r.About)
+		return Reply{Number: count}, err
 	case Expect:
 		return Reply{}, a.expect(ctx, r.About)
 	case Open, OpenForEmpty:
