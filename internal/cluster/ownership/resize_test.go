@@ -1,0 +1,41 @@
+package ownership_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/cellserver/cellserver/internal/cluster/plan"
+)
+
+func TestResizeLeavesAShardTheReplicaThatIsToTakeOver(t *testing.T) {
+	simulateEach(t, 3, func(w *world) {
+		primary, replica := w.createWithCopies(2)
+		replica.process.refusesToStand = true
+		primary.crashFor(4 * lease)
+		w.within(2*lease, "its lease ends", func() bool { return !w.etcd.state.IsUp(primary.nodeID) })
+		w.checkResizes(2)
+	})
+}
+
+func TestNewPrimaryImportsNothingWhileItLoadsItsOldShardsSnapshot(t *testing.T) {
+	simulateEach(t, 5, func(w *world) {
+		primary, replica := w.createWithCopies(2)
+		w.backlogOverflows, w.longestSync = 1, 2*time.Second
+		primary.process.dropFeeds()
+		w.within(2*lease, "the replica loads a snapshot", func() bool { return replica.process.loading })
+		w.checkResizes(2)
+	})
+}
+
+// The first attempt's export begins only when the second has begun its own.
+func TestExportOfAnEndedAttemptCannotCostALaterOneItsChanges(t *testing.T) {
+	simulateEach(t, 10, func(w *world) {
+		w.create(2, 2)
+		source := w.primary(1).process
+		w.command("resize", plan.Resize(1))
+		w.within(lease, "the export has begun", func() bool { return source.tap != nil })
+		source.spawn(func() { source.Export(source.view.Term, source.view.Move.Slots, false).Close() })
+		w.run(lease)
+		w.checkResizes(1)
+	})
+}
