@@ -47,7 +47,7 @@ func (e *etcd) extendLeases() {
 func (e *etcd) extend(id layout.Lease, length time.Duration) {
 	end := e.world.now + length
 	e.leaseEnds[id] = end
-	e.world.after(length+e.world.between(0, latestExpiry), func() {
+	e.world.after(length+pick(e.world.scheduler, 0, e.world.between(0, latestExpiry)), func() {
 		if e.leaseEnds[id] == end && !e.isDown() {
 			e.revoke(id)
 		}
@@ -127,6 +127,7 @@ func (s *store) Write(_ context.Context, from *layout.State, next *layout.Layout
 		written bool
 	}
 	s.world.step(s.name, "writes version", int(next.Version))
+	s.world.judgeAttempt(from, next)
 	defer s.world.step(s.name, "has written, or failed to", nil)
 	result, err := request(s, func() (outcome, error) {
 		written, err := s.compareAndSwap(s.self, from, next, presence)

@@ -25,6 +25,8 @@ type obstacle struct {
 	until time.Duration
 	// delivers means that they arrive afterwards, as TCP would have it.
 	delivers bool
+	// slowness, if set, is all that the obstacle does to them.
+	slowness time.Duration
 }
 
 type network struct {
@@ -41,14 +43,22 @@ func (n *network) latency() time.Duration {
 	return n.between(ms/10, 2*ms)
 }
 
-func (n *network) isBlocked(r route) bool { return n.now < n.obstacles[r].until }
+func (n *network) isBlocked(r route) bool {
+	o := n.obstacles[r]
+	return n.now < o.until && o.slowness == 0
+}
 
 func (n *network) send(r route, receiver *actor, arrive func()) {
 	o := n.obstacles[r]
-	if n.now < o.until && !o.delivers || n.chance(n.mishaps) {
-		return
+	switch {
+	case n.chance(n.mishaps):
+	case n.now >= o.until:
+		n.schedule(n.latency(), receiver, arrive)
+	case o.slowness > 0:
+		n.schedule(o.slowness+n.latency(), receiver, arrive)
+	case o.delivers:
+		n.schedule(o.until-n.now+n.latency(), receiver, arrive)
 	}
-	n.schedule(max(o.until-n.now, 0)+n.latency(), receiver, arrive)
 }
 
 var (

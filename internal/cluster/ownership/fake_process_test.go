@@ -49,7 +49,7 @@ func (m *machine) start() {
 		return
 	}
 	w := m.world
-	p := &process{actor: &actor{scheduler: w.scheduler}, machine: m, started: w.now, clockRate: 0.96 + 0.08*w.Float64()}
+	p := &process{actor: &actor{scheduler: w.scheduler}, machine: m, started: w.now, clockRate: pick(w.scheduler, 0.96, 1, 1.04)}
 	p.self = layout.Process{Node: m.nodeID, Run: w.newID()}
 	p.name = fmt.Sprintf("node %d", m.address)
 	p.view = &layout.View{State: layout.Unknown(), Self: p.self}

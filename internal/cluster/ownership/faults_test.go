@@ -22,6 +22,7 @@ var faults = []fault{
 	{"lose-to-nodes", func(m *machine, length time.Duration) { m.obstruct(length, false, m.routesOut()) }},
 	{"lose-from-nodes", func(m *machine, length time.Duration) { m.obstruct(length, false, m.routesIn()) }},
 	{"delay-to-nodes", func(m *machine, length time.Duration) { m.obstruct(length, true, m.routesOut()) }},
+	{"slow-replies", (*machine).slowRepliesFor},
 	{"etcd-down", func(m *machine, length time.Duration) { m.world.etcd.goDown(length) }},
 }
 
@@ -67,8 +68,17 @@ func (m *machine) terminateFor(length time.Duration) {
 func (m *machine) obstruct(length time.Duration, delivers bool, routes ...[]route) {
 	for _, some := range routes {
 		for _, r := range some {
-			m.world.network.obstacles[r] = obstacle{m.world.now + length, delivers}
+			m.world.network.obstacles[r] = obstacle{until: m.world.now + length, delivers: delivers}
 		}
+	}
+}
+
+// slowRepliesFor has them come just before the machine would give up.
+func (m *machine) slowRepliesFor(length time.Duration) {
+	obstacles, until := m.world.network.obstacles, m.world.now+length
+	obstacles[m.fromEtcd()[0]] = obstacle{until: until, slowness: lease/2 - 50*ms}
+	for _, r := range m.routesIn() {
+		obstacles[r] = obstacle{until: until, slowness: lease/4 - 50*ms}
 	}
 }
 

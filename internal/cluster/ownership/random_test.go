@@ -30,6 +30,25 @@ func TestRandomFaults(t *testing.T) { trySeeds(t, randomFaults) }
 
 func TestRandomPlannedChangesLoseNothing(t *testing.T) { trySeeds(t, randomPlannedChanges) }
 
+// TestRandomPartitions is about elections alone, which the other faults leave too little time for.
+func TestRandomPartitions(t *testing.T) {
+	trySeeds(t, func(w *world) {
+		w.create(2+w.IntN(2), 1)
+		w.mayLose = true
+		for range 60 {
+			m, length := pick(w.scheduler, w.primary(0), pick(w.scheduler, w.machines...)), w.between(0, 2*lease)
+			routes := pick(w.scheduler, m.toEtcd(), m.fromEtcd(), m.routesOut(), m.to(pick(w.scheduler, w.machines...)))
+			m.obstruct(length, w.chance(0.5), routes)
+			if w.chance(0.3) {
+				w.primary(0).obstruct(3*lease, false, w.primary(0).toEtcd())
+			}
+			w.run(w.between(0, lease/2))
+		}
+		w.endFaults()
+		w.comeToRest()
+	})
+}
+
 func TestASeedDecidesEverything(t *testing.T) {
 	t.Parallel()
 	traceOf := func(seed uint64) []byte {

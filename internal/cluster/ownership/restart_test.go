@@ -114,3 +114,15 @@ func TestNewNodeInheritsThePlaceOfTheReplicaAtItsAddress(t *testing.T) {
 		})
 	})
 }
+
+func TestPrimaryThatLoadsAnOldSnapshotGivesWayToItsReplica(t *testing.T) {
+	simulateEach(t, 6, func(w *world) {
+		primary, replica := w.createWithCopies(2)
+		saved := primary.keys.clone()
+		w.run(lease)
+		replica.pauseFor(2 * lease)
+		primary.crashFor(0)
+		primary.keys = saved
+		w.expectKept(replica)
+	})
+}

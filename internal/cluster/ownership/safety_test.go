@@ -21,12 +21,14 @@ type ledger struct {
 	settled keys
 	// owners are the slots' primaries in etcd.
 	owners [len(samples)]layout.Process
+	// contested are the slots that a write on its way to etcd may give to another at any moment.
+	contested [len(samples)]bool
 	// mayLose is false as long as every change has been planned.
 	mayLose bool
 }
 
-// checkService asks more than that there be one server for a slot: it must be the one that etcd names.
-// So the old owner has stopped before the new one can even hear of the change.
+// checkService asks more than that there be one server for a slot: it must be the one that etcd names, and
+// will name whichever write lands next. So a fault shows even if the timing that would make two owners does not come.
 func (w *world) checkService(p *process) {
 	if p.view.Term == nil {
 		return
@@ -36,9 +38,28 @@ func (w *world) checkService(p *process) {
 		case !p.accepts(sample):
 		case p.self != w.owners[sample]:
 			w.fail("two owners: %s serves slot %d, which is another's", p.name, n)
+		case w.contested[sample]:
+			w.fail("two owners: %s serves slot %d, which may become another's at any moment", p.name, n)
 		case !p.keys[sample].includes(w.acknowledged[sample]):
 			w.fail("lost writes: %s serves slot %d without %v", p.name, n, w.acknowledged[sample].without(p.keys[sample]).numbers())
 		}
+	}
+}
+
+// judgeAttempt comes when a write is sent.
+func (w *world) judgeAttempt(from *layout.State, next *layout.Layout) {
+	if from.Written != w.etcd.state.Written || len(from.Shards) == 0 {
+		return
+	}
+	for sample, n := range samples {
+		w.contested[sample] = w.contested[sample] || next.Owner(n).Primary != w.owners[sample]
+	}
+	w.checkEveryService()
+}
+
+func (w *world) checkEveryService() {
+	for _, m := range w.machines {
+		w.checkService(m.process)
 	}
 }
 
@@ -62,9 +83,8 @@ func (w *world) judgeChange(before, after *layout.State, writer layout.Process) 
 		}
 	}
 	w.settled = w.acknowledged.clone()
-	for _, m := range w.machines {
-		w.checkService(m.process)
-	}
+	clear(w.contested[:])
+	w.checkEveryService()
 }
 
 func (w *world) keysOf(node string, sample int) writes {
@@ -79,6 +99,7 @@ func (w *world) judgeSuccession(sample int, from, to *layout.Shard, writer layou
 	isMove, isHandover := from.ID != to.ID && writer == to.Primary, writer == from.Primary
 	if isMove || isHandover {
 		w.secured[sample] = slices.Clone(w.acknowledged[sample])
+		w.checkSecured(sample, to)
 		return
 	}
 	if m := w.machineOf(from.Primary.Node); m != nil && writer.Node == m.nodeID {
@@ -93,6 +114,15 @@ func (w *world) judgeSuccession(sample int, from, to *layout.Shard, writer layou
 	}
 	w.acknowledged[sample] = w.acknowledged[sample].without(lost)
 	w.secured[sample] = w.secured[sample].without(lost)
+}
+
+// checkSecured does not wait for the failover that would show the loss.
+func (w *world) checkSecured(sample int, shard *layout.Shard) {
+	for _, replica := range shard.Synced {
+		if !w.keysOf(replica.Node, sample).with(w.destroyed[sample]).includes(w.secured[sample]) {
+			w.fail("a planned change of slot %d leaves a synced replica without its writes", samples[sample])
+		}
+	}
 }
 
 // beyondRescue are the writes that were destroyed, and that neither the primary nor a synced replica still has.

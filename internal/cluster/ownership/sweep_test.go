@@ -49,6 +49,15 @@ func TestFaultAtEachStepOfAFailover(t *testing.T) {
 	}})
 }
 
+func TestFaultAtEachStepOfAFirstSync(t *testing.T) {
+	sweep(t, change{nodes: 2, shards: 1, begin: func(w *world) func() bool {
+		replica := w.replica(0, 0)
+		replica.terminateFor(lease / 2)
+		first := replica.process
+		return func() bool { return replica.process != first && w.isAtRest() }
+	}})
+}
+
 // sweep uses one seed throughout, so that each case is the undisturbed run until its fault strikes.
 func sweep(t *testing.T, c change) {
 	t.Parallel()
