@@ -103,6 +103,9 @@ func abandon(s *layout.State, shard *layout.Shard) (Step, error) {
 			"making %s the primary, with whatever keys it has", heirs[0].Name()), nil
 	}
 	others := lastingShards(s, shard.Primary.Node)
+	if len(others) == 0 { // a primary that is being drained cannot get rid of its slots either, until this is done
+		others = slices.DeleteFunc(slices.Clone(s.Shards), func(other layout.Shard) bool { return other.ID == shard.ID })
+	}
 	if len(others) == 0 {
 		return Step{}, errors.New("no other node is up to take its slots")
 	}

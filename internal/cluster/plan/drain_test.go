@@ -116,3 +116,11 @@ func TestForceFallsBackOnASpareAndThenOnAnotherShard(t *testing.T) {
 	c.stop("n1")
 	c.expectRefusal(plan.Remove("n1", true), "no other node is up")
 }
+
+func TestForceGivesSlotsToAPrimaryThatIsBeingDrainedIfThereIsNoOther(t *testing.T) {
+	c := created(t, "ab", 2)
+	c.Node("n1").Drained = true
+	c.stop("n0")
+	c.reach(plan.Remove("n0", true))
+	c.expectSlots("n1", "0-16383")
+}
