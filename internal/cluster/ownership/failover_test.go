@@ -17,7 +17,7 @@ func TestKilledPrimaryIsReplacedWithinFiveSeconds(t *testing.T) {
 func TestCandidateWithTheMostDataWins(t *testing.T) {
 	simulateEach(t, 20, func(w *world) {
 		w.create(4, 1)
-		primary, best := w.primary(0), w.replica(0, w.IntN(3))
+		primary, best := w.primary(0), w.replica(w.IntN(3))
 		for _, m := range w.machines {
 			if m != best {
 				primary.obstruct(time.Minute, false, primary.to(m))
@@ -32,7 +32,7 @@ func TestCandidateWithTheMostDataWins(t *testing.T) {
 func TestReplicaThatMayNotStandTakesOverOnlyWhenTold(t *testing.T) {
 	simulateEach(t, 3, func(w *world) {
 		w.create(2, 1)
-		replica := w.replica(0, 0).process
+		replica := w.replica(0).process
 		replica.refusesToStand = true
 		w.primary(0).crash()
 		if replaced := w.runUntil(5*lease, w.servesAll); replaced {
@@ -68,7 +68,7 @@ func TestPrimaryCutOffFromEtcdServesWhileItsReplicasConfirm(t *testing.T) {
 			w.fail("it has stopped serving")
 		}
 		w.mayLose = true
-		primary.obstruct(time.Minute, false, primary.to(w.replica(0, w.IntN(2))))
+		primary.obstruct(time.Minute, false, primary.to(w.replica(w.IntN(2))))
 		w.within(3*lease, "a replica takes over", func() bool { return w.primary(0) != primary && w.servesAll() })
 	})
 }
@@ -76,7 +76,7 @@ func TestPrimaryCutOffFromEtcdServesWhileItsReplicasConfirm(t *testing.T) {
 func TestReplicaOfAnotherShardDoesNotConfirmItsOldPrimary(t *testing.T) {
 	simulateEach(t, 3, func(w *world) {
 		w.create(4, 2)
-		deposed, successor := w.primary(0), w.replica(0, 0)
+		deposed, successor := w.primary(0), w.replica(0)
 		w.mayLose = true
 		deposed.obstruct(never, false, deposed.toEtcd(), deposed.fromEtcd(), deposed.routesOut())
 		w.within(3*lease, "its replica takes over", func() bool { return w.primary(0) == successor })
@@ -97,7 +97,7 @@ func TestReplicaOfAnotherShardDoesNotConfirmItsOldPrimary(t *testing.T) {
 func TestTerminationJustAfterAHandoverLosesNothing(t *testing.T) {
 	simulateEach(t, 10, func(w *world) {
 		w.create(2, 1)
-		old, successor := w.primary(0), w.replica(0, 0)
+		old, successor := w.primary(0), w.replica(0)
 		w.backlogOverflows, w.longestSync = 1, 300*ms
 		successor.process.takeOver()
 		w.within(lease, "the successor serves", func() bool { return successor.process.accepts(0) })

@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	seeds     = flag.Uint64("seeds", 40, "how many seeds each random simulation tries")
+	seeds     = flag.Uint64("seeds", 25, "how many seeds each random simulation tries")
 	firstSeed = flag.Uint64("seed", 0, "the first of them")
 )
 

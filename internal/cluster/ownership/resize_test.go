@@ -11,7 +11,7 @@ import (
 
 func TestResizeLeavesAShardTheReplicaThatIsToTakeOver(t *testing.T) {
 	simulateEach(t, 3, func(w *world) {
-		primary, replica := w.createWithCopies(2)
+		primary, replica := w.createPair()
 		replica.process.refusesToStand = true
 		primary.crashFor(4 * lease)
 		w.within(2*lease, "its lease ends", func() bool { return !w.etcd.state.IsUp(primary.nodeID) })
@@ -21,7 +21,7 @@ func TestResizeLeavesAShardTheReplicaThatIsToTakeOver(t *testing.T) {
 
 func TestNewPrimaryImportsNothingWhileItLoadsItsOldShardsSnapshot(t *testing.T) {
 	simulateEach(t, 5, func(w *world) {
-		primary, replica := w.createWithCopies(2)
+		primary, replica := w.createPair()
 		w.backlogOverflows, w.longestSync = 1, 2*time.Second
 		primary.process.dropFeeds()
 		w.within(2*lease, "the replica loads a snapshot", func() bool { return replica.process.loading })

@@ -23,10 +23,10 @@ func (w *world) expectKept(holder *machine) {
 	}
 }
 
-func (w *world) createWithCopies(nodes int) (primary, replica *machine) {
-	w.create(nodes, 1)
+func (w *world) createPair() (primary, replica *machine) {
+	w.create(2, 1)
 	w.run(lease / 4)
-	return w.primary(0), w.replica(0, 0)
+	return w.primary(0), w.replica(0)
 }
 
 func (w *world) awaitNoneSynced() {
@@ -35,7 +35,7 @@ func (w *world) awaitNoneSynced() {
 
 func TestEmptyPrimaryGivesWayToItsReplica(t *testing.T) {
 	simulateEach(t, 6, func(w *world) {
-		primary, replica := w.createWithCopies(2)
+		primary, replica := w.createPair()
 		replica.process.refusesToStand = w.chance(0.5)
 		primary.restartEmpty()
 		w.expectKept(replica)
@@ -44,7 +44,7 @@ func TestEmptyPrimaryGivesWayToItsReplica(t *testing.T) {
 
 func TestEmptyPrimaryWaitsForAReplicaThatIsDown(t *testing.T) {
 	simulateEach(t, 6, func(w *world) {
-		primary, replica := w.createWithCopies(2)
+		primary, replica := w.createPair()
 		replica.crashFor(25 * time.Second)
 		if w.chance(0.5) {
 			w.awaitNoneSynced()
@@ -56,7 +56,7 @@ func TestEmptyPrimaryWaitsForAReplicaThatIsDown(t *testing.T) {
 
 func TestEmptyPrimaryGivesWayToAReplicaThatHasLagged(t *testing.T) {
 	simulateEach(t, 3, func(w *world) {
-		primary, replica := w.createWithCopies(2)
+		primary, replica := w.createPair()
 		primary.obstruct(4*lease, false, primary.to(replica))
 		w.awaitNoneSynced()
 		primary.restartEmpty()
@@ -66,7 +66,7 @@ func TestEmptyPrimaryGivesWayToAReplicaThatHasLagged(t *testing.T) {
 
 func TestEmptyPrimaryGivesWayToAReplicaThatStartedEmptyButHasKeysNow(t *testing.T) {
 	simulateEach(t, 3, func(w *world) {
-		primary, replica := w.createWithCopies(2)
+		primary, replica := w.createPair()
 		primary.obstruct(4*lease, false, primary.toEtcd())
 		replica.restartEmpty()
 		w.within(3*lease, "the replica has keys", func() bool { return !replica.keys[0].isEmpty() })
@@ -77,7 +77,7 @@ func TestEmptyPrimaryGivesWayToAReplicaThatStartedEmptyButHasKeysNow(t *testing.
 
 func TestEmptyPrimaryGoesOnOnceItsDeadReplicaIsRemoved(t *testing.T) {
 	simulateEach(t, 3, func(w *world) {
-		primary, replica := w.createWithCopies(2)
+		primary, replica := w.createPair()
 		replica.crash()
 		replica.wipe()
 		primary.restartEmpty()
@@ -105,7 +105,7 @@ func TestClusterThatRestartsWhollyServesAgain(t *testing.T) {
 
 func TestNewNodeInheritsThePlaceOfTheReplicaAtItsAddress(t *testing.T) {
 	simulateEach(t, 3, func(w *world) {
-		_, replica := w.createWithCopies(2)
+		_, replica := w.createPair()
 		replica.crashFor(0)
 		replica.loseFolder()
 		w.within(3*lease, "it is a synced replica", func() bool {
@@ -117,7 +117,7 @@ func TestNewNodeInheritsThePlaceOfTheReplicaAtItsAddress(t *testing.T) {
 
 func TestPrimaryThatLoadsAnOldSnapshotGivesWayToItsReplica(t *testing.T) {
 	simulateEach(t, 6, func(w *world) {
-		primary, replica := w.createWithCopies(2)
+		primary, replica := w.createPair()
 		saved := primary.keys.clone()
 		w.run(lease)
 		replica.pauseFor(2 * lease)

@@ -34,7 +34,7 @@ func TestFaultAtEachStepOfAMove(t *testing.T) {
 
 func TestFaultAtEachStepOfAHandover(t *testing.T) {
 	sweep(t, change{nodes: 3, shards: 1, begin: func(w *world) func() bool {
-		successor := w.replica(0, 1)
+		successor := w.replica(1)
 		successor.process.takeOver()
 		return func() bool { return w.primary(0) == successor && w.isAtRest() }
 	}})
@@ -51,7 +51,7 @@ func TestFaultAtEachStepOfAFailover(t *testing.T) {
 
 func TestFaultAtEachStepOfAFirstSync(t *testing.T) {
 	sweep(t, change{nodes: 2, shards: 1, begin: func(w *world) func() bool {
-		replica := w.replica(0, 0)
+		replica := w.replica(0)
 		replica.terminateFor(lease / 2)
 		first := replica.process
 		return func() bool { return replica.process != first && w.isAtRest() }

@@ -20,7 +20,7 @@ func (w *world) expectDeposed(primary *machine) {
 
 func TestTermEndsFirstDespiteSlowRepliesAndClocks(t *testing.T) {
 	simulateEach(t, 40, func(w *world) {
-		primary, _ := w.createWithCopies(2)
+		primary, _ := w.createPair()
 		if w.chance(0.5) {
 			primary.slowRepliesFor(never)
 		}
@@ -35,7 +35,7 @@ func TestTermEndsFirstDespiteSlowRepliesAndClocks(t *testing.T) {
 
 func TestPrimaryCountsAReplicaThatItDoesNotKnowToBeRecorded(t *testing.T) {
 	simulateEach(t, 3, func(w *world) {
-		primary, replica := w.createWithCopies(2)
+		primary, replica := w.createPair()
 		replica.terminateFor(lease)
 		w.awaitNoneSynced()
 		w.within(2*lease, "it is recorded again", func() bool { return len(w.etcd.state.Shards[0].Synced) == 1 })
@@ -57,7 +57,7 @@ func (w *world) silence(primary *machine) (hearAgain func()) {
 func TestReplicaThatConfirmsWhileItAsksItsRivalsDoesNotStand(t *testing.T) {
 	simulateEach(t, 20, func(w *world) {
 		w.create(3, 1)
-		first, second := w.replica(0, 0), w.replica(0, 1)
+		first, second := w.replica(0), w.replica(1)
 		first.obstruct(never, false, first.to(second), second.to(first))
 		hearAgain := w.silence(w.primary(0))
 		hearAgain()
@@ -68,7 +68,7 @@ func TestReplicaThatConfirmsWhileItAsksItsRivalsDoesNotStand(t *testing.T) {
 
 func TestReplicaConfirmsAgainOnlyOnceItsLostBidCannotSucceed(t *testing.T) {
 	simulateEach(t, 3, func(w *world) {
-		primary, replica := w.createWithCopies(2)
+		primary, replica := w.createPair()
 		replica.process.refusesToStand = true
 		hearAgain := w.silence(primary)
 		w.run(lease / 4)
@@ -83,7 +83,7 @@ func TestReplicaConfirmsAgainOnlyOnceItsLostBidCannotSucceed(t *testing.T) {
 
 func TestRestartedNodeDoesNotConfirmForItsEarlierRun(t *testing.T) {
 	simulateEach(t, 3, func(w *world) {
-		primary, replica := w.createWithCopies(2)
+		primary, replica := w.createPair()
 		hearAgain := w.silence(primary)
 		primary.obstruct(never, false, primary.fromEtcd())
 		w.expectDeposed(primary)

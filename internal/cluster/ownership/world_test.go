@@ -178,6 +178,7 @@ func (w *world) primary(shard int) *machine {
 	return w.machineOf(w.etcd.state.Shards[shard].Primary.Node)
 }
 
-func (w *world) replica(shard, index int) *machine {
-	return w.machineOf(w.etcd.state.Shards[shard].Replicas[index])
+// replica is one of the first shard's.
+func (w *world) replica(index int) *machine {
+	return w.machineOf(w.etcd.state.Shards[0].Replicas[index])
 }
