@@ -99,3 +99,19 @@ func TestRestartedNodeDoesNotConfirmForItsEarlierRun(t *testing.T) {
 		}
 	})
 }
+
+func TestStateThatArrivesLateDoesNotUndoAHandover(t *testing.T) {
+	simulateEach(t, 3, func(w *world) {
+		primary, replica := w.createPair()
+		p := primary.process
+		primary.slowRepliesFor(5 * ms)
+		p.spawn(func() { // a seal begins by reading the state
+			_, _ = p.agent.Answer(context.Background(), ownership.Request{Kind: ownership.Seal, Run: p.self.Run})
+		})
+		w.runUntil(lease, func() bool { return w.now >= w.network.obstacles[primary.fromEtcd()[0]].until })
+		replica.process.takeOver()
+		if undone := w.runUntil(lease, func() bool { return w.primary(0) == replica && p.accepts(0) }); undone {
+			w.fail("the old primary serves again")
+		}
+	})
+}
