@@ -62,3 +62,27 @@ func TestALinkDoesNotStopWithHalfASnapshotLoaded(t *testing.T) {
 		}
 	})
 }
+
+// A cluster does not wait for a load, as REPLICAOF does.
+func TestANodeThatIsPromotedWhileLoadingKeepsItsOwnStream(t *testing.T) {
+	const empty = "REDIS0011\xff\x00\x00\x00\x00\x00\x00\x00\x00"
+	synctest.Test(t, func(t *testing.T) {
+		var n *Node
+		host := newHost(t, "--replicaof primary 1")
+		host.SetLoading = func(loading bool) {
+			if loading {
+				tx := host.Keyspace.NewTx()
+				go tx.Exclusively(func() { n.Promote(tx) })
+				synctest.Wait()
+			}
+		}
+		host.Dial, host.NewApplier = dialPrimary(empty), func(net.Conn) Applier { return idleApplier{} }
+		n = New(host)
+		defer inBackground(n.Run)()
+
+		time.Sleep(slowestRetry)
+		if s := n.Status(); s.Link != nil || s.HasBacklog || s.ID == strings.Repeat("a", idLength) {
+			t.Errorf("it has the stream %+v", s)
+		}
+	})
+}

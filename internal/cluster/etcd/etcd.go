@@ -25,12 +25,20 @@ import (
 // rereadEvery makes up for a watch on a connection that has died without a sign.
 const rereadEvery = 10 * time.Second
 
+// These follow the cluster's prefix. A watch on the layout itself would bring each node every version of it.
+const (
+	layoutKey     = "layout"
+	watchedPrefix = "watched/"
+	changedKey    = watchedPrefix + "changed"
+	leasesPrefix  = watchedPrefix + "leases/"
+)
+
 // A Store implements [ownership.Store]. It connects when it is first used.
 type Store struct {
 	config   clientv3.Config
 	patience time.Duration
-	// prefix starts the cluster's keys: the layout's, and one for each run with a lease.
-	prefix, layoutKey, leasesPrefix string
+	// prefix starts the cluster's keys.
+	prefix string
 
 	lock   lockorder.Mutex[lockorder.Leaf] // guards client
 	client *clientv3.Client
@@ -38,8 +46,7 @@ type Store struct {
 
 // New reads the certificates. No call to etcd takes longer than patience.
 func New(settings *config.Settings, patience time.Duration) (*Store, error) {
-	prefix := "/cellserver/" + settings.ClusterName + "/"
-	s := &Store{patience: patience, prefix: prefix, layoutKey: prefix + "layout", leasesPrefix: prefix + "leases/"}
+	s := &Store{patience: patience, prefix: "/cellserver/" + settings.ClusterName + "/"}
 	// gRPC would otherwise leave up to two minutes between its tries.
 	retries := backoff.DefaultConfig
 	retries.BaseDelay, retries.MaxDelay = 100*time.Millisecond, time.Second
@@ -121,9 +128,9 @@ func (s *Store) decode(keys *etcdserverpb.RangeResponse, revision int64) (state 
 	state = layout.Unknown()
 	state.Revision, state.Leases = revision, map[string]layout.Lease{}
 	for _, pair := range keys.Kvs {
-		if run, isLease := strings.CutPrefix(string(pair.Key), s.leasesPrefix); isLease {
+		if run, isLease := strings.CutPrefix(string(pair.Key), s.prefix+leasesPrefix); isLease {
 			state.Leases[run] = layout.Lease(pair.Lease)
-		} else if string(pair.Key) == s.layoutKey {
+		} else if string(pair.Key) == s.prefix+layoutKey {
 			state.Written = pair.ModRevision
 			state.Layout, err = layout.Decode(pair.Value)
 		}
@@ -137,13 +144,13 @@ func (s *Store) Write(ctx context.Context, from *layout.State, next *layout.Layo
 	if err != nil {
 		return nil, false, err
 	}
-	puts := []clientv3.Op{clientv3.OpPut(s.layoutKey, string(value))}
+	puts := []clientv3.Op{clientv3.OpPut(s.prefix+layoutKey, string(value)), clientv3.OpPut(s.prefix+changedKey, "")}
 	if presence != nil {
-		puts = append(puts, clientv3.OpPut(s.leasesPrefix+presence.Run, "", clientv3.WithLease(clientv3.LeaseID(presence.Lease))))
+		puts = append(puts, clientv3.OpPut(s.prefix+leasesPrefix+presence.Run, "", clientv3.WithLease(clientv3.LeaseID(presence.Lease))))
 	}
 	read := clientv3.OpGet(s.prefix, clientv3.WithPrefix())
 	response, err := call(ctx, s, func(ctx context.Context, client *clientv3.Client) (*clientv3.TxnResponse, error) {
-		unchanged := clientv3.Compare(clientv3.ModRevision(s.layoutKey), "=", from.Written)
+		unchanged := clientv3.Compare(clientv3.ModRevision(s.prefix+layoutKey), "=", from.Written)
 		return client.Txn(ctx).If(unchanged).Then(append(puts, read)...).Else(read).Commit()
 	})
 	if err != nil {
@@ -159,7 +166,7 @@ func (s *Store) AwaitChange(ctx context.Context, since *layout.State) {
 	ctx, cancel := context.WithTimeout(clientv3.WithRequireLeader(ctx), rereadEvery)
 	defer cancel()
 	if client, err := s.connect(ctx); err == nil {
-		if news := <-client.Watch(ctx, s.prefix, clientv3.WithPrefix(), clientv3.WithRev(since.Revision+1)); len(news.Events) > 0 {
+		if news := <-client.Watch(ctx, s.prefix+watchedPrefix, clientv3.WithPrefix(), clientv3.WithRev(since.Revision+1)); len(news.Events) > 0 {
 			return
 		}
 	}

@@ -3,6 +3,7 @@ package ownership
 import (
 	"context"
 	"errors"
+	"maps"
 	"time"
 
 	"github.com/cellserver/cellserver/internal/cluster/layout"
@@ -19,8 +20,10 @@ type Agent struct {
 	lock    lockorder.Mutex[lockorder.Leaf] // guards the rest, and is never held while waiting
 	state   *layout.State
 	changed chan struct{} // closed when state is replaced
-	assumed *layout.View
-	leaving int // calls of Leave in force
+	// revision is the latest of etcd's at which it was still the state.
+	revision int64
+	assumed  *layout.View
+	leaving  int // calls of Leave in force
 	tenancy
 	authority
 	candidacy
@@ -115,10 +118,13 @@ func (a *Agent) adopt(s *layout.State) error {
 		return errOtherCluster
 	case s.ID != known.ID:
 		a.joined = false
-	case s.Version < known.Version, s.Version == known.Version && s.Revision <= known.Revision:
+	case s.Version < known.Version, s.Version == known.Version && s.Revision <= a.revision:
+		return nil
+	case s.Version == known.Version && maps.Equal(s.Leases, known.Leases): // others use etcd too
+		a.revision = s.Revision
 		return nil
 	}
-	a.state = s
+	a.state, a.revision = s, s.Revision
 	a.joined = a.joined || a.myRecord(s) != nil
 	a.reviewTerm()
 	close(a.changed)
@@ -135,11 +141,14 @@ func (a *Agent) refresh(ctx context.Context) error {
 }
 
 func (a *Agent) watch(ctx context.Context) error {
-	if err := a.refresh(ctx); err != nil {
-		return err
+	s, err := a.host.Store.Read(ctx)
+	if err == nil {
+		err = a.adopt(s)
 	}
-	a.host.Store.AwaitChange(ctx, a.latest())
-	return nil
+	if err == nil {
+		a.host.Store.AwaitChange(ctx, s)
+	}
+	return err
 }
 
 // write changes the layout, unless it has changed since from. Then there is a later state to judge by.

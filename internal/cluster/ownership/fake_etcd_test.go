@@ -146,12 +146,7 @@ func (s *store) AwaitChange(_ context.Context, since *layout.State) {
 	const rereadEvery = 10 * time.Second
 	_, _ = exchange(s.world.network, s.caller, route{s.address, etcdAddress}, nil, rereadEvery, func(reply func(bool, error)) {
 		s.meter("watch", nil)
-		notify := func() {
-			if s.state.Written > since.Revision {
-				s.meter("notice", s.state)
-			}
-			reply(true, nil)
-		}
+		notify := func() { reply(true, nil) }
 		switch {
 		case s.isDown():
 			s.world.after(s.downUntil-s.world.now, notify)

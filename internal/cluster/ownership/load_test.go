@@ -28,11 +28,9 @@ func (m *meter) sizeOf(l *layout.Layout) int {
 }
 
 func (m *meter) count(request string, reply *layout.State) {
-	const leaseKeySize = len("/cellserver/default/leases/") + 40
+	const leaseKeySize = len("/cellserver/default/watched/leases/") + 40
 	m.requests[request]++
 	switch request {
-	case "notice":
-		m.bytes += m.sizeOf(reply.Layout)
 	case "read":
 		m.bytes += m.sizeOf(reply.Layout) + leaseKeySize*len(reply.Leases)
 	case "write", "refused write":
