@@ -42,12 +42,17 @@ func (e *Engine) isStale() bool {
 }
 
 // Replica is what the client has said of itself, before it asks for the stream.
-func (s *Session) Replica() *replication.Replica { return &s.replica }
+func (s *Session) Replica() *replication.Replica {
+	if s.replica == nil {
+		s.replica = new(replication.Replica)
+	}
+	return s.replica
+}
 
 // BecomeReplica hands the connection to a feed, which answers once the batch has
 // ended. It is for a row with the flag EndsBatch.
 func (s *Session) BecomeReplica(id string, offset int64) error {
-	replica := s.replica
+	replica := *s.Replica()
 	if replica.Run != "" && !s.engine.View().IsPrimaryIn(replica.Epoch) {
 		return errors.New("this node is not the primary that the replica expects")
 	}

@@ -49,8 +49,8 @@ type Session struct {
 
 	replyMode ReplyMode
 	waiting   atomic.Pointer[waiting] // nil unless the client waits for a reply
-	replica   replication.Replica
-	feed      *replication.Feed // nil unless the client is a replica
+	replica   *replication.Replica    // nil until it has said anything as one
+	feed      *replication.Feed       // nil unless the client is a replica
 
 	activity activity
 

@@ -70,6 +70,16 @@ func (s *server) Offset() int64 {
 
 func (s *server) MayStand() bool { return !s.settings().NoFailover }
 
+func (s *server) Progress(replica layout.Process) (length, acknowledged int64) {
+	status := s.engine.Node().Status()
+	for _, feed := range status.Replicas {
+		if feed.Run == replica.Run && feed.Online {
+			return status.Offset, feed.Offset
+		}
+	}
+	return status.Offset, -1
+}
+
 func (s *server) AwaitReplicas(ctx context.Context, replicas []layout.Process) []layout.Process {
 	if len(replicas) == 0 {
 		return nil

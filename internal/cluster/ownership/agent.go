@@ -31,8 +31,8 @@ type Agent struct {
 	export runningExport
 
 	// Each of these belongs to one of the loops.
-	missed  map[layout.Process]int // rounds in a row in which a synced replica has lagged
-	cleanAt int64                  // the version by which no foreign key is left
+	lags    map[layout.Process]lag
+	cleanAt int64 // the version by which no foreign key is left
 }
 
 // New returns an agent that does nothing until its Loops run.

@@ -29,6 +29,20 @@ func TestCandidateWithTheMostDataWins(t *testing.T) {
 	})
 }
 
+func TestReplicaThatTrailsABusyPrimaryCanStillTakeOver(t *testing.T) {
+	simulateEach(t, 5, func(w *world) {
+		_, replica := w.createPair()
+		w.longestLag = lease * 9 / 20 // with a batch on its way before each, most rounds are missed
+		if dropped := w.runUntil(30*lease, func() bool { return len(w.etcd.state.Shards[0].Synced) == 0 }); dropped {
+			w.fail("it is no longer synced")
+		}
+		replica.process.takeOver()
+		w.within(lease, "writes are held", func() bool { return w.primary(0).process.view.HandingOver })
+		w.longestLag = ms
+		w.within(2*lease, "it takes over", func() bool { return replica.process.accepts(0) })
+	})
+}
+
 func TestReplicaThatMayNotStandTakesOverOnlyWhenTold(t *testing.T) {
 	simulateEach(t, 3, func(w *world) {
 		w.create(2, 1)

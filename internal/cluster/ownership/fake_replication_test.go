@@ -224,6 +224,15 @@ func (p *process) awaitFeeds(patience time.Duration, matters func(*feed) bool) (
 
 func (p *process) drainFeeds() { p.awaitFeeds(10*time.Second, func(*feed) bool { return true }) }
 
+func (p *process) Progress(replica layout.Process) (length, acknowledged int64) {
+	for _, f := range p.feeds {
+		if f.replica.self == replica && f.online {
+			return p.stream.length(), f.acknowledged
+		}
+	}
+	return p.stream.length(), -1
+}
+
 func (p *process) AwaitReplicas(_ context.Context, replicas []layout.Process) []layout.Process {
 	if len(replicas) == 0 {
 		return nil

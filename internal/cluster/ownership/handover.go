@@ -11,13 +11,16 @@ import (
 // handOver gives this primary's place to the replica that the layout asks for, or else withdraws the request.
 func (a *Agent) handOver(ctx context.Context, s *layout.State, shard *layout.Shard) error {
 	successor := s.Node(shard.Handover.To).Process()
-	if a.isLagging(ctx, s, shard, successor) {
-		return a.tendReplicas(ctx, s, shard) // until it has caught up, or no longer counts as synced
+	if a.isConnecting(s, shard, successor) {
+		return a.tendReplicas(ctx, s, shard) // until it has a link, or no longer counts as synced
 	}
 	synced, err := a.prepareHandover(ctx, s, shard, successor)
 	if err != nil {
 		a.host.Log.Warn("giving up a handover", "cause", err)
 		return a.try(ctx, s, func(l *layout.Layout) { l.Shard(shard.ID).Handover = layout.Handover{} })
+	}
+	if !slices.Contains(synced, successor) {
+		return nil // with the requests held, it may catch up in the next round
 	}
 	a.locked(func() {
 		if a.leaving == 0 {
@@ -27,15 +30,13 @@ func (a *Agent) handOver(ctx context.Context, s *layout.State, shard *layout.Sha
 	return a.try(ctx, s, func(l *layout.Layout) { l.Promote(shard.ID, successor, synced) })
 }
 
-// isLagging is true of a successor that is synced, but not worth holding requests for yet: it may still be connecting.
+// isConnecting is true of a successor that is synced, but not worth holding requests for yet.
 // To give up at once would let a stopping primary leave it to stand without the latest writes.
-func (a *Agent) isLagging(ctx context.Context, s *layout.State, shard *layout.Shard, successor layout.Process) bool {
+func (a *Agent) isConnecting(s *layout.State, shard *layout.Shard, successor layout.Process) bool {
 	var holding bool
 	a.locked(func() { holding = a.forHandover.isFor(shard.Handover.Asked) })
-	if holding || !slices.Contains(s.Candidates(shard), successor) {
-		return false
-	}
-	return len(a.host.Server.AwaitReplicas(ctx, []layout.Process{successor})) == 0
+	_, acknowledged := a.host.Server.Progress(successor)
+	return acknowledged < 0 && !holding && slices.Contains(s.Candidates(shard), successor)
 }
 
 // prepareHandover holds the shard's requests, and returns the replicas that have every write.
@@ -45,7 +46,7 @@ func (a *Agent) prepareHandover(ctx context.Context, s *layout.State, shard *lay
 	case !slices.Contains(s.Candidates(shard), successor):
 		return nil, errors.New("the replica is not synced")
 	case a.isToGiveUp(&a.forHandover, asked):
-		return nil, errors.New("it has taken too long")
+		return nil, errors.New("the replica has not caught up within cluster-lease")
 	}
 	if _, err := a.ask(ctx, s, successor, Request{Kind: Expect, About: asked}); err != nil {
 		return nil, err
@@ -53,11 +54,7 @@ func (a *Agent) prepareHandover(ctx context.Context, s *layout.State, shard *lay
 	if view := a.beginHold(&a.forHandover, asked); !view.HandingOver || !view.IsPrimaryIn(shard.Epoch) {
 		return nil, errors.New("the layout has changed")
 	}
-	synced := a.host.Server.AwaitReplicas(ctx, s.Candidates(shard))
-	if !slices.Contains(synced, successor) {
-		return nil, errors.New("the replica has not caught up")
-	}
-	return synced, nil
+	return a.host.Server.AwaitReplicas(ctx, s.Candidates(shard)), nil
 }
 
 // expect has a replica hold the requests that its primary is about to send to it.

@@ -65,6 +65,8 @@ type Server interface {
 	Offset() int64
 	// MayStand is false if the operator wants no automatic failover to this node.
 	MayStand() bool
+	// Progress is the length of a primary's stream, and how much of it a replica has acknowledged. That is negative unless it is being sent the stream.
+	Progress(replica layout.Process) (length, acknowledged int64)
 	// AwaitReplicas returns those that have every write so far.
 	AwaitReplicas(context.Context, []layout.Process) []layout.Process
 

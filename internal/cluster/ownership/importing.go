@@ -94,14 +94,12 @@ func (r *reception) tell(ctx context.Context, kind Kind) error {
 	return err
 }
 
-// fetchDownTo goes no faster than this shard's replicas, so that they keep the held requests waiting for little.
+// fetchDownTo waits for this shard's replicas at each step, so that they keep the held requests waiting for little.
 func (r *reception) fetchDownTo(ctx context.Context, left int64) error {
 	for ctx.Err() == nil {
-		s := r.latest()
-		if s.Move.Attempt != r.attempt {
-			return errAttemptEnded
+		if _, err := r.awaitReplicas(ctx); err != nil {
+			return err
 		}
-		r.host.Server.AwaitReplicas(ctx, s.LedBy(r.host.Self).Synced)
 		reply, err := r.askSource(ctx, Fetch)
 		if err == nil {
 			err = r.keys.Apply(ctx, reply.Data)
@@ -113,23 +111,35 @@ func (r *reception) fetchDownTo(ctx context.Context, left int64) error {
 	return ctx.Err()
 }
 
-// commit takes the slots once every replica that could be promoted has their keys too.
-func (r *reception) commit(ctx context.Context) error {
+// awaitReplicas returns a state whose synced replicas all have what has been applied.
+func (r *reception) awaitReplicas(ctx context.Context) (*layout.State, error) {
+	const pausesPerTick = 10
 	for ctx.Err() == nil {
 		s, changed := r.current()
 		if s.Move.Attempt != r.attempt || r.isToGiveUp(&r.forMove, r.attempt) {
-			return errAttemptEnded
-		}
-		if err := r.keys.Finish(); err != nil {
-			return err
+			return nil, errAttemptEnded
 		}
 		synced := s.LedBy(r.host.Self).Synced
 		if len(r.host.Server.AwaitReplicas(ctx, synced)) == len(synced) {
-			if written, err := r.write(ctx, s, (*layout.Layout).CompleteMove); written || err != nil {
-				return err
-			}
+			return s, nil
 		}
-		r.host.Clock.Sleep(ctx, r.tick(), changed)
+		r.host.Clock.Sleep(ctx, r.tick()/pausesPerTick, changed)
 	}
-	return ctx.Err()
+	return nil, ctx.Err()
+}
+
+// commit takes the slots once every replica that could be promoted has their keys too.
+func (r *reception) commit(ctx context.Context) error {
+	for {
+		s, err := r.awaitReplicas(ctx)
+		if err == nil {
+			err = r.keys.Finish()
+		}
+		if err != nil {
+			return err
+		}
+		if written, err := r.write(ctx, s, (*layout.Layout).CompleteMove); written || err != nil {
+			return err
+		}
+	}
 }

@@ -67,7 +67,7 @@ func TestASeedDecidesEverything(t *testing.T) {
 
 func (w *world) createAtRandom() {
 	nodes := 2 + w.IntN(6)
-	w.longestLag = pick(w.scheduler, ms, 20*ms, 150*ms)
+	w.longestLag = pick(w.scheduler, ms, 20*ms, 150*ms, 400*ms)
 	w.longestSync = pick(w.scheduler, 10*ms, 300*ms, 2*time.Second)
 	w.create(nodes, 1+w.IntN(min(nodes, 3)))
 	w.backlogOverflows = pick(w.scheduler, 0, 0.3)

@@ -30,7 +30,7 @@ func (w *world) createPair() (primary, replica *machine) {
 }
 
 func (w *world) awaitNoneSynced() {
-	w.within(3*lease, "no replica is synced", func() bool { return len(w.etcd.state.Shards[0].Synced) == 0 })
+	w.within(6*lease, "no replica is synced", func() bool { return len(w.etcd.state.Shards[0].Synced) == 0 })
 }
 
 func TestEmptyPrimaryGivesWayToItsReplica(t *testing.T) {
@@ -57,7 +57,7 @@ func TestEmptyPrimaryWaitsForAReplicaThatIsDown(t *testing.T) {
 func TestEmptyPrimaryGivesWayToAReplicaThatHasLagged(t *testing.T) {
 	simulateEach(t, 3, func(w *world) {
 		primary, replica := w.createPair()
-		primary.obstruct(4*lease, false, primary.to(replica))
+		primary.obstruct(7*lease, false, primary.to(replica))
 		w.awaitNoneSynced()
 		primary.restartEmpty()
 		w.expectKept(replica)

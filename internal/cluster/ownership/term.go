@@ -3,7 +3,6 @@ package ownership
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -70,66 +69,4 @@ func (a *Agent) gatherConfirmations(ctx context.Context) error {
 		})
 	}
 	return nil
-}
-
-// roundsOfLag take a replica out of the synced ones. A pause of the primary's own makes only one.
-const roundsOfLag = 4
-
-// tendReplicas keeps the record of who has synced.
-func (a *Agent) tendReplicas(ctx context.Context, s *layout.State, shard *layout.Shard) error {
-	var alive, synced []layout.Process
-	for _, id := range shard.Replicas {
-		if s.IsUp(id) {
-			alive = append(alive, s.Node(id).Process())
-		}
-	}
-	if !a.assume().IsPrimaryIn(shard.Epoch) {
-		return nil
-	}
-	caughtUp := a.host.Server.AwaitReplicas(ctx, alive)
-	missed := map[layout.Process]int{}
-	for _, replica := range alive {
-		if !slices.Contains(caughtUp, replica) {
-			missed[replica] = a.missed[replica] + 1
-		}
-		if missed[replica] == 0 || shard.HasSynced(replica) && missed[replica] < roundsOfLag {
-			synced = append(synced, replica)
-		}
-	}
-	a.missed = missed
-	needed := a.propose(s, synced)
-	if !needed {
-		return nil
-	}
-	written, err := a.write(ctx, s, func(l *layout.Layout) { l.Shard(shard.ID).Synced = synced })
-	if written {
-		a.host.Log.Info("the replicas that may take this primary's place have changed", "replicas", names(s, synced))
-	}
-	return err
-}
-
-// propose counts the replicas before they are recorded, and reports whether there is anything to write.
-// A write whose outcome is unknown is, since the next version settles it.
-func (a *Agent) propose(s *layout.State, synced []layout.Process) (needed bool) {
-	a.lock.Lock()
-	defer a.lock.Unlock()
-	if a.state.Version != s.Version {
-		return false
-	}
-	recorded := s.LedBy(a.host.Self).Synced
-	for _, replica := range synced {
-		if !slices.Contains(a.counted(), replica) {
-			a.proposed, a.proposedAt = append(a.proposed, replica), s.Version
-		}
-	}
-	a.reviewTerm()
-	return len(a.proposed) > 0 || len(synced) != len(recorded)
-}
-
-func names(s *layout.State, processes []layout.Process) string {
-	var all []string
-	for _, p := range processes {
-		all = append(all, s.Node(p.Node).Name())
-	}
-	return fmt.Sprint(all)
 }
