@@ -21,7 +21,8 @@ const (
 // A Queue passes bytes from writers, who never wait, to one reader. While the reader is
 // behind, a goroutine moves them to a file. If that fails, they stay in memory.
 type Queue struct {
-	folder Folder
+	folder  Folder
+	closing sync.WaitGroup // of the files that it no longer needs
 
 	lock    lockorder.Mutex[lockorder.Spool] // guards the fields below it, and is not held during I/O
 	changed sync.Cond
@@ -134,6 +135,7 @@ func (q *Queue) Finish(err error) {
 
 // Close is for the reader, and lets go of all that is unread.
 func (q *Queue) Close() {
+	defer q.closing.Wait()
 	q.lock.Lock()
 	defer q.lock.Unlock()
 	q.end = fs.ErrClosed

@@ -52,6 +52,29 @@ func expectRest(t *testing.T, q *Queue, want []byte) {
 	}
 }
 
+func TestTheReaderDoesNotWaitForALargeFileToBeFreed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		q, files := newTestQueue(t)
+		want := noise(keptFileSize + 2*InMemory)
+		_, _ = q.Write(want)
+		q.Finish(nil)
+		const slow = time.Minute
+		files.SetHook(func(op faultfs.Op) error {
+			if op.Kind == faultfs.Truncate {
+				time.Sleep(slow)
+			}
+			return nil
+		})
+		began := time.Now()
+		expectRest(t, q, want)
+		read := time.Since(began)
+		q.Close()
+		if closed := time.Since(began); read != 0 || closed != slow {
+			t.Errorf("it was read after %v, and closed after %v", read, closed)
+		}
+	})
+}
+
 func TestBytesComeOutInOrderHoweverTheReaderLags(t *testing.T) {
 	want := noise(5 * InMemory)
 	for seed := range uint64(4) {

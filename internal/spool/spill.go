@@ -117,10 +117,11 @@ func (q *Queue) readFile(into []byte) (n int, err error) {
 	return n, nil
 }
 
+// closeFile does not keep the reader waiting. On some disks, freeing a large file's blocks takes a minute.
 func (q *Queue) closeFile() {
 	f := q.file
 	q.file, q.fileSize, q.slots, q.free, q.onDisk = nil, 0, nil, nil, 0
 	if f != nil {
-		q.unlocked(func() { f.Close() })
+		q.closing.Go(func() { f.Close() })
 	}
 }

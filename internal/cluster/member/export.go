@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"sync/atomic"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/cellserver/cellserver/internal/replication"
 	"github.com/cellserver/cellserver/internal/slot"
 	"github.com/cellserver/cellserver/internal/spool"
+	"github.com/cellserver/cellserver/internal/util/lockorder"
 	"github.com/cellserver/cellserver/keyspace"
 	"github.com/cellserver/cellserver/resp"
 )
@@ -39,6 +41,9 @@ type export struct {
 	stop          context.CancelFunc
 	copied        chan struct{}
 	failure       error // of the copy; set before copied is closed
+
+	reading lockorder.Mutex[lockorder.Sink] // guards closed, and is held by the queues' one reader
+	closed  bool
 }
 
 func (s *server) Export(term *layout.Term, slots slot.Set, withScripts bool) ownership.Export {
@@ -101,6 +106,11 @@ func (x *export) Next(ctx context.Context) (data []byte, left int64, err error) 
 	if ready, _ := x.keys.Len(); ready == 0 {
 		monotonic{}.Sleep(ctx, copyPoll, x.copied)
 	}
+	x.reading.Lock()
+	defer x.reading.Unlock()
+	if x.closed {
+		return nil, 0, fs.ErrClosed
+	}
 	copying := true
 	select {
 	case <-x.copied:
@@ -139,8 +149,11 @@ func takeReady(queue *spool.Queue) (data []byte, left int64, err error) {
 }
 
 func (x *export) Close() {
+	x.reading.Lock()
+	x.closed = true
+	x.reading.Unlock()
 	x.stop()
-	x.keys.Close()
+	x.keys.Finish(fs.ErrClosed)
 	<-x.copied
 	tx := x.engine.Keyspace().NewTx()
 	tx.Exclusively(func() {
@@ -148,5 +161,6 @@ func (x *export) Close() {
 			tx.SetTap(nil)
 		}
 	})
+	x.keys.Close()
 	x.changes.Close()
 }

@@ -24,10 +24,9 @@ func (a *Agent) tendSlots(ctx context.Context) error {
 	case view.Version == a.cleanAt:
 		return nil
 	}
-	if err := a.host.Server.RemoveForeign(ctx, view.Term); err != nil {
-		return err
+	if err := a.host.Server.RemoveForeign(ctx, view.Term); err == nil { // or else it is tried again, if there is still a need
+		a.cleanAt = view.Version
 	}
-	a.cleanAt = view.Version
 	return nil
 }
 
