@@ -12,12 +12,12 @@ import (
 
 const oncePerDay = "CL.TAKE limiter BUCKET 1 86400000"
 
-// spend uses the limiter up, and waits until the replicas know.
-func spend(t *testing.T, primary *testkit.Node, replicas string) testkit.Conn {
+// spend uses the limiter up, and waits until the replica knows.
+func spend(t *testing.T, primary *testkit.Node) testkit.Conn {
 	t.Helper()
 	conn := testkit.Connect(t, primary.Addr)
 	expect(t, conn, oncePerDay, "*7 :0")
-	expect(t, conn, "WAIT "+replicas+" 0", ":"+replicas)
+	expect(t, conn, "WAIT 1 0", ":1")
 	return conn
 }
 
@@ -43,7 +43,7 @@ func (p program) replacesAKilledPrimary(t *testing.T) {
 	c := p.run(t, 2, 1)
 	first, replicas := c.Shard(1, 1)
 	second := replicas[0]
-	spend(t, first, "1")
+	spend(t, first)
 
 	// Each comes back at once, and empty: as itself, and as a new node at its address.
 	first.Kill()
@@ -94,7 +94,7 @@ func (p program) handsOverWithoutLoss(t *testing.T) {
 func (p program) stopsBesideABusyScript(t *testing.T) {
 	c := p.run(t, 2, 1, "--busy-reply-threshold", "10")
 	primary, replicas := c.Shard(1, 1)
-	conn := spend(t, primary, "1")
+	conn := spend(t, primary)
 	check(t, conn.Send("EVAL", "redis.call('del', KEYS[1]) while true do end", "1", "limiter"))
 	await(t, testkit.Connect(t, primary.Addr), "PING", "-BUSY")
 	check(t, primary.Stop())
@@ -113,7 +113,7 @@ func (p program) fencesAPrimaryThatIsCutOff(t *testing.T) {
 	standby := testkit.Connect(t, second.Addr)
 	standby.Must("CONFIG", "SET", "cluster-announce-port", port)
 	c.Resize(1)
-	conn := spend(t, first, "1")
+	conn := spend(t, first)
 
 	// Without etcd alone, its replica's confirmations keep it the primary.
 	toEtcd.Stall(true)

@@ -12,7 +12,7 @@ import (
 func (p program) fencesAPausedPrimary(t *testing.T) {
 	c := p.run(t, 2, 1)
 	primary, replicas := c.Shard(1, 1)
-	conn := spend(t, primary, "1")
+	conn := spend(t, primary)
 	check(t, primary.Signal(syscall.SIGSTOP))
 	awaitRefusal(t, replicas[0])
 
