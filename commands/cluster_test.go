@@ -72,6 +72,15 @@ func TestNothingIsServedAfterTheTerm(t *testing.T) {
 	n.expect("GET b", "$1 1")
 }
 
+func TestAFencedPrimaryLetsBlockedClientsGo(t *testing.T) {
+	n := newTestNode(t)
+	n.expect("BLPOP b 0", "")
+	n.view.Fenced = true
+	n.assume()
+	<-n.woken
+	n.expect("", "-CLUSTERDOWN The cluster is down")
+}
+
 func TestAWriteThatOutlivesTheTermIsNotAcknowledged(t *testing.T) {
 	for _, request := range []string{"SET b 1", "EVAL return(redis.call('set','b',1)) 0"} {
 		n := newTestNode(t)

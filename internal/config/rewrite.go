@@ -87,6 +87,9 @@ func differences(lines []directive, want *Settings) (stale []Setting, renames []
 			renames = append(renames, directive{name: "rename-command", text: "rename-command " + quote(r.From) + " " + quote(r.To)})
 		}
 	}
+	if want.ClusterEnabled { // these follow from the other settings, and must not outlast them in the file
+		l.settings.ClusterEnabled, l.settings.Databases = true, want.Databases
+	}
 	return slices.DeleteFunc(want.Known(), func(row Setting) bool {
 		return slices.EqualFunc(row.lines(l.settings), row.lines(want), func(a, b directive) bool { return a.text == b.text })
 	}), renames, nil

@@ -14,6 +14,16 @@ func TestClusterSettingsAsPeopleWriteThem(t *testing.T) {
 	}
 }
 
+func TestARewriteLeavesOutWhatFollowsFromClusterMode(t *testing.T) {
+	inFolder(t, "r.conf", "databases 4\n")
+	if err := NewStore(mustLoad(t, "r.conf", "--cluster-single", "yes")).Rewrite(); err != nil {
+		t.Fatal(err)
+	}
+	if s := mustLoad(t, "r.conf", "--cluster-single", "no"); s.ClusterEnabled || s.Databases != 4 {
+		t.Errorf("cluster-enabled is %v, with %d databases", s.ClusterEnabled, s.Databases)
+	}
+}
+
 func TestClusterSettingsThatCannotWork(t *testing.T) {
 	const etcd = "--cluster-etcd http://a:1 "
 	for flags, want := range map[string]string{

@@ -57,6 +57,7 @@ func (e *Engine) setUpCluster() {
 		return
 	}
 	e.keyspace.ArrangeBySlot()
+	e.scripts.cache.KeepsSources = settings.UsesEtcd()
 	self := layout.Process{Node: cmp.Or(settings.NodeID, e.runID), Run: e.runID}
 	if settings.ClusterSingle {
 		e.routes.Store(newRoutes(layout.Alone(self)))
@@ -104,7 +105,7 @@ func (e *Engine) Assume(view *layout.View, introduction []string) {
 	if !view.Foreign().Without(before.Foreign()).IsEmpty() {
 		e.InvalidateCaches() // of the keys that have left, this node will hear no more
 	}
-	if after.open != before.open || after.copied != before.copied || view.Held != before.Held {
+	if after.open != before.open || after.copied != before.copied || view.Held != before.Held || view.Fenced {
 		e.redirectWaiters(after)
 	}
 	e.assumeRole(tx, before.View, view, introduction)
@@ -137,7 +138,7 @@ func (e *Engine) assumeRole(tx *keyspace.Tx, before, view *layout.View, introduc
 	}
 }
 
-// redirectWaiters sends on the clients that wait for a key, or listen to a shard channel, in a slot that has gone.
+// redirectWaiters sends on the clients that wait for a key, or listen to a shard channel, in a slot that has gone or may have.
 func (e *Engine) redirectWaiters(routes *routes) {
 	for _, s := range e.sessions.all() {
 		if s.mail.inUse.Load() {
@@ -148,10 +149,13 @@ func (e *Engine) redirectWaiters(routes *routes) {
 		if w == nil || w.placement == nowhere {
 			continue
 		}
+		var refusal error = errClusterDown
 		if slot := w.placement.slot(); routes.Term == nil || !routes.Mine.Slots.Has(slot) {
-			refusal := s.redirection(routes, slot)
-			w.end(func(*Call) error { return refusal })
+			refusal = s.redirection(routes, slot)
+		} else if !routes.Fenced {
+			continue
 		}
+		w.end(func(*Call) error { return refusal })
 	}
 }
 

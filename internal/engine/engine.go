@@ -9,8 +9,6 @@
 package engine
 
 import (
-	"crypto/rand"
-	"encoding/hex"
 	"log/slog"
 	"net"
 	"sync"
@@ -24,6 +22,7 @@ import (
 	"github.com/cellserver/cellserver/internal/replication"
 	"github.com/cellserver/cellserver/internal/script"
 	"github.com/cellserver/cellserver/internal/util/lockorder"
+	"github.com/cellserver/cellserver/internal/util/randomid"
 	"github.com/cellserver/cellserver/internal/vfs"
 	"github.com/cellserver/cellserver/keyspace"
 	"github.com/cellserver/cellserver/persistence"
@@ -89,7 +88,7 @@ func New(host Host, table *Table) *Engine {
 		keyspace: keyspace.New(int(host.Settings.Load().Databases), host.Clock),
 		table:    table,
 		totals:   limit.NewTotals(),
-		runID:    randomID(),
+		runID:    randomid.New(),
 		started:  time.Now(),
 		done:     make(chan struct{}),
 	}
@@ -156,11 +155,4 @@ func (e *Engine) AdvanceClock(tx *keyspace.Tx, d time.Duration) (err error) {
 		tx.ReclaimAll()
 	})
 	return err
-}
-
-// randomID returns 40 hex digits, the form of Redis's run and replication ids.
-func randomID() string {
-	var id [20]byte
-	_, _ = rand.Read(id[:]) // never fails
-	return hex.EncodeToString(id[:])
 }

@@ -105,11 +105,16 @@ func (f *follower) applyCommand() error {
 		return nil
 	case errors.Is(err, persistence.ErrUnsupported):
 		return f.Engine.store.Skip(err)
-	case errors.Is(err, bloom.ErrTooLarge):
-		return fmt.Errorf("%w (raise --bf-max-filter-size)", err)
 	default:
-		return err
+		return withFilterAdvice(err)
 	}
+}
+
+func withFilterAdvice(err error) error {
+	if errors.Is(err, bloom.ErrTooLarge) {
+		return fmt.Errorf("%w (raise --bf-max-filter-size)", err)
+	}
+	return err
 }
 
 // setReloading brackets the loading of a primary's snapshot.

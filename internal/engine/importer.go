@@ -6,6 +6,7 @@ import (
 
 	"github.com/cellserver/cellserver/internal/cluster/layout"
 	"github.com/cellserver/cellserver/internal/limit"
+	"github.com/cellserver/cellserver/persistence"
 )
 
 // ErrTermEnded stops work that only a shard's primary may do.
@@ -32,19 +33,18 @@ func (im *Importer) Apply(ctx context.Context, args [][]byte) error {
 	if c.Cmd == nil || !c.Cmd.Accepts(len(c.Args)) {
 		return c.errUnsupported()
 	}
-	if hasRoom := c.Tx.MakeRoom(); !hasRoom {
-		return ErrOOM
+	if limit := c.Settings().Cap(); limit > 0 && c.Engine.keyspace.Used() > limit {
+		return ErrOOM // to make room would cost the node its own keys
 	}
-	defer c.Tx.RepayRoom()
 	if err := im.begin(ctx); err != nil {
 		return err
 	}
 	defer c.Tx.Commit()
 	err := c.replay()
-	if failedInPart := len(c.Out.Buf) > 0 && c.Out.Buf[0] == '*'; failedInPart && c.failure != nil {
+	if failedInPart := len(c.Out.Buf) > 0 && c.Out.Buf[0] == '*'; failedInPart && errors.Is(err, persistence.ErrRefused) {
 		return nil // as it did where it comes from, like adding to a full filter
 	}
-	return err
+	return withFilterAdvice(err)
 }
 
 func (im *Importer) begin(ctx context.Context) error {

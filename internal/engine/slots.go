@@ -115,10 +115,11 @@ func (c *Call) outlivedTerm() bool {
 	return term != nil && !term.Lasts()
 }
 
-// suitsReplica is true of a read whose client has said READONLY, and of a request about shard channels.
+// suitsReplica is true of a read whose client has said READONLY, and of subscribing to shard channels.
+// A message must go to the primary, whose stream takes it to the rest of the shard.
 func (c *Call) suitsReplica() bool {
 	if len(c.Cmd.ShardNames) > 0 {
-		return true
+		return c.flags&Publishes == 0
 	}
 	declaresWrites := c.flags&RunsScript != 0 && flagsOfScript(c.Cmd.Declares(c))&Write != 0
 	return c.Session.profile.ReadsReplica && c.flags&Write == 0 && !declaresWrites

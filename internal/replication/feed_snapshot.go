@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cellserver/cellserver/internal/util/randomid"
 	"github.com/cellserver/cellserver/internal/util/yield"
 )
 
@@ -32,7 +33,7 @@ func (f *Feed) sendSnapshot(socket io.Writer) error {
 		defer f.goOnline()
 		return f.sendThroughFile(out)
 	}
-	mark := randomID()
+	mark := randomid.New()
 	out.header = "$EOF:" + mark + "\r\n"
 	if err := f.sendAsItIsMade(out); err != nil {
 		return err

@@ -68,7 +68,7 @@ func (l *link) run() {
 		}
 		if _, fatal := errors.AsType[fatalError](err); fatal && l.ctx.Err() == nil {
 			l.enter(linkStopped, err)
-			log.Error("the link to the primary has stopped; REPLICAOF starts it again", "error", err)
+			log.Error("the link to the primary has stopped; REPLICAOF starts it again, or in a cluster a restart", "error", err)
 			return
 		}
 		l.enter(linkWaiting, err)

@@ -17,6 +17,7 @@ import (
 	"github.com/cellserver/cellserver/internal/config"
 	"github.com/cellserver/cellserver/internal/spool"
 	"github.com/cellserver/cellserver/internal/util/lockorder"
+	"github.com/cellserver/cellserver/internal/util/randomid"
 	"github.com/cellserver/cellserver/keyspace"
 	"github.com/cellserver/cellserver/persistence"
 )
@@ -135,7 +136,7 @@ func (n *Node) Promote(tx *keyspace.Tx) {
 	var sink func(keyspace.Effects)
 	n.locked(func() {
 		n.setLink(nil)
-		n.branch(randomID())
+		n.branch(randomid.New())
 		n.db, n.lastFed = noDB, time.Now()
 		if n.backlog != nil {
 			sink = n.record

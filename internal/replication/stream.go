@@ -1,18 +1,17 @@
 package replication
 
 import (
-	"crypto/rand"
-	"encoding/hex"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/cellserver/cellserver/internal/util/randomid"
 	"github.com/cellserver/cellserver/keyspace"
 	"github.com/cellserver/cellserver/resp"
 )
 
 const (
-	idLength = 40
+	idLength = randomid.Length
 	noDB     = -1
 
 	multi = "*1\r\n$5\r\nMULTI\r\n"
@@ -36,13 +35,7 @@ type stream struct {
 }
 
 func newStream() stream {
-	return stream{id: randomID(), previousID: strings.Repeat("0", idLength), previousEnd: -1, db: noDB}
-}
-
-func randomID() string {
-	var id [idLength / 2]byte
-	_, _ = rand.Read(id[:]) // never fails
-	return hex.EncodeToString(id[:])
+	return stream{id: randomid.New(), previousID: strings.Repeat("0", idLength), previousEnd: -1, db: noDB}
 }
 
 func (s *stream) continues(id string, offset int64) bool {

@@ -22,6 +22,9 @@ const (
 // A Cache keeps compiled scripts, and drops the oldest that has not been used since it
 // was last considered. Its zero value is empty, and any goroutine may use it.
 type Cache struct {
+	// KeepsSources is set before any use, by a node that may have to pass its scripts on.
+	KeepsSources bool
+
 	// recent has entries by the start of their names, so that a hit takes no lock. It changes under lock.
 	recent [1024]atomic.Pointer[entry]
 
@@ -106,6 +109,9 @@ func (c *Cache) Compile(text []byte, load bool) (s *Script, err error) {
 		if s, err = newScript(sha, string(text)); err != nil {
 			return nil, err
 		}
+		if c.KeepsSources {
+			s.source, s.size = string(text), s.size+len(text)
+		}
 	}
 	c.add(s, load)
 	return s, nil
@@ -163,7 +169,7 @@ func (c *Cache) Flush() {
 	}
 }
 
-// Sources returns the text of every script.
+// Sources returns the text of every script, if the cache KeepsSources.
 func (c *Cache) Sources() (sources []string) {
 	c.lock.Lock()
 	defer c.lock.Unlock()

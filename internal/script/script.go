@@ -69,7 +69,7 @@ type Script struct {
 	Flags   Flags
 	History History
 
-	source string
+	source string // only if its cache KeepsSources
 	proto  *lua.Proto
 	size   int // an estimate of its memory, in bytes
 	// function is the one that this script is part of, which has no SHA and no proto. It is nil for one of EVAL.
@@ -85,7 +85,7 @@ func newScript(sha SHA, text string) (*Script, error) {
 	if err != nil {
 		return nil, Error("ERR Error compiling script (new function): " + err.Error())
 	}
-	return &Script{SHA: sha, Flags: flags, source: text, proto: proto, size: proto.Size() + len(text)}, nil
+	return &Script{SHA: sha, Flags: flags, proto: proto, size: proto.Size()}, nil
 }
 
 // FlagsOf returns what a script's first line declares, or 0 if that is nothing or wrong.

@@ -83,7 +83,7 @@ func (o *Operator) pursue(ctx context.Context, goal plan.Goal) error {
 		case done:
 			return nil
 		case ctx.Err() != nil:
-			return errors.New("interrupted; a move in progress still ends, and the same command takes the rest up again")
+			return errors.New("interrupted; a move in progress goes on by itself, and the same command takes the rest up again")
 		case err == nil:
 			wellAt = time.Now()
 		case !mayPass || time.Since(wellAt) > briefTrouble:

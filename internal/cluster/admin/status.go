@@ -65,7 +65,9 @@ func summary(s *layout.State) (lines []string) {
 	if unprotected > 0 {
 		lines = append(lines, fmt.Sprintf("Shards without a synced replica: %d of %d.", unprotected, len(s.Shards)))
 	}
-	if s.Move.IsSet() {
+	if s.Move.IsGivenUp() {
+		lines = append(lines, `A move of slots has been given up. "cellserver cluster resize" tries it again.`)
+	} else if s.Move.IsSet() {
 		name := func(shard string) string { return s.Node(s.Shard(shard).Primary.Node).Name() }
 		lines = append(lines, fmt.Sprintf("%d slots are moving from %s to %s.", s.Move.Slots.Len(), name(s.Move.From), name(s.Move.To)))
 	}

@@ -60,6 +60,12 @@ type Move struct {
 	Failures int    `json:"failures,omitempty"`
 }
 
+// IsGivenUp is true of a move that has failed too often to be tried again.
+func (m *Move) IsGivenUp() bool {
+	const maxFailures = 5
+	return m.Attempt == 0 && m.Failures >= maxFailures
+}
+
 // IsSet is false for the zero Move.
 func (m *Move) IsSet() bool { return m.From != "" }
 

@@ -2,8 +2,6 @@ package layout
 
 import (
 	"cmp"
-	"crypto/rand"
-	"encoding/hex"
 
 	"github.com/cellserver/cellserver/internal/config"
 	"github.com/cellserver/cellserver/internal/slot"
@@ -37,13 +35,6 @@ type Contents struct {
 	Occupied slot.Set `json:"occupied,omitzero"`
 	// Following is true of a spare that REPLICAOF has made a replica.
 	Following bool `json:"following,omitempty"`
-}
-
-// NewID returns 40 hex digits, the form of Redis's ids.
-func NewID() string {
-	var id [20]byte
-	_, _ = rand.Read(id[:]) // never fails
-	return hex.EncodeToString(id[:])
 }
 
 // Process returns the node's latest.

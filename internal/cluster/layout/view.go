@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/cellserver/cellserver/internal/slot"
+	"github.com/cellserver/cellserver/internal/util/randomid"
 )
 
 // A View is what one node is to do, by the state that it knows. It is never changed once shared.
@@ -16,6 +17,8 @@ type View struct {
 	Mine *Shard
 	// Term is nil unless the process is its shard's primary.
 	Term *Term
+	// Fenced means that the term did not last when the view was made.
+	Fenced bool
 	// Held are slots whose owner is changing. Their requests wait or, if the change is Overdue, fail.
 	Held    slot.Set
 	Overdue bool
@@ -25,7 +28,7 @@ type View struct {
 
 // Alone is the view of a node that has every slot for good.
 func Alone(self Process) *View {
-	shards := []Shard{{ID: NewID(), Slots: slot.All(), Primary: self, Epoch: 1}}
+	shards := []Shard{{ID: randomid.New(), Slots: slot.All(), Primary: self, Epoch: 1}}
 	l := &Layout{Version: 1, Nodes: []Node{{ID: self.Node, Run: self.Run}}, Shards: shards}
 	term := new(Term)
 	term.SetEnd(Forever)

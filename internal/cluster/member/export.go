@@ -24,8 +24,9 @@ import (
 const copyPoll = 10 * time.Millisecond
 
 var (
-	errFlushed = errors.New("one of the two nodes was flushed meanwhile")
-	errBehind  = errors.New("the changes that wait for the receiving primary have outgrown repl-sync-spool-size")
+	errFlushed  = errors.New("one of the two nodes was flushed meanwhile")
+	errTooLarge = errors.New("a change is too large to pass on")
+	errBehind   = errors.New("the changes that wait for the receiving primary have outgrown repl-sync-spool-size")
 )
 
 // An export is commands: those that rebuild the keys of some slots, and then the effects on them since.
@@ -36,8 +37,8 @@ type export struct {
 	withScripts bool
 
 	keys, changes *spool.Queue
-	flushes       atomic.Int64 // the engine's, at the moment of the copy
-	lostChange    atomic.Bool
+	flushes       atomic.Int64          // the engine's, at the moment of the copy
+	lost          atomic.Pointer[error] // why a change has not been kept
 	stop          context.CancelFunc
 	copied        chan struct{}
 	failure       error // of the copy; set before copied is closed
@@ -87,12 +88,15 @@ func (x *export) copyKeys(ctx context.Context) error {
 
 // record keeps the effects on the slots. The only ones without a key change functions, or flush, which ends the export.
 func (x *export) record(effects keyspace.Effects) {
+	if waiting, _ := x.changes.Len(); waiting > x.settings().SyncSpoolSize+spool.InMemory {
+		x.lost.Store(&errBehind)
+	}
 	var parser resp.Parser
 	var room [8][]byte
-	for rest := effects.Commands; len(rest) > 0; {
+	for rest := effects.Commands; len(rest) > 0 && x.lost.Load() == nil; {
 		args, size, _ := parser.Parse(room[:0], rest)
 		if size == 0 {
-			x.lostChange.Store(true)
+			x.lost.Store(&errTooLarge)
 			return
 		}
 		if key, hasKey := x.engine.Table().KeyOf(args); hasKey && x.has(key) || !hasKey && x.withScripts {
@@ -117,8 +121,8 @@ func (x *export) Next(ctx context.Context) (data []byte, left int64, err error) 
 		copying, err = false, x.failure
 	default:
 	}
-	if waiting, _ := x.changes.Len(); waiting > x.settings().SyncSpoolSize+spool.InMemory {
-		err = errBehind
+	if lost := x.lost.Load(); lost != nil {
+		err = *lost
 	}
 	if err != nil {
 		return nil, 0, err
@@ -133,9 +137,6 @@ func (x *export) Next(ctx context.Context) (data []byte, left int64, err error) 
 	}
 	if x.tap.Load() != x {
 		return nil, 0, errors.New("an earlier attempt's export has begun late, and taken the changes")
-	}
-	if x.lostChange.Load() {
-		return nil, 0, errors.New("a change is too large to pass on")
 	}
 	return data, left, err
 }

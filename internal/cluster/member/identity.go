@@ -11,8 +11,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/cellserver/cellserver/internal/cluster/layout"
 	"github.com/cellserver/cellserver/internal/config"
+	"github.com/cellserver/cellserver/internal/util/randomid"
 )
 
 const idFile = "cellserver.node-id"
@@ -22,7 +22,7 @@ func LoadID(settings *config.Settings) (string, error) {
 	path := settings.InDir(idFile)
 	content, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		id := layout.NewID()
+		id := randomid.New()
 		return id, config.ReplaceFile(path, id+"\n")
 	}
 	id := strings.TrimSpace(string(content))

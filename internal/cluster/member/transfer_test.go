@@ -104,6 +104,14 @@ func TestATransferThatCannotBeWholeFails(t *testing.T) {
 				source.do("SET a " + strings.Repeat("x", 60000))
 			}
 		},
+		"bf-max-filter-size": func(source, target *testServer, _ ownership.Export) {
+			target.do("CONFIG SET bf-max-filter-size 400")
+			source.do("BF.RESERVE a 0.01 1 EXPANSION 1000", "BF.MADD a x y z")
+		},
+		"OOM": func(source, target *testServer, _ ownership.Export) {
+			target.do("SET b 1", "CONFIG SET maxmemory 500 maxmemory-policy allkeys-lru")
+			source.do("SET a "+strings.Repeat("x", 100), "SET {a}2 "+strings.Repeat("x", 1000), "SET {a}3 x")
+		},
 		"taken the changes": func(source, _ *testServer, _ ownership.Export) { source.export(newTestServer(t).intake()) },
 		"closed":            func(_, _ *testServer, x ownership.Export) { x.Close() },
 	} {

@@ -63,7 +63,7 @@ const (
 	onTicks
 )
 
-// tick leaves time for a renewal to fail twice.
+// tick leaves time for a renewal that goes unanswered, and another.
 func (a *Agent) tick() time.Duration { return a.host.Lease / 4 }
 
 func (a *Agent) loop(problem string, pace pace, step func(context.Context) error) func(context.Context) {

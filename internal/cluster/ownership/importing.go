@@ -19,7 +19,7 @@ func (a *Agent) tendSlots(ctx context.Context) error {
 		return nil
 	case a.host.Server.Offset() < 0: // the snapshot that it began to load as a replica would bring foreign keys back
 		return nil
-	case view.Move.To == view.Mine.ID:
+	case view.Move.To == view.Mine.ID && !view.Move.IsGivenUp():
 		return a.attemptMove(ctx, view)
 	case view.Version == a.cleanAt:
 		return nil

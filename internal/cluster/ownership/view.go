@@ -52,6 +52,7 @@ func (a *Agent) view() *layout.View {
 		v.Term = nil
 		return v
 	}
+	v.Fenced = v.Term != nil && !v.Term.Lasts()
 	if a.forMove.isFor(s.Move.Attempt) {
 		v.Held, v.Overdue = s.Move.Slots, a.hasLasted(a.forMove, leasesToFail)
 	}

@@ -8,6 +8,8 @@ import (
 	"github.com/cellserver/cellserver/internal/cluster/layout"
 )
 
+const maxHandovers = 5
+
 // Drain takes a node out of its shard without losing a write, and keeps it out. A primary gives its place to
 // a replica or a spare. If there is neither, its slots go to the other shards.
 func Drain(id string) Goal {
@@ -35,7 +37,7 @@ func Drain(id string) Goal {
 		}
 		if shard.Handover.To != "" {
 			handovers[shard.Handover.Asked] = true
-		} else if len(handovers) >= maxFailures {
+		} else if len(handovers) >= maxHandovers {
 			return Step{}, fmt.Errorf("%s does not hand over; its log says why", node.Name())
 		}
 		return replacePrimary(s, shard), nil

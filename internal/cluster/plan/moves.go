@@ -8,14 +8,13 @@ import (
 	"github.com/cellserver/cellserver/internal/slot"
 )
 
-const (
-	// slotsPerMove bounds the keys that are held twice, the requests that wait at the end, and what a failed attempt wastes.
-	slotsPerMove = 2048
-	maxFailures  = 5
-)
+// slotsPerMove bounds the keys that are held twice, the requests that wait at the end, and what a failed attempt wastes.
+const slotsPerMove = 2048
 
 // A mover shares the slots out.
 type mover struct {
+	// hasTried means that it has seen a move under way. One that was given up before is an earlier command's.
+	hasTried bool
 	// cancelled is a move that it has asked to cancel, which may have succeeded first.
 	cancelled layout.Move
 	failure   error
@@ -44,14 +43,18 @@ func (m *mover) gatherIn(s *layout.State, kept []layout.Shard) (Step, error) {
 	if left == 0 {
 		return Step{}, nil
 	}
+	m.hasTried = true
 	return change(func(l *layout.Layout) { l.Move = move }, "moving %d slots from %s to %s (%d to go)",
 		move.Slots.Len(), nameOf(s, s.Shard(move.From)), nameOf(s, s.Shard(move.To)), left), nil
 }
 
 func (m *mover) follow(s *layout.State) Step {
 	from, to := s.Shard(s.Move.From), s.Shard(s.Move.To)
+	m.hasTried = m.hasTried || !s.Move.IsGivenUp()
 	switch {
-	case s.Move.Failures >= maxFailures:
+	case s.Move.IsGivenUp() && !m.hasTried:
+		return change(func(l *layout.Layout) { l.Move = layout.Move{} }, "starting again after a move that failed")
+	case s.Move.IsGivenUp():
 		m.cancelled = s.Move
 		m.failure = fmt.Errorf("slots cannot move from %s to %s, and stay where they are: %s", nameOf(s, from), nameOf(s, to), s.Move.Failure)
 		return change(func(l *layout.Layout) { l.Move = layout.Move{} }, "cancelling the move")

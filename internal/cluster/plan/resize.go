@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cellserver/cellserver/internal/cluster/layout"
+	"github.com/cellserver/cellserver/internal/util/randomid"
 )
 
 // Resize creates the cluster, or gives it so many shards, with equal shares of the slots and the other nodes as their replicas.
@@ -96,6 +97,6 @@ func found(l *layout.Layout, primary *layout.Node) *layout.Shard {
 	if slices.ContainsFunc(l.Shards, func(other layout.Shard) bool { return other.Epoch == l.Version }) {
 		l.Version++
 	}
-	l.Shards = append(l.Shards, layout.Shard{ID: layout.NewID(), Primary: primary.Process(), Epoch: l.Version})
+	l.Shards = append(l.Shards, layout.Shard{ID: randomid.New(), Primary: primary.Process(), Epoch: l.Version})
 	return &l.Shards[len(l.Shards)-1]
 }

@@ -132,3 +132,10 @@ func TestMoveThatBeatsItsCancellationIsNoFailure(t *testing.T) {
 	c.reach(goal)
 	c.expectEven(1)
 }
+
+func TestMoveThatWasGivenUpAfterItsCommandIsTriedAgainByTheNext(t *testing.T) {
+	c, _ := beginMove(t)
+	c.Move.Failures = 5
+	c.reach(plan.Resize(1))
+	c.expectEven(1)
+}
