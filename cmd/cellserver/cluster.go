@@ -59,12 +59,12 @@ func runCluster(args []string) error {
 	if err != nil {
 		return fmt.Errorf("%w (cellserver cluster --help lists the commands and their flags)", err)
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	if verb == "local" {
 		return runLocalCluster(ctx, o)
 	}
-	return o.operate(func(operator *admin.Operator) error {
+	err = o.operate(func(operator *admin.Operator) error {
 		switch verb {
 		case "resize":
 			return operator.Resize(ctx, o.shards)
@@ -75,6 +75,10 @@ func runCluster(args []string) error {
 		}
 		return operator.Status(ctx)
 	})
+	if err != nil && ctx.Err() != nil {
+		return errors.New("interrupted; a move in progress goes on by itself, and the same command takes the rest up again")
+	}
+	return err
 }
 
 func parseClusterFlags(verb string, args []string) (*clusterOptions, error) {

@@ -13,6 +13,9 @@ import (
 func prepareNode(host commands.Host) (takePart func(*server.Server), err error) {
 	settings := host.Settings.Load()
 	if !settings.UsesEtcd() {
+		if member.HasID(settings) {
+			host.Log.Warn("this folder was a cluster's node's, but without cluster-etcd the server stands alone")
+		}
 		return func(*server.Server) {}, nil
 	}
 	store, err := etcd.New(settings, settings.Lease()/2)

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/cellserver/cellserver/internal/dev/testkit"
@@ -28,7 +29,7 @@ func (p program) runsALocalCluster(t *testing.T) {
 		}
 	}
 	await(t, testkit.Connect(t, "127.0.0.1:"+port), oncePerDay, "*7 :0")
-	check(t, cmd.Process.Signal(os.Interrupt))
+	check(t, cmd.Process.Signal(syscall.SIGHUP)) // as when its terminal is closed
 	check(t, cmd.Wait())
 	if socket, err := net.Dial("tcp", "127.0.0.1:"+port); err == nil {
 		socket.Close()

@@ -21,6 +21,7 @@ func TestRealCluster(t *testing.T) {
 	var all sync.WaitGroup
 	for name, test := range map[string]func(*testing.T){
 		"BeforeEtcd":       p.waitsForEtcdAndShards,
+		"Misconfigured":    p.saysWhyAReplicaDoesNotSync,
 		"Routing":          p.routesAsRedisDoes,
 		"Resize":           p.resizesUnderLoad,
 		"Listeners":        p.movesListenersOn,

@@ -156,7 +156,7 @@ func (p program) drainsAndRemoves(t *testing.T) {
 
 	testkit.ExpectParts(t, c.Must("drain", "--node", first.Addr), "handing over to "+replicas[0].Addr, "drained")
 	l.awaitRounds(t)
-	testkit.ExpectParts(t, c.Must("remove", "--node", second.Addr), "the cluster shrinks to 1 shards", "removing "+second.Addr)
+	testkit.ExpectParts(t, c.Must("remove", "--node", second.Addr), "its slots go to the other shards", "removing "+second.Addr)
 	l.awaitRounds(t)
 	l.stop()
 	check(t, first.Stop())
@@ -167,6 +167,16 @@ func (p program) drainsAndRemoves(t *testing.T) {
 	}
 	held.expectAt(t, newRouter(t, replicas[0].Addr))
 	expectRefusal(t, c, "no node has the address", "drain", "--node", first.Addr)
+}
+
+func (p program) saysWhyAReplicaDoesNotSync(t *testing.T) {
+	c := p.run(t, 1, 1, "--requirepass", "right", "--cluster-lease", "1")
+	c.AddNode("--requirepass", "wrong")
+	c.AddNode("--cluster-announce-port", testkit.LastingPort(t))
+	expectRefusal(t, c, "still waiting for", "resize", "--shards", "1", "--timeout", "1s")
+	awaitStatus(t, c, "WRONGPASS")
+	awaitStatus(t, c, "cannot reach the replica")
+	c.Shard(1, 0)
 }
 
 func (p program) givesUpKeysOnlyByForce(t *testing.T) {

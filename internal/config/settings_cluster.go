@@ -167,7 +167,7 @@ func (s *Settings) finishCluster() error {
 // MoreDatabases is the advice for data that is in a database past the last.
 func (s *Settings) MoreDatabases() string {
 	if s.ClusterEnabled {
-		return "a cluster has only database 0"
+		return "a cluster has only database 0; if the others are empty by now, run BGREWRITEAOF outside the cluster first"
 	}
 	return "raise --databases"
 }

@@ -33,8 +33,8 @@ func (im *Importer) Apply(ctx context.Context, args [][]byte) error {
 	if c.Cmd == nil || !c.Cmd.Accepts(len(c.Args)) {
 		return c.errUnsupported()
 	}
-	if limit := c.Settings().Cap(); limit > 0 && c.Engine.keyspace.Used() > limit {
-		return ErrOOM // to make room would cost the node its own keys
+	if !im.hasRoomFor(args) {
+		return ErrOOM
 	}
 	if err := im.begin(ctx); err != nil {
 		return err
@@ -45,6 +45,15 @@ func (im *Importer) Apply(ctx context.Context, args [][]byte) error {
 		return nil // as it did where it comes from, like adding to a full filter
 	}
 	return withFilterAdvice(err)
+}
+
+// hasRoomFor takes a command to add about its own size. To make room would cost the node its own keys.
+func (im *Importer) hasRoomFor(args [][]byte) bool {
+	limit, needed := im.call.Settings().Cap(), im.call.Engine.keyspace.Used()
+	for _, arg := range args {
+		needed += int64(len(arg))
+	}
+	return limit == 0 || needed <= limit
 }
 
 func (im *Importer) begin(ctx context.Context) error {

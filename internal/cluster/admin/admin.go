@@ -19,7 +19,9 @@ const (
 	settleFor = time.Second
 	// briefTrouble is how long too few nodes, or an etcd that does not answer, are waited out.
 	briefTrouble = 10 * time.Second
-	poll         = 250 * time.Millisecond
+	// spreadFor is ample for the nodes to learn of the last change, before a script asks them.
+	spreadFor = 500 * time.Millisecond
+	poll      = 250 * time.Millisecond
 )
 
 // An Operator changes a cluster, and tells what it does.
@@ -81,12 +83,13 @@ func (o *Operator) pursue(ctx context.Context, goal plan.Goal) error {
 		mayPass := isEtcds || errors.Is(err, plan.ErrTooFewNodes)
 		switch {
 		case done:
+			time.Sleep(spreadFor)
 			return nil
 		case ctx.Err() != nil:
-			return errors.New("interrupted; a move in progress goes on by itself, and the same command takes the rest up again")
+			return ctx.Err()
 		case err == nil:
 			wellAt = time.Now()
-		case !mayPass || time.Since(wellAt) > briefTrouble:
+		case !mayPass || time.Since(wellAt) > min(briefTrouble, o.Patience):
 			return err
 		default:
 			p.say("waiting: " + err.Error())

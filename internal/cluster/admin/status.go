@@ -33,7 +33,7 @@ func describe(out io.Writer, s *layout.State) error {
 		if row.Shard > 0 {
 			shard = fmt.Sprint(row.Shard)
 		}
-		if row.Role == layout.Primary {
+		if row.Role == layout.Primary && !row.Slots.IsEmpty() {
 			slots = fmt.Sprintf("%d: %.60s", row.Slots.Len(), row.Slots)
 		}
 		fmt.Fprintf(table, "%s\t%s\t%.*s\t%s\t%s\t%s\n", shard, row.Name(), shownID, row.ID, row.Role, row.Condition, slots)
@@ -58,7 +58,7 @@ func summary(s *layout.State) (lines []string) {
 	case len(s.Shards) == 0:
 		return []string{`There are no shards yet. "cellserver cluster resize" creates them.`}
 	case unserved > 0:
-		lines = append(lines, fmt.Sprintf("%d slots have a primary that is down, or cut off from etcd.", unserved))
+		lines = append(lines, fmt.Sprintf("%d slots have a primary that is down, has restarted or is cut off from etcd.", unserved))
 	default:
 		lines = append(lines, "Every slot is served.")
 	}
@@ -75,6 +75,9 @@ func summary(s *layout.State) (lines []string) {
 		lines = append(lines, fmt.Sprintf("The last attempt failed: %q.", s.Move.Failure))
 	}
 	for _, row := range s.Roster() {
+		if row.Trouble != "" && row.Condition != layout.Down {
+			lines = append(lines, fmt.Sprintf("%s says %q.", row.Name(), row.Trouble))
+		}
 		if row.Condition == layout.HoldsKeys {
 			lines = append(lines, fmt.Sprintf("%s is not used, since its keys would be lost. FLUSHALL empties it.", row.Name()))
 		}

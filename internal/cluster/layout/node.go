@@ -14,6 +14,8 @@ type Node struct {
 	Run string `json:"run"`
 	Place
 	Contents
+	// Trouble is a failure that has lasted, for the operator to read.
+	Trouble string `json:"trouble,omitempty"`
 	// Drained keeps a node out of every shard.
 	Drained bool `json:"drained,omitempty"`
 }

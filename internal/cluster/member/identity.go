@@ -17,6 +17,12 @@ import (
 
 const idFile = "cellserver.node-id"
 
+// HasID reports whether the data folder has been a node's.
+func HasID(settings *config.Settings) bool {
+	_, err := os.Stat(settings.InDir(idFile))
+	return err == nil
+}
+
 // LoadID returns the id that the data folder's node has, and gives it one the first time.
 func LoadID(settings *config.Settings) (string, error) {
 	path := settings.InDir(idFile)

@@ -68,6 +68,13 @@ func (s *server) Offset() int64 {
 	return s.engine.Node().Status().Offset
 }
 
+func (s *server) LinkFailure() error {
+	if link := s.engine.Node().Status().Link; link != nil && !link.Transferring {
+		return link.Failure
+	}
+	return nil
+}
+
 func (s *server) MayStand() bool { return !s.settings().NoFailover }
 
 func (s *server) Progress(replica layout.Process) (length, acknowledged int64) {

@@ -28,11 +28,13 @@ type Agent struct {
 	authority
 	candidacy
 	holds
+	troubles
 	export runningExport
 
 	// Each of these belongs to one of the loops.
-	lags    map[layout.Process]lag
-	cleanAt int64 // the version by which no foreign key is left
+	lags     map[layout.Process]lag
+	rivalled int   // ticks in a row in which a process at another address has had this node's id
+	cleanAt  int64 // the version by which no foreign key is left
 }
 
 // New returns an agent that does nothing until its Loops run.
@@ -47,9 +49,9 @@ func (a *Agent) Loops() []func(context.Context) {
 	return []func(context.Context){
 		a.loop("cannot keep a lease in etcd", onTicks, a.keepLease),
 		a.loop("cannot read the cluster's layout", atOnce, a.watch),
-		a.loop("a replica does not confirm this primary", onTicks, a.gatherConfirmations),
+		a.loop("a replica does not confirm this primary", onTicks, func(ctx context.Context) error { return a.note(&a.confirming, a.gatherConfirmations(ctx)) }),
 		a.loop("", onChanges, func(context.Context) error { a.assume(); return nil }),
-		a.loop("cannot change the cluster's layout", onChanges, a.govern),
+		a.loop("cannot do this node's part in its shard", onChanges, func(ctx context.Context) error { return a.note(&a.governing, a.govern(ctx)) }),
 		a.loop("cannot move slots", onChanges, a.tendSlots),
 	}
 }

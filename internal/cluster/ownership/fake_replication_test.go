@@ -224,6 +224,8 @@ func (p *process) awaitFeeds(patience time.Duration, matters func(*feed) bool) (
 
 func (p *process) drainFeeds() { p.awaitFeeds(10*time.Second, func(*feed) bool { return true }) }
 
+func (*process) LinkFailure() error { return nil }
+
 func (p *process) Progress(replica layout.Process) (length, acknowledged int64) {
 	for _, f := range p.feeds {
 		if f.replica.self == replica && f.online {

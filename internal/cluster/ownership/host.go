@@ -63,6 +63,8 @@ type Server interface {
 	Assume(*layout.View)
 	// Offset is how much of its primary's stream a replica has. In any role, it is negative if the keys are not whole.
 	Offset() int64
+	// LinkFailure is why a replica is not receiving its primary's stream, if that is known.
+	LinkFailure() error
 	// MayStand is false if the operator wants no automatic failover to this node.
 	MayStand() bool
 	// Progress is the length of a primary's stream, and how much of it a replica has acknowledged. That is negative unless it is being sent the stream.

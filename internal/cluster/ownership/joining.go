@@ -26,13 +26,19 @@ func trusted(length time.Duration) time.Duration { return length * 9 / 10 }
 
 var (
 	errRemoved   = errors.New("this node has been removed, or another process has its id; it joins again only after a restart")
-	errIDIsTaken = errors.New("another process with this node's id still has a lease; it may be the one before a restart, or one whose data folder was copied")
+	errIDIsTaken = errors.New("waiting for the lease of another process with this node's id, such as the one before a restart")
+	errCopied    = errors.New("another node has this one's id, so its data folder must have been copied; this one will not join")
 )
+
+// ticksOfRivalry outlast the lease of a process that has ended. A copy that went on waiting would take over, with old keys, at the original's next restart.
+const ticksOfRivalry = 20
 
 func (a *Agent) keepLease(ctx context.Context) error {
 	lease, err := a.renew(ctx)
 	if err == nil {
 		err = a.join(ctx, lease)
+	} else if a.rivalled < ticksOfRivalry {
+		a.rivalled = 0 // an election in etcd prolongs every lease
 	}
 	a.locked(func() { a.trouble = err })
 	return err
@@ -91,16 +97,22 @@ func (a *Agent) join(ctx context.Context, lease layout.Lease) error {
 // describe gives the node's record as it should be.
 func (a *Agent) describe(ctx context.Context, s *layout.State, joined bool) (layout.Node, error) {
 	record, mine := layout.Node{ID: a.host.Self.Node}, a.myRecord(s)
+	if old := s.Node(record.ID); old != nil {
+		record = *old
+	}
+	place, err := a.host.Server.Place(ctx)
 	switch {
 	case mine == nil && joined:
 		return record, errRemoved
+	case a.rivalled >= ticksOfRivalry:
+		return record, errCopied
 	case mine == nil && s.IsUp(record.ID):
+		if place.Name() != record.Name() {
+			a.rivalled++
+		}
 		return record, errIDIsTaken
-	case s.Node(record.ID) != nil:
-		record = *s.Node(record.ID)
 	}
-	place, err := a.host.Server.Place(ctx)
-	record.Run, record.Place = a.host.Self.Run, place
+	record.Run, record.Place, record.Trouble = a.host.Self.Run, place, a.lastingTrouble()
 	if mine == nil || s.ShardOf(record.ID) == nil {
 		record.Contents = reviewContents(record.Contents, a.host.Server.Contents(), s)
 	}

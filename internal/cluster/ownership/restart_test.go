@@ -126,3 +126,19 @@ func TestPrimaryThatLoadsAnOldSnapshotGivesWayToItsReplica(t *testing.T) {
 		w.expectKept(replica)
 	})
 }
+
+func TestCopyOfARunningNodeNeverTakesItsPlace(t *testing.T) {
+	simulateEach(t, 3, func(w *world) {
+		w.create(1, 1)
+		original := w.primary(0)
+		w.addMachines(1)
+		copied := w.machines[1]
+		copied.crash()
+		copied.nodeID = original.nodeID
+		copied.start()
+		w.run(6 * lease)
+		original.terminateFor(2 * lease)
+		w.run(lease)
+		w.within(3*lease, "the original serves again", func() bool { return !original.process.dead && original.process.accepts(0) })
+	})
+}

@@ -1,6 +1,7 @@
 package ownership
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -44,25 +45,33 @@ func (a *Agent) tendReplicas(ctx context.Context, s *layout.State, shard *layout
 	}
 	caughtUp := a.host.Server.AwaitReplicas(ctx, alive)
 	lags := map[layout.Process]lag{}
+	var unreachable error
 	for _, replica := range alive {
 		isLevel := slices.Contains(caughtUp, replica)
 		if !isLevel {
 			lags[replica] = a.lags[replica].afterRound(a.host.Server.Progress(replica))
 		}
-		if isLevel || shard.HasSynced(replica) && !lags[replica].isTooLong() {
+		if shard.HasSynced(replica) && !lags[replica].isTooLong() {
 			synced = append(synced, replica)
+		} else if isLevel {
+			// One that could not confirm would stop this primary whenever etcd does.
+			if _, err := a.ask(ctx, s, replica, Request{Kind: Greet}); err == nil {
+				synced = append(synced, replica)
+			} else {
+				unreachable = fmt.Errorf("cannot reach the replica at %w", err)
+			}
 		}
 	}
 	a.lags = lags
 	needed := a.propose(s, synced)
 	if !needed {
-		return nil
+		return unreachable
 	}
 	written, err := a.write(ctx, s, func(l *layout.Layout) { l.Shard(shard.ID).Synced = synced })
 	if written {
 		a.host.Log.Info("the replicas that may take this primary's place have changed", "replicas", names(s, synced))
 	}
-	return err
+	return cmp.Or(err, unreachable)
 }
 
 // propose counts the replicas before they are recorded, and reports whether there is anything to write.

@@ -70,7 +70,7 @@ func (c *conn) logIn(request []string) error {
 	}
 	_, err := c.line("+")
 	if _, refused := errors.AsType[refusal](err); refused {
-		return errors.New("it has refused masteruser and masterauth") // its own words might repeat them
+		return errors.New("it has refused this node's masterauth or, without that, its requirepass") // its own words might repeat them
 	}
 	return err
 }

@@ -22,7 +22,7 @@ func holders(s *layout.State) (nodes []*layout.Node) {
 func create(s *layout.State, shards int) (Step, error) {
 	seeds := holders(s)
 	if len(seeds) == 0 {
-		return change(func(l *layout.Layout) { createEmpty(l, freeSpares(s), shards) }, "creating a cluster of %d shards", shards), nil
+		return change(func(l *layout.Layout) { createEmpty(l, freeSpares(s), shards) }, "creating the cluster"), nil
 	}
 	if err := checkSeeds(s, seeds); err != nil {
 		return Step{}, err

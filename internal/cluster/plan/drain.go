@@ -52,7 +52,7 @@ func lastingShards(s *layout.State, leaving string) []layout.Shard {
 
 func dissolve(s *layout.State, m *mover, kept []layout.Shard) (Step, error) {
 	if s.Wanted != len(kept) {
-		return change(func(l *layout.Layout) { l.Wanted = len(kept) }, "no node can take its place, so the cluster shrinks to %d shards", len(kept)), nil
+		return change(func(l *layout.Layout) { l.Wanted = len(kept) }, "no node can take its place, so its slots go to the other shards"), nil
 	}
 	return m.gatherIn(s, kept)
 }

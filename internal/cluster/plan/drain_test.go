@@ -92,7 +92,7 @@ func TestForceChangesNothingWhileTheKeysCanBeSaved(t *testing.T) {
 	}
 	c = created(t, "ab", 1)
 	c.stop("n0")
-	c.expectWait(plan.Remove("n0", true), "come back or be replaced")
+	c.expectWait(plan.Remove("n0", true), "to have a primary again")
 }
 
 func TestForcePrefersAReplicaThatHadSynced(t *testing.T) {

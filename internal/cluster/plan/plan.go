@@ -4,6 +4,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -65,15 +66,23 @@ func usableReplicas(s *layout.State, shard *layout.Shard) (replicas []*layout.No
 
 // awaitSync is done once the shard has a primary, and its usable replicas have synced.
 func awaitSync(s *layout.State, shard *layout.Shard) Step {
+	primary := s.Node(shard.Primary.Node)
 	if !s.IsAlive(shard.Primary) {
-		return wait("for the primary %s to come back or be replaced", nameOf(s, shard))
+		return wait("for the shard of %s to have a primary again%s", primary.Name(), troubleOf(primary))
 	}
 	for _, n := range usableReplicas(s, shard) {
 		if !s.IsCandidate(n) {
-			return wait("for %s to sync with %s", n.Name(), nameOf(s, shard))
+			return wait("for %s to sync with %s%s", n.Name(), primary.Name(), cmp.Or(troubleOf(n), troubleOf(primary)))
 		}
 	}
 	return Step{}
+}
+
+func troubleOf(n *layout.Node) string {
+	if n.Trouble == "" {
+		return ""
+	}
+	return fmt.Sprintf("; %s says %q", n.Name(), n.Trouble)
 }
 
 // awaitFailovers comes before any replica is given another part, since it may have the last copy of its shard's keys.

@@ -23,7 +23,7 @@ func Resize(shards int) Goal {
 			return create(s, shards)
 		}
 		if s.Wanted != shards {
-			return change(func(l *layout.Layout) { l.Wanted = shards }, "going from %d shards to %d", len(s.Shards), shards), nil
+			return change(func(l *layout.Layout) { l.Wanted = shards }, "shards: %d now, %d wanted", len(s.Shards), shards), nil
 		}
 		claimed = true
 		if len(s.Shards) < shards {
@@ -40,6 +40,9 @@ func checkNodes(s *layout.State, shards int) error {
 	}
 	if len(s.Shards) == 0 {
 		available += len(holders(s))
+	}
+	if len(s.Nodes) == 0 {
+		return fmt.Errorf("%w: none has joined a cluster of this name", ErrTooFewNodes)
 	}
 	if available < shards {
 		return fmt.Errorf("%w: %d can be used, and each of %d shards needs one", ErrTooFewNodes, available, shards)

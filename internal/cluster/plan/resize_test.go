@@ -82,7 +82,7 @@ func TestNoReplicaLeavesAShardWhosePrimaryIsDown(t *testing.T) {
 			l.Shards = append(l.Shards, layout.Shard{ID: "new", Primary: l.Node("n3").Process()})
 		})
 		c.stop("n0")
-		c.expectWait(goal, "come back or be replaced")
+		c.expectWait(goal, "to have a primary again")
 		if len(c.Shards[0].Synced) != 2 {
 			t.Errorf("to %s has left only %v", name, c.Shards[0].Synced)
 		}
