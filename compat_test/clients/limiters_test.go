@@ -76,6 +76,9 @@ func TestThrottled(t *testing.T) {
 			check(t, err)
 			// An unlucky worker loses its compare-and-swap once for every permit.
 			rates.SetMaxCASAttemptsLimit(2 * limit)
+			// The library creates a key and sets its expiry in two steps, so a worker that loses that race would shorten it.
+			_, _, err = rates.RateLimitCtx(t.Context(), "a", 0)
+			check(t, err)
 			attempt(func(key string) (bool, error) {
 				limited, _, err := rates.RateLimitCtx(t.Context(), key, 1)
 				return !limited, err
