@@ -53,8 +53,8 @@ func receive(t *testing.T, conn testkit.Conn, want string) {
 }
 
 func (p program) movesListenersOn(t *testing.T) {
-	c := p.run(t, 3, 1)
-	first, _ := c.Shard(1, 2)
+	c := p.run(t, 4, 1)
+	first, _ := c.Shard(1, 3)
 	connect := func(requests ...string) testkit.Conn {
 		conn := testkit.Connect(t, first.Addr)
 		for _, request := range requests {
@@ -76,7 +76,7 @@ func (p program) movesListenersOn(t *testing.T) {
 	}
 
 	c.Resize(2)
-	second, _ := c.Shard(2, 0)
+	second, _ := c.Shard(2, 1)
 	receive(t, leaving, "-MOVED 15495 "+second.Addr)
 	receive(t, sharded, "*3 $12 sunsubscribe $1 a :1")
 	receive(t, caching, ">2 $10 invalidate")

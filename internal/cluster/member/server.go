@@ -101,11 +101,13 @@ func (s *server) AwaitReplicas(ctx context.Context, replicas []layout.Process) [
 	return slices.DeleteFunc(slices.Clone(replicas), func(p layout.Process) bool { return !slices.Contains(caughtUp, p.Run) })
 }
 
-var errInterrupted = errors.New("a pause or a change of role has interrupted the removal of other shards' keys")
+var errInterrupted = errors.New("a pause, or a change of role or slots, has interrupted the removal of other shards' keys")
 
 func (s *server) RemoveForeign(ctx context.Context, term *layout.Term) error {
-	e := s.engine
-	done := e.Keyspace().NewTx().RemoveForeign(func() bool { return ctx.Err() == nil && e.IsInTerm(term) && !e.WritesPaused() })
+	e, began := s.engine, s.engine.View()
+	done := began.Term == term && e.Keyspace().NewTx().RemoveForeign(func() bool {
+		return ctx.Err() == nil && e.IsInTerm(term) && !e.WritesPaused() && e.View().Mine.Slots == began.Mine.Slots
+	})
 	_ = e.Store().Commit() // a failing disk shows elsewhere, and keys that come back are removed again
 	if !done {
 		return errInterrupted

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cellserver/cellserver/internal/cluster/layout"
+	"github.com/cellserver/cellserver/internal/slot"
 	"github.com/cellserver/cellserver/internal/util/lockorder"
 )
 
@@ -33,8 +34,9 @@ type Agent struct {
 
 	// Each of these belongs to one of the loops.
 	lags     map[layout.Process]lag
-	rivalled int   // ticks in a row in which a process at another address has had this node's id
-	cleanAt  int64 // the version by which no foreign key is left
+	rivalled int      // ticks in a row in which a process at another address has had this node's id
+	cleanAt  int64    // the version by which no foreign key is left
+	cleanFor slot.Set // the shard's slots then
 }
 
 // New returns an agent that does nothing until its Loops run.

@@ -24,10 +24,23 @@ func (a *Agent) tendSlots(ctx context.Context) error {
 	case view.Version == a.cleanAt:
 		return nil
 	}
+	if view.Mine.Slots != a.cleanFor {
+		a.forewarnReplicas(ctx, view)
+	}
+	if a.assume() != view {
+		return nil
+	}
 	if err := a.host.Server.RemoveForeign(ctx, view.Term); err == nil { // or else it is tried again, if there is still a need
-		a.cleanAt = view.Version
+		a.cleanAt, a.cleanFor = view.Version, view.Mine.Slots
 	}
 	return nil
+}
+
+// forewarnReplicas keeps them from telling their clients that keys are gone which have only moved.
+func (a *Agent) forewarnReplicas(ctx context.Context, view *layout.View) {
+	for _, replica := range view.Candidates(view.Mine) {
+		_, _ = a.ask(ctx, view.State, replica, Request{Kind: Learn, About: view.Version}) // its own watch tells it soon anyway
+	}
 }
 
 // attemptMove begins with a write, after which no earlier attempt can succeed.

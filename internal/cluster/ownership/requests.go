@@ -22,6 +22,8 @@ const (
 	TellOffset Kind = "offset"
 	// TellSlots asks a replica how many of its shard's slots it has keys in.
 	TellSlots Kind = "slots"
+	// Learn asks a node to act on a version of the layout, or a later one.
+	Learn Kind = "learn"
 	// Expect asks a replica to hold requests for a handover to it.
 	Expect Kind = "expect"
 
@@ -78,6 +80,10 @@ func (a *Agent) Answer(ctx context.Context, r Request) (Reply, error) {
 	case TellSlots:
 		count, err := a.countOccupied(ctx, r.About)
 		return Reply{Number: count}, err
+	case Learn:
+		_, err := a.catchUp(ctx, r.About)
+		a.assume()
+		return Reply{}, err
 	case Expect:
 		return Reply{}, a.expect(ctx, r.About)
 	case Open, OpenForEmpty:
