@@ -72,6 +72,13 @@ func TestNothingIsServedAfterTheTerm(t *testing.T) {
 	n.expect("GET b", "$1 1")
 }
 
+func TestAPrimaryThatHasRestartedDoesNotSendClientsToItself(t *testing.T) {
+	n := newTestNode(t)
+	n.view.Self.Run, n.view.Mine, n.view.Term = "the next", nil, nil
+	n.assume()
+	n.expect("GET b", "-CLUSTERDOWN The cluster is down")
+}
+
 func TestAFencedPrimaryLetsBlockedClientsGo(t *testing.T) {
 	n := newTestNode(t)
 	n.expect("BLPOP b 0", "")

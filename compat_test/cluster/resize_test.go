@@ -108,7 +108,7 @@ func beginResize(t *testing.T, c *testkit.Cluster, shards int) {
 	_ = cmd.Wait() // it was killed
 }
 
-// A pause of the receiving primary's writes keeps each move half way, while the command and then one side crash.
+// A pause of the receiving primary's writes keeps each move from ending, while the command and then one side crash.
 func (p program) takesAMoveUpAgain(t *testing.T) {
 	c := p.run(t, 2, 2)
 	held := fill(t, newRouter(t, c.Nodes[0].Addr), allSamples())
@@ -124,6 +124,7 @@ func (p program) takesAMoveUpAgain(t *testing.T) {
 		if victim != first {
 			receiver.Must("CLIENT", "UNPAUSE")
 		}
+		awaitText(t, victim.Output, "now the primary of a shard")
 		awaitText(t, func() string { return strconv.FormatBool(strings.Contains(c.Must("status"), "moving")) }, "false")
 		held.expectAt(t, newRouter(t, first.Addr))
 	}

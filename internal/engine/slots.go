@@ -132,7 +132,7 @@ func (s *Session) redirection(routes *routes, slot int) error {
 		return errNoOwner
 	}
 	primary := routes.Node(owner.Primary.Node)
-	if primary.Process() != owner.Primary { // it has restarted, and the shard has no primary yet
+	if primary.Process() != owner.Primary || primary.ID == routes.Self.Node { // it has restarted, and the shard has no primary yet
 		return errClusterDown
 	}
 	return misrouted(s.moved(slot, primary))

@@ -2,6 +2,7 @@ package ownership
 
 import (
 	"context"
+	"time"
 
 	"github.com/cellserver/cellserver/internal/cluster/layout"
 )
@@ -61,6 +62,8 @@ func (a *Agent) attemptMove(ctx context.Context, view *layout.View) error {
 	if s := a.latest(); s.Move.Attempt == r.attempt {
 		_ = a.try(ctx, s, func(l *layout.Layout) { l.FailAttempt(err) }) // or else the next attempt ends this one
 	}
+	// The pauses add up to more than a lease, so that a crash of the source does not use up the attempts.
+	a.host.Clock.Sleep(ctx, time.Duration(view.Move.Failures+1)*a.tick(), nil)
 	return err
 }
 
