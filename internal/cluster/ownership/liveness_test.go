@@ -15,7 +15,7 @@ const recovery = 45 * time.Second
 // isAtRest is true when every node runs and has its part, every slot is served, and nothing is changing or held.
 func (w *world) isAtRest() bool {
 	s := w.etcd.state
-	if s.Move.IsSet() {
+	if s.Move.IsSet() && !s.Move.IsGivenUp() {
 		return false
 	}
 	for _, m := range w.machines {

@@ -21,7 +21,7 @@ func trySeeds(t *testing.T, story func(*world)) {
 	for seed := *firstSeed; seed < *firstSeed+*seeds && failures < 5; seed++ {
 		if found := simulate(seed, story); found != "" {
 			failures++
-			t.Errorf("%s\treplay with -run '^%s$' -seed %d -seeds 1 -trace", found, t.Name(), seed)
+			t.Errorf("%s\treplay with -run '^%s$' -seed %d -seeds 1 -steps", found, t.Name(), seed)
 		}
 	}
 }

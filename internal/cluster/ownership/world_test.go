@@ -14,7 +14,7 @@ import (
 	"github.com/cellserver/cellserver/internal/cluster/layout"
 )
 
-var tracing = flag.Bool("trace", false, "print each step of the simulations")
+var tracing = flag.Bool("steps", false, "print each step of the simulations")
 
 func TestMain(m *testing.M) {
 	debug.SetGCPercent(1000) // the heap is tiny, and each view is kilobytes of garbage
