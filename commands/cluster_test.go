@@ -53,9 +53,7 @@ func (n *testNode) giveAway() {
 }
 
 func (n *testNode) decide(key string) error {
-	request := limit.Request{Checks: []limit.Check{{Name: []byte(key), Rule: limit.Rule{Algorithm: limit.Fixed, Count: 1, Period: time.Second, Cost: 1}}}}
-	_, err := n.inner.Decide(0, &request)
-	return err
+	return n.inner.Decide(context.Background(), []limit.Question{{Key: []byte(key), Limit: 1, Period: time.Second, Cost: 1}})
 }
 
 func TestNothingIsServedAfterTheTerm(t *testing.T) {

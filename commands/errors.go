@@ -8,7 +8,7 @@ import (
 
 const (
 	errSyntax     replyError = "ERR syntax error"
-	errWrongType  replyError = "WRONGTYPE Operation against a key holding the wrong kind of value"
+	errWrongType             = engine.ErrWrongType
 	errNotInteger replyError = "ERR value is not an integer or out of range"
 	errNotFloat   replyError = "ERR value is not a valid float"
 	errNoSuchKey  replyError = "ERR no such key"

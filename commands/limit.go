@@ -1,8 +1,6 @@
 package commands
 
 import (
-	"errors"
-
 	"github.com/cellserver/cellserver/internal/engine"
 	"github.com/cellserver/cellserver/internal/limit"
 )
@@ -25,14 +23,14 @@ func checkLimits(c *call) error {
 	const firstKey = 2
 	request := &c.Limits
 	if err := request.Parse(c.Args[1:], &c.Engine.Policies().Calendars); err != nil {
-		return limitError(err)
+		return engine.LimitError(err)
 	}
 	for i := range request.Checks {
 		request.Checks[i].Key = c.Key(firstKey + i)
 	}
 	err := c.Decider.Decide(c.Tx, request, c.MemoryFull)
 	if err != nil {
-		return limitError(err)
+		return engine.LimitError(err)
 	}
 	replyVerdict(c, request)
 	return nil
@@ -42,12 +40,12 @@ func checkLimits(c *call) error {
 func takeFromLimit(c *call) error {
 	request := &c.Limits
 	if err := request.ParseOne(c.Args[1:], &c.Engine.Policies().Calendars); err != nil {
-		return limitError(err)
+		return engine.LimitError(err)
 	}
 	request.Checks[0].Key = c.Key(1)
 	err := c.Decider.Decide(c.Tx, request, c.MemoryFull)
 	if err != nil {
-		return limitError(err)
+		return engine.LimitError(err)
 	}
 	replyVerdict(c, request)
 	return nil
@@ -71,14 +69,4 @@ const decisionFields = 5
 
 func replyDecision(c *call, d *limit.Decision) {
 	c.Out.Ints(oneIf(d.Limited), d.Limit, d.Remaining, limit.WholeMillis(d.RetryAfter), limit.WholeMillis(d.ResetAfter))
-}
-
-func limitError(err error) error {
-	switch _, wrongType := errors.AsType[*limit.WrongTypeError](err); {
-	case wrongType:
-		return errorf("%s: %v", errWrongType, err)
-	case errors.Is(err, limit.ErrMemoryFull):
-		return engine.ErrOOM
-	}
-	return errorf("ERR %v", err)
 }

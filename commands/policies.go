@@ -43,14 +43,14 @@ func readsIf(test func(args [][]byte) bool) func(engine.Flags, [][]byte) engine.
 
 func checkPolicy(c *call) error {
 	if err := c.Subject.ParseCheck(c.Args[1:]); err != nil {
-		return limitError(err)
+		return engine.LimitError(err)
 	}
 	return decidePolicy(c)
 }
 
 func settlePolicy(c *call) error {
 	if err := c.Subject.ParseSettle(c.Args[1:]); err != nil {
-		return limitError(err)
+		return engine.LimitError(err)
 	}
 	return decidePolicy(c)
 }
@@ -59,7 +59,7 @@ func decidePolicy(c *call) error {
 	r := &c.Subject
 	r.Key = c.Key(1)
 	if err := c.Decider.DecidePolicy(c.Tx, r, c.Engine.Policies(), c.MemoryFull); err != nil {
-		return limitError(err)
+		return engine.LimitError(err)
 	}
 	c.Out.Array(5)
 	c.Out.Ints(oneIf(r.Verdict.Limited), limit.WholeMillis(r.Verdict.RetryAfter), limit.WholeMillis(r.Verdict.Wait), time.Duration(r.At).Milliseconds())
@@ -75,7 +75,7 @@ func decidePolicy(c *call) error {
 func releaseLease(c *call) error {
 	wasLive, err := c.Decider.Release(c.Tx, c.Args[1], c.Key(1), c.Args[2])
 	if err != nil {
-		return limitError(err)
+		return engine.LimitError(err)
 	}
 	return c.ReplyFlag(wasLive)
 }
@@ -83,7 +83,7 @@ func releaseLease(c *call) error {
 func renewLease(c *call) error {
 	lasts, err := c.Decider.Renew(c.Tx, c.Args[1], c.Key(1), c.Args[2])
 	if err != nil {
-		return limitError(err)
+		return engine.LimitError(err)
 	}
 	return c.ReplyInt(lasts.Milliseconds())
 }
@@ -97,12 +97,12 @@ func override(c *call) error {
 	case is(c.Args[2], "clear"):
 		removed, err := c.Decider.ClearOverrides(c.Tx, c.Args[1], c.Key(1), c.Args[3:])
 		if err != nil {
-			return limitError(err)
+			return engine.LimitError(err)
 		}
 		return c.ReplyInt(int64(removed))
 	}
 	if err := c.Decider.SetOverride(c.Tx, c.Key(1), c.Args[1:], c.Engine.Policies(), c.MemoryFull); err != nil {
-		return limitError(err)
+		return engine.LimitError(err)
 	}
 	return c.OK()
 }
@@ -115,12 +115,12 @@ func resetLimiter(c *call) error {
 	case len(c.Args) == 3:
 		rule = c.Args[2]
 		if err := limit.CheckName(string(rule)); err != nil {
-			return limitError(err)
+			return engine.LimitError(err)
 		}
 	}
 	forgot, err := c.Decider.Reset(c.Tx, c.Args[1], c.Key(1), rule)
 	if err != nil {
-		return limitError(err)
+		return engine.LimitError(err)
 	}
 	return c.ReplyFlag(forgot)
 }

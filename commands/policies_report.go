@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"github.com/cellserver/cellserver/internal/engine"
 	"github.com/cellserver/cellserver/internal/limit"
 	"github.com/cellserver/cellserver/internal/reply"
 )
@@ -9,7 +10,7 @@ func describeLimiter(c *call) error {
 	report, err := c.Engine.Policies().Inspect(c.Tx, c.Args[1], c.Key(1))
 	switch {
 	case err != nil:
-		return limitError(err)
+		return engine.LimitError(err)
 	case report == nil:
 		c.Out.Null()
 		return nil
@@ -67,7 +68,7 @@ func listOverrides(c *call) error {
 	report, err := c.Engine.Policies().Inspect(c.Tx, c.Args[1], c.Key(1))
 	switch {
 	case err != nil:
-		return limitError(err)
+		return engine.LimitError(err)
 	case report == nil:
 		c.Out.Array(0)
 	default:

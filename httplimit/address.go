@@ -5,81 +5,44 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/netip"
 	"slices"
 	"strings"
+
+	"github.com/cellserver/cellserver/internal/subject"
 )
 
-// An addressReader finds out which client sent a request.
-type addressReader struct {
-	trusted    []netip.Prefix
-	header     string
-	ipv6Bits   int
-	embeddings []netip.Prefix
-}
-
-func newAddressReader(config Config) (addressReader, error) {
-	a := addressReader{
-		trusted:    slices.Clone(config.TrustedProxies),
-		header:     cmp.Or(config.ForwardedHeader, "X-Forwarded-For"),
-		ipv6Bits:   cmp.Or(config.IPv6Bits, 64),
-		embeddings: embeddingPrefixes(config.NAT64Prefixes),
+func newAddressReader(config Config) (*subject.AddressReader, error) {
+	a := &subject.AddressReader{
+		Trusted:  slices.Clone(config.TrustedProxies),
+		Header:   cmp.Or(config.ForwardedHeader, "X-Forwarded-For"),
+		IPv6Bits: int64(cmp.Or(config.IPv6Bits, 64)),
+		NAT64:    slices.Clone(config.NAT64Prefixes),
 	}
 	switch {
-	case a.ipv6Bits < 0 || a.ipv6Bits > 128:
-		return a, errors.New("IPv6Bits must be 1 to 128")
-	case config.ForwardedHeader != "" && len(a.trusted) == 0:
-		return a, errors.New("ForwardedHeader needs TrustedProxies")
-	case strings.EqualFold(a.header, "Forwarded"):
-		return a, errors.New("ForwardedHeader must be a plain list of addresses, which Forwarded is not")
+	case a.IPv6Bits < 0 || a.IPv6Bits > 128:
+		return nil, errors.New("IPv6Bits must be 1 to 128")
+	case config.ForwardedHeader != "" && len(a.Trusted) == 0:
+		return nil, errors.New("ForwardedHeader needs TrustedProxies")
+	case strings.EqualFold(a.Header, "Forwarded"):
+		return nil, errors.New("ForwardedHeader must be a plain list of addresses, which Forwarded is not")
 	}
-	for i, prefix := range a.trusted {
+	for i, prefix := range a.Trusted {
 		if !prefix.IsValid() || prefix.Addr().Is4In6() {
-			return a, fmt.Errorf("TrustedProxies[%d] must be a valid prefix, with IPv4 in its plain form", i)
+			return nil, fmt.Errorf("TrustedProxies[%d] must be a valid prefix, with IPv4 in its plain form", i)
 		}
 	}
-	return a, checkNAT64Prefixes(config.NAT64Prefixes)
+	for i, prefix := range a.NAT64 {
+		if !subject.IsNAT64Prefix(prefix) {
+			return nil, fmt.Errorf("NAT64Prefixes[%d] must be an IPv6 prefix of 32, 40, 48, 56, 64 or 96 bits", i)
+		}
+	}
+	return a, nil
 }
 
-func (a addressReader) client(r *http.Request) string {
-	addr, ok := parseAddr(r.RemoteAddr)
+func clientAddress(a *subject.AddressReader, r *http.Request) string {
+	peer, ok := subject.ParseAddr(r.RemoteAddr)
 	if !ok {
 		return r.RemoteAddr // a Unix socket, for one
 	}
-	addr = a.behindProxies(addr, r.Header.Values(a.header))
-	// Only now, so that an address from outside gains no trust by embedding that of a proxy.
-	addr = originalAddr(addr, a.embeddings)
-	if addr.Is4() || localNAT64.Contains(addr) {
-		return addr.String()
-	}
-	// One subscriber holds a whole IPv6 network, and could take a new address for each request.
-	return netip.PrefixFrom(addr, a.ipv6Bits).Masked().String()
-}
-
-// behindProxies follows the header from the right for as long as a trusted proxy wrote it.
-// Whatever is further left came from the client.
-func (a addressReader) behindProxies(addr netip.Addr, lines []string) netip.Addr {
-	for _, line := range slices.Backward(lines) {
-		for line != "" {
-			if !slices.ContainsFunc(a.trusted, func(p netip.Prefix) bool { return p.Contains(addr) }) {
-				return addr
-			}
-			comma := strings.LastIndexByte(line, ',')
-			hop, ok := parseAddr(strings.TrimSpace(line[comma+1:]))
-			if !ok {
-				return addr
-			}
-			addr, line = hop, line[:max(comma, 0)]
-		}
-	}
-	return addr
-}
-
-// parseAddr reads an address with or without a port, and gives each host one spelling.
-func parseAddr(s string) (netip.Addr, bool) {
-	if withPort, err := netip.ParseAddrPort(s); err == nil {
-		return withPort.Addr().Unmap().WithZone(""), true
-	}
-	addr, err := netip.ParseAddr(strings.Trim(s, "[]"))
-	return addr.Unmap().WithZone(""), err == nil
+	return string(a.AppendClient(make([]byte, 0, 64), peer, r.Header.Values(a.Header)))
 }

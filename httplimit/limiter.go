@@ -2,13 +2,13 @@ package httplimit
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"net/http"
 	"time"
 
 	"github.com/cellserver/cellserver/client"
+	"github.com/cellserver/cellserver/internal/subject"
 )
 
 // A limiter charges a request from the client at addr, or says why not.
@@ -24,22 +24,13 @@ type verdict struct {
 	bill      *bill // only from a policy, and also with an error
 }
 
-// maxKeyBytes bounds the server memory that one request can take with a long header.
-const maxKeyBytes = 256
-
-// subjectOf labels each kind of key, so that a caller who picks a key cannot spend the limit of an address.
 func subjectOf(r *http.Request, addr string, keyOf func(*http.Request, string) string) string {
-	var key string
 	if keyOf != nil {
-		key = keyOf(r, addr)
+		if key := keyOf(r, addr); key != "" {
+			return string(subject.AppendKey(nil, key))
+		}
 	}
-	switch {
-	case key == "":
-		return ":addr:" + addr
-	case len(key) > maxKeyBytes:
-		return fmt.Sprintf(":sha256:%x", sha256.Sum256([]byte(key)))
-	}
-	return ":key:" + key
+	return subject.AddressLabel + addr
 }
 
 var errNegativeCost = errors.New("negative cost")

@@ -8,11 +8,12 @@ import (
 	"time"
 
 	"github.com/cellserver/cellserver/client"
+	"github.com/cellserver/cellserver/internal/subject"
 )
 
 type middleware struct {
 	limiter      limiter
-	addresses    addressReader
+	addresses    *subject.AddressReader
 	failMode     FailMode
 	onError      func(*http.Request, error)
 	writeRefusal func(http.ResponseWriter, *http.Request, client.Decision)
@@ -25,7 +26,7 @@ func (m *middleware) serve(w http.ResponseWriter, r *http.Request, next http.Han
 		writeStatus(w, http.StatusServiceUnavailable)
 		return
 	}
-	v, err := m.limiter.decide(r, m.addresses.client(r))
+	v, err := m.limiter.decide(r, clientAddress(m.addresses, r))
 	defer m.release(r, v.lease)
 	if err != nil {
 		m.report(r, err)

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
@@ -13,18 +14,22 @@ import (
 
 const maxPEMSize = 16 << 20
 
-// LoadTLS reads the certificates into TLSConfig and TLSClientConfig, as far as those are needed.
+// LoadTLS reads the certificates into TLSConfig, TLSClientConfig and GatewayTLSConfig, as far as those are needed.
 func (s *Settings) LoadTLS() (err error) {
 	stamp := s.tlsStamp() // first, so that a change during the reading is noticed later
-	var server, client *tls.Config
+	var server, client, gateway *tls.Config
 	if s.TLSPort != 0 {
 		server, err = s.serverTLS()
 	}
 	if s.TLSReplication && err == nil {
 		client, err = s.clientTLS()
 	}
+	if s.gatewayTLS != "no" && err == nil {
+		gateway, err = s.loadGatewayTLS()
+	}
 	if err == nil {
-		s.TLSConfig, s.TLSClientConfig, s.loadedStamp = server, client, stamp
+		s.TLSConfig, s.TLSClientConfig, s.GatewayTLSConfig = server, client, gateway
+		s.loadedStamp = stamp
 	}
 	return err
 }
@@ -45,6 +50,24 @@ func (s *Settings) serverTLS() (*tls.Config, error) {
 	if s.caFile == "" && s.caDir == "" {
 		return nil, errors.New("tls-auth-clients needs tls-ca-cert-file or tls-ca-cert-dir, unless it is no")
 	}
+	loaded.ClientCAs, err = s.loadAuthorities()
+	return loaded, err
+}
+
+// loadGatewayTLS checks a certificate if one is given. The ports decide who may do without.
+func (s *Settings) loadGatewayTLS() (*tls.Config, error) {
+	hasAuthorities := s.caFile != "" || s.caDir != ""
+	switch {
+	case s.certFile == "" || s.keyFile == "":
+		return nil, errors.New("gateway-tls needs tls-cert-file and tls-key-file")
+	case s.GatewayClientName != "" && !hasAuthorities:
+		return nil, errors.New("gateway-tls-client-name needs tls-ca-cert-file or tls-ca-cert-dir")
+	}
+	loaded, err := s.newTLS("tls", s.certFile, s.keyFile)
+	if err != nil || !hasAuthorities {
+		return loaded, err
+	}
+	loaded.ClientAuth = tls.VerifyClientCertIfGiven
 	loaded.ClientCAs, err = s.loadAuthorities()
 	return loaded, err
 }
@@ -133,7 +156,7 @@ func (s *Settings) authorityFiles() (paths []string) {
 
 // TLSFilesChanged reports whether the files differ from what LoadTLS read.
 func (s *Settings) TLSFilesChanged() bool {
-	return (s.TLSConfig != nil || s.TLSClientConfig != nil) && s.tlsStamp() != s.loadedStamp
+	return cmp.Or(s.TLSConfig, s.TLSClientConfig, s.GatewayTLSConfig) != nil && s.tlsStamp() != s.loadedStamp
 }
 
 // tlsStamp goes by contents, since a renewed file can have the size and the time of the old one.

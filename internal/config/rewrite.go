@@ -126,7 +126,7 @@ func (row Setting) lines(s *Settings) (lines []directive) {
 		if !f.IsSet() {
 			items = [][]string{{"no", "one"}}
 		}
-	case list, saveRules, percentiles:
+	case list, networks, nat64Prefixes, saveRules, percentiles:
 		if len(words) > 0 {
 			items = [][]string{words}
 		}

@@ -19,6 +19,8 @@ type Settings struct {
 	ProcessSettings
 	HTTP
 	Policies
+	Gateway
+	Ratelimit
 
 	Port         int64
 	Bind         []string
@@ -91,6 +93,8 @@ func Table() []Setting {
 		importSettings(),
 		watchingSettings(),
 		httpSettings(),
+		gatewaySettings(),
+		ratelimitSettings(),
 		memorySettings(),
 		networkSettings(),
 		tlsSettings(),

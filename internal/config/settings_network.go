@@ -44,7 +44,9 @@ func networkSettings() []Setting {
 }
 
 // RoomForClients is how many clients the limit on open files allows.
-func (s *Settings) RoomForClients() int64 {
+func (s *Settings) RoomForClients() int64 { return s.roomForConnections() - s.RoomForGateways() }
+
+func (s *Settings) roomForConnections() int64 {
 	if s.HTTPPort != 0 {
 		return openFileLimit() - reservedFiles - MaxHTTPConnections
 	}

@@ -1,87 +1,118 @@
 package engine
 
-import "github.com/cellserver/cellserver/internal/limit"
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/cellserver/cellserver/internal/limit"
+)
+
+// LongestHold is how long a front door's question waits for a pause to end, or for another node.
+const LongestHold = 5 * time.Second
+
+var errHeldTooLong = errors.New("writes are paused, or the key's slot is changing hands")
 
 // A decision is the working memory of one call of Decide.
 type decision struct {
 	Call
 	// charge and peek are its rows, which no table has.
 	charge, peek Command
-	request      *limit.Request
+	question     *limit.Question
 }
 
 func newDecision(e *Engine) *decision {
 	d := &decision{Call: Call{Engine: e, Session: &Session{engine: e}, Tx: e.keyspace.NewTx(), Decider: &limit.Decider{Totals: e.totals}}}
 	d.takeFrom(fromDoor)
-	d.charge = Command{Name: "decide", Arity: -2, Flags: Write | Brief | Decides, Keys: []KeySpec{{First: 1, Step: 1, ToEnd: true}}, Run: d.run}
+	d.Args, d.firstAt, d.onlyKey = make([][]byte, 2), 1, true // the first is in place of a name
+	d.charge = Command{Name: "decide", Arity: 2, Flags: Write | Brief | Decides, Keys: []KeySpec{{First: 1, Step: 1}}, Run: d.run}
 	d.peek = d.charge
 	d.peek.Flags = d.charge.Flags.AsRead()
 	return d
 }
 
 func (d *decision) run(c *Call) error {
-	for i := range d.request.Checks {
-		d.request.Checks[i].Key = c.Key(1 + i)
+	err := c.Decider.Answer(c.Tx, d.question, c.first, &c.Subject, &c.Engine.policies, c.MemoryFull)
+	if err != nil {
+		return LimitError(err)
 	}
-	return c.Decider.Decide(c.Tx, d.request, c.MemoryFull)
+	return nil
 }
 
-// Decide is the limiter for a front door that does not speak RESP. The request takes the
-// route of a client's, and is in the log when Decide returns. Any goroutine may call it,
-// and waits there while a pause holds the request.
+// Decide is the limiter for a front door that does not speak RESP. Each question is decided by itself, in database 0.
+// It takes the route of a client's request, and is in the log when Decide returns. Any goroutine may call it, and
+// waits there while a pause holds a question, until ctx ends or LongestHold has passed.
 //
-// The error is one of package limit, a refusal such as [ErrReadOnly], or [ErrStopped].
-func (e *Engine) Decide(db int, request *limit.Request) (limit.Verdict, error) {
-	if db < 0 || int64(db) >= e.host.Settings.Load().Databases {
-		return limit.Verdict{}, ErrNoSuchDB
-	}
-	if err := request.Validate(); err != nil {
-		return limit.Verdict{}, err
-	}
+// It sets each question's Answer or Err, and returns the first Err. That is the error that a client would get, or [ErrStopped].
+func (e *Engine) Decide(ctx context.Context, questions []limit.Question) (err error) {
 	d := e.decisions.Get().(*decision)
 	defer d.recycle()
-	d.request, d.Tx.DB, d.Cmd = request, db, &d.charge
-	if request.Peek {
-		d.Cmd = &d.peek
+	var heldUntil time.Time
+	for i := range questions {
+		d.take(&questions[i])
+		d.route()
+		if d.held {
+			heldUntil = cmp.Or(heldUntil, time.Now().Add(LongestHold))
+			d.routeAfterPause(ctx, heldUntil)
+		}
+		questions[i].Err = d.failure
 	}
-	d.Args = append(d.Args, nil) // in place of a name
-	for i := range request.Checks {
-		d.Args = append(d.Args, request.Checks[i].Name)
-	}
-	d.routeAfterPause()
 	wrote := d.takeWrite()
 	d.Tx.Release()
 	d.Decider.Flush()
 	if err := e.commitLog(); err != nil && wrote {
-		e.failedDecisions.add(err)
-		return limit.Verdict{}, err
+		e.withdraw(questions, err)
 	}
 	if d.outlivedTerm() {
-		e.failedDecisions.add(errClusterDown)
-		return limit.Verdict{}, errClusterDown
+		e.withdraw(questions, errClusterDown)
 	}
-	if d.failure != nil {
-		return limit.Verdict{}, d.failure
+	for i := range questions {
+		err = cmp.Or(err, questions[i].Err)
 	}
-	return request.Verdict, nil
+	return err
 }
 
-func (d *decision) routeAfterPause() {
-	for d.route(); d.held; d.route() {
+func (d *decision) take(q *limit.Question) {
+	d.question, d.failure, d.Cmd = q, nil, &d.peek
+	if q.Writes() {
+		d.Cmd = &d.charge
+	}
+	d.Args[1], d.first = q.Key, d.Engine.keyspace.Key(q.Key)
+}
+
+func (d *decision) routeAfterPause(ctx context.Context, until time.Time) {
+	ctx, cancel := context.WithDeadline(ctx, until)
+	defer cancel()
+	for d.held {
 		eased := d.Engine.pause.eased
 		d.held = false
 		d.Tx.Release()
 		select {
 		case <-eased:
 		case <-d.Engine.done:
+		case <-ctx.Done():
+			d.endInError(errHeldTooLong)
+			return
+		}
+		d.route()
+	}
+}
+
+// withdraw fails the questions that were answered, since what they did may be lost.
+func (e *Engine) withdraw(questions []limit.Question, err error) {
+	for i := range questions {
+		if q := &questions[i]; q.Err == nil {
+			q.Err = err
+			e.failedDecisions.add(err)
 		}
 	}
 }
 
 func (d *decision) recycle() {
 	d.Tx.Release()
-	clear(d.Args)
-	d.Args, d.Out.Buf = d.Args[:0], d.Out.Buf[:0]
-	d.request, d.failure, d.term = nil, nil, nil
+	d.Subject.Reset()
+	d.Args[1], d.Out.Buf = nil, d.Out.Buf[:0]
+	d.question, d.failure, d.term = nil, nil, nil
 	d.Engine.decisions.Put(d)
 }

@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -16,18 +18,18 @@ import (
 )
 
 // perDay charges one to each key, of so many a day.
-func perDay(count int64, keys ...string) *limit.Request {
-	request := new(limit.Request)
+func perDay(count int64, keys ...string) (questions []limit.Question) {
 	for _, key := range keys {
-		rule := limit.Rule{Algorithm: limit.Bucket, Count: count, Capacity: count, Period: 24 * time.Hour, Cost: 1}
-		request.Checks = append(request.Checks, limit.Check{Name: []byte(key), Rule: rule})
+		questions = append(questions, limit.Question{Key: []byte(key), Limit: count, Period: 24 * time.Hour, Cost: 1})
 	}
-	return request
+	return questions
 }
 
-func peekAt(request *limit.Request) *limit.Request {
-	request.Peek = true
-	return request
+func peekAt(questions []limit.Question) []limit.Question {
+	for i := range questions {
+		questions[i].Peek = true
+	}
+	return questions
 }
 
 func start(t *testing.T, host Host) *Engine {
@@ -38,40 +40,41 @@ func start(t *testing.T, host Host) *Engine {
 	return e
 }
 
-func TestDecideChargesAllKeysOrNone(t *testing.T) {
+func TestDecideChargesEachKeyByItself(t *testing.T) {
 	e := newTestEngine(t)
+	e.host.Clock.Freeze()
 	for i, step := range []struct {
-		db        int
-		request   *limit.Request
-		limited   bool
-		remaining int64
-		binding   int
+		questions []limit.Question
+		want      string
 	}{
-		{0, peekAt(perDay(2, "a")), false, 1, 0},
-		{0, perDay(2, "a"), false, 1, 0},
-		{0, perDay(2, "b", "a"), false, 0, 1},
-		{0, perDay(2, "b", "a"), true, 0, 1},
-		{0, perDay(2, "b"), false, 0, 0},
-		{1, perDay(2, "a"), false, 1, 0},
+		{peekAt(perDay(2, "a")), "false 1 "},
+		{perDay(2, "a"), "false 1 "},
+		{perDay(2, "a", "a", "b"), "false 0 true 0 false 1 "},
+		{perDay(3, "a", "b"), "true 0 false 1 "},
 	} {
-		v, err := e.Decide(step.db, step.request)
-		if err != nil || v.Limited != step.limited || v.Remaining != step.remaining || v.Binding != step.binding {
-			t.Errorf("step %d: %+v, %v", i, v, err)
+		err := e.Decide(t.Context(), step.questions)
+		var got string
+		for _, q := range step.questions {
+			got += fmt.Sprintf("%v %d ", q.Answer.Limited, q.Answer.Remaining)
+		}
+		if err != nil || got != step.want {
+			t.Errorf("step %d: %s, %v", i, got, err)
 		}
 	}
-	if s := e.Overview(false); s.Allowed != 4 || s.Refused != 1 || len(s.Top) != 1 || s.Top[0].Key != "a" {
+	if s := e.Overview(false); s.Allowed != 4 || s.Refused != 2 || len(s.Top) != 1 || s.Top[0].Key != "a" {
 		t.Errorf("counted as %+v", s)
 	}
 }
 
 func TestDecideIsExactAmongGoroutines(t *testing.T) {
 	e := newTestEngine(t)
+	e.host.Clock.Freeze()
 	var allowed atomic.Int64
 	var callers sync.WaitGroup
-	for _, keys := range [][]string{{"a", "b"}, {"b", "a"}, {"c", "b", "a"}} {
+	for _, keys := range [][]string{{"a", "b"}, {"a"}, {"a", "c", "b"}} {
 		callers.Go(func() {
 			for range 500 {
-				if v, err := e.Decide(0, perDay(1000, keys...)); err == nil && !v.Limited {
+				if questions := perDay(1000, keys...); e.Decide(t.Context(), questions) == nil && !questions[0].Answer.Limited {
 					allowed.Add(1)
 				}
 			}
@@ -83,18 +86,16 @@ func TestDecideIsExactAmongGoroutines(t *testing.T) {
 	}
 }
 
-func TestDecideRefusesBadRequests(t *testing.T) {
+func TestDecideFailsOnlyTheBadQuestions(t *testing.T) {
 	e := newTestEngine(t)
-	unknown := perDay(1, "a")
-	unknown.Checks[0].Rule.Algorithm = '?'
-	for i, request := range []*limit.Request{perDay(1), perDay(0, "a"), perDay(1, "a", "a"), unknown} {
-		if _, err := e.Decide(0, request); err == nil {
-			t.Errorf("request %d is taken", i)
-		}
+	questions := perDay(1, "good", "negative", "instant", "unknown", "good too")
+	questions[1].Limit, questions[2].Period, questions[3].Policy = -1, 0, []byte("none")
+	if err := e.Decide(t.Context(), questions); err == nil || !errors.Is(err, questions[1].Err) {
+		t.Errorf("got %v", err)
 	}
-	for _, db := range []int{-1, 16} {
-		if _, err := e.Decide(db, perDay(1, "a")); !errors.Is(err, ErrNoSuchDB) {
-			t.Errorf("database %d: %v", db, err)
+	for _, q := range questions {
+		if (q.Err == nil) != strings.HasPrefix(string(q.Key), "good") {
+			t.Errorf("%s: %v", q.Key, q.Err)
 		}
 	}
 }
@@ -107,8 +108,8 @@ func TestDecideIsAdmittedLikeAClient(t *testing.T) {
 	}{
 		"replica":  {flags: []string{"--replicaof", "127.0.0.1 1"}, charge: ErrReadOnly},
 		"replicas": {flags: []string{"--min-replicas-to-write", "1"}, charge: ErrNoReplicas},
-		"full": {charge: limit.ErrMemoryFull, prepare: func(e *Engine) {
-			_, _ = e.Decide(0, perDay(1, "old"))
+		"full": {charge: ErrOOM, prepare: func(e *Engine) {
+			_ = e.Decide(t.Context(), perDay(1, "old"))
 			e.keyspace.SetBounds(config.Memory{MaxMemory: 1})
 		}},
 		"loading": {prepare: func(e *Engine) { e.phase.Store(loadingData) }, charge: ErrLoading, peek: ErrLoading},
@@ -118,8 +119,8 @@ func TestDecideIsAdmittedLikeAClient(t *testing.T) {
 		if test.prepare != nil {
 			test.prepare(e)
 		}
-		_, chargeErr := e.Decide(0, perDay(1, "a"))
-		_, peekErr := e.Decide(0, peekAt(perDay(1, "a")))
+		chargeErr := e.Decide(t.Context(), perDay(1, "a"))
+		peekErr := e.Decide(t.Context(), peekAt(perDay(1, "a")))
 		if !errors.Is(chargeErr, test.charge) || !errors.Is(peekErr, test.peek) {
 			t.Errorf("%s: a charge gets %v, and a peek %v", name, chargeErr, peekErr)
 		}
@@ -142,15 +143,15 @@ func TestDecideAllowsNothingThatTheLogDidNotTake(t *testing.T) {
 		written.Store(true)
 		return nil
 	})
-	if _, err := e.Decide(0, perDay(5, "a")); err != nil || !written.Load() {
+	if err := e.Decide(t.Context(), perDay(5, "a")); err != nil || !written.Load() {
 		t.Errorf("got %v, and written is %v", err, written.Load())
 	}
 	for range 2 {
-		if _, err := e.Decide(0, perDay(5, "a")); err == nil || !strings.HasPrefix(err.Error(), "MISCONF") {
+		if err := e.Decide(t.Context(), perDay(5, "a")); err == nil || !strings.HasPrefix(err.Error(), "MISCONF") {
 			t.Errorf("on a full disk: %v", err)
 		}
 	}
-	if _, err := e.Decide(0, peekAt(perDay(5, "a"))); err != nil {
+	if err := e.Decide(t.Context(), peekAt(perDay(5, "a"))); err != nil {
 		t.Errorf("a peek: %v", err)
 	}
 	if failed := e.FailedDecisions(); failed["misconf"] != 2 {
@@ -162,12 +163,24 @@ func TestDecideWaitsOutAPause(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		e, began := newTestEngine(t), time.Now()
 		operator := &Call{Engine: e, Tx: e.keyspace.NewTx()}
-		operator.Tx.Exclusively(func() { operator.Pause(PauseWrites, time.Minute) })
-		if _, err := e.Decide(0, peekAt(perDay(5, "a"))); err != nil || time.Since(began) != 0 {
-			t.Errorf("a peek: %v after %v", err, time.Since(began))
-		}
-		if v, err := e.Decide(0, perDay(5, "a")); err != nil || v.Remaining != 4 || time.Since(began) != time.Minute {
-			t.Errorf("a charge: %+v, %v after %v", v, err, time.Since(began))
+		operator.Tx.Exclusively(func() { operator.Pause(PauseWrites, LongestHold+2*time.Second) })
+		impatient, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		for i, step := range []struct {
+			ctx       context.Context
+			questions []limit.Question
+			err       error
+			ends      time.Duration
+		}{
+			{t.Context(), peekAt(perDay(5, "a")), nil, 0},
+			{impatient, perDay(5, "a"), errHeldTooLong, time.Second},
+			{t.Context(), perDay(5, "a", "b"), errHeldTooLong, LongestHold + time.Second},
+			{t.Context(), perDay(5, "a"), nil, LongestHold + 2*time.Second},
+		} {
+			err := e.Decide(step.ctx, step.questions)
+			if !errors.Is(err, step.err) || time.Since(began) != step.ends || err == nil && step.questions[0].Answer.Remaining != 4 {
+				t.Errorf("step %d: %+v, %v after %v", i, step.questions[0].Answer, err, time.Since(began))
+			}
 		}
 	})
 }

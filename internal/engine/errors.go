@@ -1,9 +1,11 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/cellserver/cellserver/internal/limit"
 	"github.com/cellserver/cellserver/internal/util/words"
 )
 
@@ -14,6 +16,20 @@ func (e ReplyError) Error() string { return string(e) }
 
 // ErrNoSuchDB is about a database past the setting databases.
 const ErrNoSuchDB ReplyError = "ERR DB index is out of range"
+
+// ErrWrongType is about a key that holds what the command does not work on.
+const ErrWrongType ReplyError = "WRONGTYPE Operation against a key holding the wrong kind of value"
+
+// LimitError gives an error of package limit its code.
+func LimitError(err error) error {
+	switch _, wrongType := errors.AsType[*limit.WrongTypeError](err); {
+	case wrongType:
+		return Errorf("%s: %v", ErrWrongType, err)
+	case errors.Is(err, limit.ErrMemoryFull):
+		return ErrOOM
+	}
+	return Errorf("ERR %v", err)
+}
 
 // Errorf makes an error reply. The format starts with its code.
 func Errorf(format string, args ...any) error { return ReplyError(fmt.Sprintf(format, args...)) }

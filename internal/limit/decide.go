@@ -33,9 +33,9 @@ type Decider struct {
 	states  []byte
 	subject subject
 	plan    plan
-	// leaseCheck is room for renewing or releasing.
-	leaseCheck Check
-	trial      trial
+	// soleCheck is room for renewing, releasing or counting.
+	soleCheck Check
+	trial     trial
 }
 
 // Decide checks every rule of a valid request, charges all of them or none, and sets its Verdict.

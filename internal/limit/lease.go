@@ -60,7 +60,7 @@ func (d *Decider) changeLease(a *account, id []byte, cost, now int64) (time.Dura
 	if err := p.read(own, id, now); err != nil || p.own.places == 0 {
 		return 0, err
 	}
-	check := &d.leaseCheck
+	check := &d.soleCheck
 	*check = Check{Rule: Rule{Algorithm: Concurrent, Count: p.count, Period: time.Duration(p.period), ID: id, Cost: cost}, old: a.state}
 	err = d.ask(check, now)
 	check.Rule.ID = nil // the connection's buffer

@@ -81,10 +81,11 @@ func (r *PolicyRequest) checkIndex(rule []byte) int {
 
 // setTerms tells each rule what the request asks of it.
 func (p *plan) setTerms(r *PolicyRequest, file *edition) error {
-	if r.settles {
-		for i := range r.Checks {
-			r.Checks[i].Rule.Cost = 0
-		}
+	switch {
+	case r.question != nil:
+		r.setCosts(r.question.costOfEachRule())
+	case r.settles:
+		r.setCosts(0)
 	}
 	for _, c := range r.costs {
 		// One caller serves all plans, and cannot know of overrides. Only a name that none has must be a mistake.
@@ -115,4 +116,10 @@ func (p *plan) setTerms(r *PolicyRequest, file *edition) error {
 		r.Checks[i].Rule.besideCharge = charges
 	}
 	return nil
+}
+
+func (r *PolicyRequest) setCosts(cost int64) {
+	for i := range r.Checks {
+		r.Checks[i].Rule.Cost = cost
+	}
 }

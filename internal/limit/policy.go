@@ -24,6 +24,8 @@ const (
 type Policy struct {
 	Name  string
 	Rules []NamedRule
+	// SubjectHeader tells the HTTP check whose limit is spent. It is in canonical form, or empty for the client's address.
+	SubjectHeader string
 	// Counts are of the calls under a policy of this name. The Catalog sets them.
 	Counts *Counts
 
@@ -62,6 +64,16 @@ func ParseNamedRule(name, text string, calendars *Calendars) (NamedRule, error) 
 		rule.Text = []byte(strings.Join(strings.Fields(text), " "))
 	}
 	return rule, err
+}
+
+// NeedsLease is true of a policy whose checks take a lease, which the caller must release.
+func (p *Policy) NeedsLease() bool {
+	for i := range p.Rules {
+		if rule := &p.Rules[i].Rule; rule.Algorithm == Concurrent && !rule.Shadow {
+			return true
+		}
+	}
+	return false
 }
 
 // rule is nil if the policy has none of that name.
@@ -133,6 +145,9 @@ func (p *Policy) countAs(earlier *Policy) {
 		}
 	}
 }
+
+// Find is nil if there is no such policy.
+func (c *Catalog) Find(name string) *Policy { return c.current.Load().find([]byte(name)) }
 
 // All returns the policies in force, in the order in which they were given.
 func (c *Catalog) All() []*Policy {

@@ -99,6 +99,9 @@ func (d *Decider) askAll(r *PolicyRequest, now int64) (renews bool, err error) {
 	if !r.settles {
 		r.At = now
 	}
+	if r.question != nil {
+		r.question.refuseLongWaits(r.Checks)
+	}
 	return false, d.sumUp(&r.Request, now)
 }
 

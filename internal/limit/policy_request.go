@@ -24,6 +24,8 @@ type PolicyRequest struct {
 	costs      []namedCost
 	maxWait    time.Duration
 	settles    bool
+	// question is nil unless the request is a front door's.
+	question *Question
 	// textParser is room for reading the rules that a subject's key has.
 	textParser parser
 	parsed     bool // since the last Reset
@@ -48,6 +50,7 @@ func (r *PolicyRequest) Reset() {
 func (r *PolicyRequest) begin(name, policy []byte) {
 	r.Name, r.policy, r.id, r.costs = name, policy, nil, r.costs[:0]
 	r.maxWait, r.Peek, r.settles, r.parsed = 0, false, false, true
+	r.question = nil
 }
 
 // ParseCheck reads the arguments of CL.CHECK, from the key on, and keeps parts of them.

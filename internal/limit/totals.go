@@ -45,6 +45,13 @@ func (t *tally) addCall(v *Verdict) {
 	}
 }
 
+// passOverRefusal makes the latest refusal a shadow's.
+func (t *tally) passOverRefusal() {
+	t.refused--
+	t.shadowRefused++
+	t.allowed++
+}
+
 // A policyTally is of a policy's calls, and of each of its rules.
 type policyTally struct {
 	policy *Policy
@@ -108,7 +115,7 @@ func (d *Decider) Flush() {
 	}
 	const maxKeptStates = 64 << 10
 	if cap(d.states) > maxKeptStates {
-		d.states, d.subject, d.leaseCheck = nil, subject{}, Check{}
+		d.states, d.subject, d.soleCheck = nil, subject{}, Check{}
 	}
 }
 

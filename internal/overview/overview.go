@@ -53,6 +53,10 @@ type Snapshot struct {
 	// PolicyFile is nil without one.
 	PolicyFile *PolicyFile `json:"policyFile,omitempty"`
 
+	// Ratelimit is nil without ratelimit-config, and Gateway without its ports.
+	Ratelimit *Ratelimit `json:"ratelimit,omitempty"`
+	Gateway   *Gateway   `json:"gateway,omitempty"`
+
 	// Latency is of a sample of batches, from their input to their last reply.
 	Latency Durations `json:"-"`
 

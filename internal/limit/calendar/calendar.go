@@ -50,6 +50,12 @@ func newCalendar(unit Unit, starts int, zone *time.Location) *Calendar {
 // String gives the words that follow a quota's count.
 func (c *Calendar) String() string { return c.text }
 
+// UsualLength takes a month for 30 days, and a year for 365.
+func (c *Calendar) UsualLength() time.Duration {
+	days := [...]time.Duration{Day: 1, Week: 7, Month: 30, Year: 365}
+	return days[c.unit] * 24 * time.Hour
+}
+
 // WindowEnd is the start of the first window after a moment. It stops at the largest moment.
 func (c *Calendar) WindowEnd(moment int64) int64 {
 	w := c.latest.Load()

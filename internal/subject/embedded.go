@@ -1,7 +1,6 @@
-package httplimit
+package subject
 
 import (
-	"fmt"
 	"net/netip"
 	"slices"
 )
@@ -20,32 +19,30 @@ var (
 	localNAT64 = netip.MustParsePrefix("64:ff9b:1::/48")
 )
 
-func checkNAT64Prefixes(prefixes []netip.Prefix) error {
-	lengths := []int{32, 40, 48, 56, 64, 96}
-	for i, prefix := range prefixes {
-		if !slices.Contains(lengths, prefix.Bits()) || !prefix.Addr().Is6() {
-			return fmt.Errorf("NAT64Prefixes[%d] must be an IPv6 prefix of 32, 40, 48, 56, 64 or 96 bits", i)
-		}
-	}
-	return nil
+// IsNAT64Prefix is true of one that RFC 6052 lets a translator have.
+func IsNAT64Prefix(prefix netip.Prefix) bool {
+	return prefix.Addr().Is6() && slices.Contains([]int{32, 40, 48, 56, 64, 96}, prefix.Bits())
 }
 
-// embeddingPrefixes puts the longest first, since of two that overlap, that is the one that packets are routed by.
-func embeddingPrefixes(nat64 []netip.Prefix) []netip.Prefix {
-	prefixes := slices.Concat(nat64, standardEmbeddings)
-	slices.SortFunc(prefixes, func(a, b netip.Prefix) int { return b.Bits() - a.Bits() })
-	return prefixes
+// embedding is the longest prefix that has addr, since of two that overlap, that is the one that packets are routed by.
+func embedding(addr netip.Addr, nat64 []netip.Prefix) (longest netip.Prefix) {
+	for _, prefixes := range [][]netip.Prefix{nat64, standardEmbeddings} {
+		for _, prefix := range prefixes {
+			if prefix.Bits() > longest.Bits() && prefix.Contains(addr) {
+				longest = prefix
+			}
+		}
+	}
+	return longest
 }
 
 // originalAddr returns the IPv4 address that addr stands for, or else addr.
-func originalAddr(addr netip.Addr, embeddings []netip.Prefix) netip.Addr {
-	if addr.IsLoopback() || addr.IsUnspecified() {
-		return addr // they only look IPv4-compatible
+func originalAddr(addr netip.Addr, nat64 []netip.Prefix) netip.Addr {
+	if addr.Is4() || addr.IsLoopback() || addr.IsUnspecified() { // the last two only look IPv4-compatible
+		return addr
 	}
-	for _, prefix := range embeddings {
-		if prefix.Contains(addr) {
-			return ipv4After(prefix, addr)
-		}
+	if prefix := embedding(addr, nat64); prefix.IsValid() {
+		return ipv4After(prefix, addr)
 	}
 	if teredo.Contains(addr) {
 		b := addr.As16()

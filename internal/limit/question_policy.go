@@ -1,0 +1,78 @@
+package limit
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/cellserver/cellserver/keyspace"
+)
+
+func (d *Decider) answerPolicy(tx *keyspace.Tx, q *Question, r *PolicyRequest, catalog *Catalog, memoryFull bool) error {
+	r.beginQuestion(q)
+	r.Peek = !q.Writes()
+	if err := d.DecidePolicy(tx, r, catalog, memoryFull); err != nil {
+		return err
+	}
+	overridden := d.plan.block != nil || d.plan.exempt
+	q.Answer = r.answer(overridden)
+	switch {
+	case q.Peek:
+	case q.Cost == 0:
+		if !q.Answer.Limited && !overridden {
+			q.Answer.Remaining = min(q.Answer.Remaining+1, q.Answer.Limit)
+		}
+		d.countCheck(tx, r, !overridden)
+	case q.ChargesRefusal && q.Answer.Limited && !overridden:
+		r.beginQuestion(q)
+		r.settles, r.At = true, tx.Now()
+		err := d.DecidePolicy(tx, r, catalog, memoryFull)
+		if err != nil && !errors.Is(err, ErrMemoryFull) && !errors.Is(err, ErrOverflow) {
+			return fmt.Errorf("charging a refusal: %w", err)
+		}
+		q.Answer.Remaining = 0
+	}
+	return nil
+}
+
+func (r *PolicyRequest) beginQuestion(q *Question) {
+	r.begin(q.Key, q.Policy)
+	r.question = q
+}
+
+// costOfEachRule has a cost of 0 peek at 1, since a policy always allows a cost of 0.
+func (q *Question) costOfEachRule() int64 {
+	if q.Cost == 0 {
+		return 1
+	}
+	return q.Cost
+}
+
+func (q *Question) refuseLongWaits(checks []Check) {
+	for i := range checks {
+		if d := &checks[i].Decision; !d.Limited && d.Wait > q.Patience {
+			d.Limited, d.Remaining, d.RetryAfter, d.Wait = true, 0, d.Wait-q.Patience, 0
+		}
+	}
+}
+
+func (r *PolicyRequest) answer(overridden bool) Answer {
+	a := Answer{Limited: r.Verdict.Limited, RetryAfter: r.Verdict.RetryAfter, Wait: r.Verdict.Wait}
+	binding := &r.Checks[r.Verdict.Binding]
+	if !overridden && !binding.Rule.Shadow {
+		a.Limit, a.Remaining, a.ResetAfter = binding.Decision.Limit, binding.Decision.Remaining, binding.Decision.ResetAfter
+		a.Period = binding.Rule.periodOf(a.Limit)
+	}
+	return a
+}
+
+// periodOf is 0 unless the limit is the rule's count, as the capacity of a bucket need not be.
+func (r *Rule) periodOf(limit int64) time.Duration {
+	switch {
+	case limit != r.Count:
+		return 0
+	case r.Calendar != nil:
+		return r.Calendar.UsualLength()
+	}
+	return r.Period
+}
