@@ -7,10 +7,11 @@ import (
 	"net/http/httptest"
 	"time"
 
+	"github.com/redis/go-redis/v9"
+
 	"github.com/cellserver/cellserver/celltest"
 	"github.com/cellserver/cellserver/httplimit"
 	"github.com/cellserver/cellserver/internal/dev/example"
-	"github.com/redis/go-redis/v9"
 )
 
 // Each client may make 60 requests a minute, and each path takes 1,000 a second from all clients together.

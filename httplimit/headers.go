@@ -7,12 +7,7 @@ import (
 	"time"
 
 	"github.com/cellserver/cellserver/client"
-)
-
-const (
-	limitHeader     = "X-RateLimit-Limit"
-	remainingHeader = "X-RateLimit-Remaining"
-	resetHeader     = "X-RateLimit-Reset"
+	"github.com/cellserver/cellserver/internal/util/rateheader"
 )
 
 // An allowance is the rule that the headers describe. One without a Name stands for none.
@@ -20,12 +15,12 @@ type allowance client.RuleState
 
 // allowanceIn reads back what describe wrote, for an outer middleware that leaves nothing in the context.
 func allowanceIn(header http.Header) allowance {
-	if header.Get(limitHeader) == "" {
+	if header.Get(rateheader.Limit) == "" {
 		return allowance{}
 	}
-	limit, limitErr := strconv.ParseInt(header.Get(limitHeader), 10, 64)
-	remaining, remainingErr := strconv.ParseInt(header.Get(remainingHeader), 10, 64)
-	resetAfter, resetErr := time.ParseDuration(header.Get(resetHeader) + "s")
+	limit, limitErr := strconv.ParseInt(header.Get(rateheader.Limit), 10, 64)
+	remaining, remainingErr := strconv.ParseInt(header.Get(rateheader.Remaining), 10, 64)
+	resetAfter, resetErr := time.ParseDuration(header.Get(rateheader.Reset) + "s")
 	if cmp.Or(limitErr, remainingErr, resetErr) != nil {
 		return allowance{}
 	}
@@ -48,27 +43,21 @@ func (a allowance) describe(header http.Header) {
 	if a.Name == "" {
 		return
 	}
-	header.Set(limitHeader, strconv.FormatInt(a.Limit, 10))
-	header.Set(remainingHeader, strconv.FormatInt(a.Remaining, 10))
-	header.Set(resetHeader, wholeSeconds(max(a.ResetAfter, 0)))
+	header.Set(rateheader.Limit, strconv.FormatInt(a.Limit, 10))
+	header.Set(rateheader.Remaining, strconv.FormatInt(a.Remaining, 10))
+	header.Set(rateheader.Reset, wholeSeconds(a.ResetAfter))
 }
 
 func (v verdict) describeRefusal(header http.Header) {
 	// A refusal may have no rule to describe, and what an outer middleware has left would contradict it.
-	header.Del(limitHeader)
-	header.Del(remainingHeader)
-	header.Del(resetHeader)
+	header.Del(rateheader.Limit)
+	header.Del(rateheader.Remaining)
+	header.Del(rateheader.Reset)
 	v.described.describe(header)
 	if v.RetryAfter >= 0 {
 		// CL.THROTTLE reports less than a millisecond as 0, which would invite a retry that is too early.
-		header.Set("Retry-After", wholeSeconds(max(v.RetryAfter, time.Second)))
+		header.Set(rateheader.RetryAfter, wholeSeconds(max(v.RetryAfter, time.Second)))
 	}
 }
 
-func wholeSeconds(d time.Duration) string {
-	seconds := int64(d / time.Second)
-	if d%time.Second > 0 {
-		seconds++
-	}
-	return strconv.FormatInt(seconds, 10)
-}
+func wholeSeconds(d time.Duration) string { return strconv.FormatInt(rateheader.Seconds(d), 10) }

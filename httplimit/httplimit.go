@@ -13,8 +13,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cellserver/cellserver/client"
 	"github.com/redis/go-redis/v9"
+
+	"github.com/cellserver/cellserver/client"
 )
 
 // A Client runs commands. Every go-redis client is one.

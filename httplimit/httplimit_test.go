@@ -15,9 +15,10 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/redis/go-redis/v9"
+
 	"github.com/cellserver/cellserver/celltest"
 	"github.com/cellserver/cellserver/httplimit"
-	"github.com/redis/go-redis/v9"
 )
 
 type (

@@ -9,9 +9,10 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/redis/go-redis/v9"
+
 	"github.com/cellserver/cellserver/celltest"
 	"github.com/cellserver/cellserver/client"
-	"github.com/redis/go-redis/v9"
 )
 
 // A pipelineHook stands between a client and the pipelines in which a policy's commands travel.

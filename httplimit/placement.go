@@ -6,8 +6,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/cellserver/cellserver/internal/slot"
 	"github.com/redis/go-redis/v9"
+
+	"github.com/cellserver/cellserver/internal/slot"
 )
 
 // Clients are known by their methods, so that a type that embeds one counts too.

@@ -10,9 +10,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/redis/go-redis/v9"
+
 	"github.com/cellserver/cellserver/httplimit"
 	"github.com/cellserver/cellserver/internal/slot"
-	"github.com/redis/go-redis/v9"
 )
 
 const (

@@ -8,8 +8,9 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/cellserver/cellserver/client"
 	"github.com/redis/go-redis/v9"
+
+	"github.com/cellserver/cellserver/client"
 )
 
 // A Policy checks each request against a plan in the server's policy file. Name is required.

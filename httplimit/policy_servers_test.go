@@ -5,9 +5,10 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/redis/go-redis/v9"
+
 	"github.com/cellserver/cellserver/client"
 	"github.com/cellserver/cellserver/httplimit"
-	"github.com/redis/go-redis/v9"
 )
 
 func TestAPolicyOnSeveralServers(t *testing.T) {

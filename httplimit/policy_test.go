@@ -13,10 +13,11 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/redis/go-redis/v9"
+
 	"github.com/cellserver/cellserver/celltest"
 	"github.com/cellserver/cellserver/client"
 	"github.com/cellserver/cellserver/httplimit"
-	"github.com/redis/go-redis/v9"
 )
 
 // subjectKey is where a policy counts the requests of get.

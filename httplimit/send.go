@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/cellserver/cellserver/client"
 	"github.com/redis/go-redis/v9"
+
+	"github.com/cellserver/cellserver/client"
 )
 
 // sentOnce stops go-redis from sending a command again after a lost reply, which would charge the request twice.

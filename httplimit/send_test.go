@@ -13,9 +13,10 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/cellserver/cellserver/httplimit"
 	"github.com/redis/go-redis/v9"
 	"github.com/tidwall/redcon"
+
+	"github.com/cellserver/cellserver/httplimit"
 )
 
 const (

@@ -11,8 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cellserver/cellserver/httplimit"
 	"github.com/redis/go-redis/v9"
+
+	"github.com/cellserver/cellserver/httplimit"
 )
 
 type costs = map[string]int64

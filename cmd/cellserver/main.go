@@ -82,6 +82,10 @@ func run(args []string) (err error) {
 	if err != nil {
 		return err
 	}
+	gatewayListeners, err := listenForProxies(host.Settings.Load())
+	if err != nil {
+		return err
+	}
 	listeners, err := server.ListenForClients(host.Settings, host.Log)
 	if err != nil {
 		return err
@@ -90,7 +94,9 @@ func run(args []string) (err error) {
 	running := server.Start(context.Background(), listeners, host)
 	go governMemory(host, running.Engine)
 	go tellSystemd(host, running.Loaded)
-	defer web.Start(httpListeners, running.Engine, host.Settings, host.Log)()
+	reported, stopGateway := startGateway(gatewayListeners, running)
+	defer stopGateway()
+	defer web.Start(httpListeners, reported, host.Settings, host.Log)()
 	go func() {
 		for range signals {
 			_ = running.Engine.Stop() // if it cannot save, it logs why and goes on

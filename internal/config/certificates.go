@@ -64,11 +64,14 @@ func (s *Settings) loadGatewayTLS() (*tls.Config, error) {
 		return nil, errors.New("gateway-tls-client-name needs tls-ca-cert-file or tls-ca-cert-dir")
 	}
 	loaded, err := s.newTLS("tls", s.certFile, s.keyFile)
-	if err != nil || !hasAuthorities {
-		return loaded, err
+	if err != nil {
+		return nil, err
 	}
-	loaded.ClientAuth = tls.VerifyClientCertIfGiven
-	loaded.ClientCAs, err = s.loadAuthorities()
+	loaded.NextProtos = []string{"http/1.1", "h2"} // a gRPC client offers only the second
+	if hasAuthorities {
+		loaded.ClientAuth = tls.VerifyClientCertIfGiven
+		loaded.ClientCAs, err = s.loadAuthorities()
+	}
 	return loaded, err
 }
 

@@ -23,6 +23,24 @@ func (e *Engine) whyUnready() string {
 	return ""
 }
 
+// WhyUndecided is empty if a front door can have its questions decided, here or by another node of the cluster.
+// It passes over what soon ends, and over a full memory, in which the keys that exist still work.
+func (e *Engine) WhyUndecided() string {
+	switch why, view := e.whyUnready(), e.View(); {
+	case why != "":
+		return why
+	case view != nil && len(view.Shards) == 0:
+		return "the cluster has no shards"
+	case view != nil && view.Term == nil:
+		return ""
+	case e.node.Following():
+		return overview.ReadOnly.Reason()
+	case e.node.LacksReplicas():
+		return overview.FewReplicas.Reason()
+	}
+	return ""
+}
+
 // whyUnreadyInCluster is empty for a spare, or a roll-out would wait for a resize that needs its later
 // nodes. It is not for a replica that is syncing, or a roll-out would go on to stop that one's primary.
 func whyUnreadyInCluster(view *layout.View) string {

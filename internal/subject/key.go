@@ -28,6 +28,19 @@ func AppendDigest(dst, key []byte) []byte {
 	return hex.AppendEncode(append(dst, ":sha256:"...), digest[:])
 }
 
+// AppendEscaped writes % and the sign that ends this part of a key as in a URL, so that the part cannot pass for several.
+func AppendEscaped(dst []byte, part string, end byte) []byte {
+	const digits = "0123456789ABCDEF"
+	for i := range len(part) {
+		if b := part[i]; b == '%' || b == end {
+			dst = append(dst, '%', digits[b>>4], digits[b&15])
+		} else {
+			dst = append(dst, b)
+		}
+	}
+	return dst
+}
+
 // IsHeaderName is true of a token of RFC 9110, of at most 64 bytes.
 func IsHeaderName(name string) bool { return headerName.MatchString(name) }
 

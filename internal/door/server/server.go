@@ -51,7 +51,7 @@ func Start(ctx context.Context, listeners []net.Listener, host commands.Host) *S
 	s.running.Go(func() { s.everySecond(s.reloadCertificates) })
 	s.running.Go(func() {
 		defer disconnect()
-		s.await(loaded, time.After(briefLoad))
+		s.AwaitBriefLoad()
 		for _, listener := range listeners {
 			defer listener.Close()
 			s.running.Go(func() { s.accept(listener) })
@@ -65,6 +65,9 @@ func Start(ctx context.Context, listeners []net.Listener, host commands.Host) *S
 	})
 	return s
 }
+
+// AwaitBriefLoad returns when it is time to accept connections.
+func (s *Server) AwaitBriefLoad() { s.await(s.Loaded, time.After(briefLoad)) }
 
 func (s *Server) await(loaded <-chan struct{}, timeout <-chan time.Time) bool {
 	select {
@@ -87,19 +90,24 @@ func (s *Server) Wait() error {
 }
 
 func (s *Server) accept(listener net.Listener) {
-	const retryAfter = 100 * time.Millisecond
 	_, secure := listener.(tlsListener)
+	AcceptAll(listener, s.log, func(socket net.Conn) { s.admit(socket, secure) })
+}
+
+// AcceptAll hands each new connection over, until the listener is closed.
+func AcceptAll(listener net.Listener, log *slog.Logger, take func(net.Conn)) {
+	const retryAfter = 100 * time.Millisecond
 	for failing := false; ; {
 		socket, err := listener.Accept()
 		switch {
 		case errors.Is(err, net.ErrClosed):
 			return
 		case err == nil:
-			s.admit(socket, secure)
+			take(socket)
 		default:
 			// Most likely out of file descriptors, which only waiting cures.
 			if !failing {
-				s.log.Warn("cannot accept connections", "error", err)
+				log.Warn("cannot accept connections", "error", err)
 			}
 			time.Sleep(retryAfter)
 		}

@@ -1,0 +1,56 @@
+package gateway
+
+import (
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/cellserver/cellserver/internal/overview"
+)
+
+// A route counts its requests by their outcome.
+type route struct{ allowed, refused, invalid, failed atomic.Int64 }
+
+func (r *route) countAnswer(refused bool) {
+	if refused {
+		r.refused.Add(1)
+	} else {
+		r.allowed.Add(1)
+	}
+}
+
+func (r *route) describe(name string) overview.Route {
+	return overview.Route{Name: name, Allowed: r.allowed.Load(), Refused: r.refused.Load(), Invalid: r.invalid.Load(), Failed: r.failed.Load()}
+}
+
+// fail also logs the cause, which a proxy may well not show anyone.
+func (g *Gateway) fail(r *route, cause error) {
+	r.failed.Add(1)
+	g.failures.warn(g.log, "cannot decide a proxy's request", "error", cause)
+}
+
+// Overview may be called from any goroutine.
+func (g *Gateway) Overview() *overview.Gateway {
+	d := g.doorman
+	described := &overview.Gateway{Connections: d.connections.Load(), TurnedAway: d.turnedAway.Load(), OverCapacity: d.overCapacity.Load()}
+	if len(g.listeners.HTTP) > 0 {
+		described.Routes = append(described.Routes, g.check.describe("check"), g.json.describe("json"))
+	}
+	if len(g.listeners.GRPC) > 0 {
+		described.Routes = append(described.Routes, g.grpc.describe("grpc"))
+	}
+	if g.forwarder != nil {
+		described.Forwarded = g.forwarder.Forwarded()
+	}
+	return described
+}
+
+// An occasionalWarning is logged at most once a minute, so that traffic cannot fill the log.
+type occasionalWarning struct{ minute atomic.Int64 }
+
+func (w *occasionalWarning) warn(log *slog.Logger, message string, args ...any) {
+	now := time.Now().Unix() / 60
+	if last := w.minute.Swap(now); last != now {
+		log.Warn(message, args...)
+	}
+}

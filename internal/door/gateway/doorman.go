@@ -1,0 +1,155 @@
+package gateway
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cellserver/cellserver/internal/config"
+	"github.com/cellserver/cellserver/internal/subject"
+)
+
+// The ports, as gateway-tls names them.
+const (
+	httpPort = "http"
+	grpcPort = "grpc"
+)
+
+var errStranger = errors.New("this port is only for proxies that are in gateway-allowed-networks or show a client certificate")
+
+// A doorman decides which connections reach the servers of the two ports.
+type doorman struct {
+	settings *config.Store
+	log      *slog.Logger
+	room     int64
+
+	// lobby is a ring of the latest connections from unknown networks. A new one ends
+	// the oldest, so that silent strangers can neither fill the room nor keep out a certificate.
+	lobby   []atomic.Pointer[context.CancelFunc]
+	arrived atomic.Uint64
+
+	connections, turnedAway, overCapacity atomic.Int64
+	strangers, crowding                   occasionalWarning
+}
+
+func newDoorman(settings *config.Store, log *slog.Logger) *doorman {
+	room := settings.Load().RoomForGateways()
+	return &doorman{settings: settings, log: log, room: room, lobby: make([]atomic.Pointer[context.CancelFunc], max(room/4, 1))}
+}
+
+// receive counts a new connection, if there is room for it.
+func (d *doorman) receive(socket net.Conn) (counted net.Conn, hasRoom bool) {
+	if d.connections.Add(1) > d.room {
+		d.connections.Add(-1)
+		d.overCapacity.Add(1)
+		d.crowding.warn(d.log, "refusing connections past gateway-max-connections", "limit", d.room)
+		return nil, false
+	}
+	return &countedConn{Conn: socket, open: &d.connections}, true
+}
+
+type countedConn struct {
+	net.Conn
+	open    *atomic.Int64
+	closing sync.Once
+}
+
+func (c *countedConn) Close() error {
+	c.closing.Do(func() { c.open.Add(-1) })
+	return c.Conn.Close()
+}
+
+// CloseWrite lets net/http get a reply out to a client whose request it has not read whole.
+func (c *countedConn) CloseWrite() error {
+	if tcp, is := c.Conn.(*net.TCPConn); is {
+		return tcp.CloseWrite()
+	}
+	return nil
+}
+
+// admit does any handshake, and returns the connection to serve, or else closes it.
+func (d *doorman) admit(ctx context.Context, socket net.Conn, port string) (conn net.Conn, admitted bool) {
+	settings := d.settings.Load()
+	peer, _ := subject.ParseAddr(socket.RemoteAddr().String())
+	isKnown := peer.IsLoopback() || subject.InAny(settings.GatewayNetworks, peer)
+	if isKnown && !settings.GatewayUsesTLS(port) {
+		return socket, true
+	}
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	if !isKnown {
+		d.enterLobby(cancel)
+	}
+	keepOpen := context.AfterFunc(ctx, func() { socket.Close() })
+	conn, err := vet(socket, settings, port, isKnown)
+	if err == nil {
+		return conn, keepOpen()
+	}
+	if !errors.Is(err, io.EOF) { // as from a probe of the port
+		d.turnedAway.Add(1)
+		d.strangers.warn(d.log, "turned a connection to a gateway port away", "client", peer, "error", err)
+	}
+	if errors.Is(err, errStranger) && port == httpPort {
+		explain(conn)
+	}
+	socket.Close()
+	return nil, false
+}
+
+func (d *doorman) enterLobby(leave context.CancelFunc) {
+	place := d.arrived.Add(1) % uint64(len(d.lobby))
+	if oldest := d.lobby[place].Swap(&leave); oldest != nil {
+		(*oldest)()
+	}
+}
+
+// vet returns a connection even with an error.
+func vet(socket net.Conn, settings *config.Settings, port string, isKnown bool) (net.Conn, error) {
+	if !settings.GatewayUsesTLS(port) {
+		return socket, errStranger
+	}
+	secure := tls.Server(socket, settings.GatewayTLSConfig)
+	if err := secure.Handshake(); err != nil || isKnown {
+		return secure, err
+	}
+	chains := secure.ConnectionState().VerifiedChains
+	if len(chains) == 0 {
+		return secure, errStranger
+	}
+	certificate, name := chains[0][0], settings.GatewayClientName
+	isName := func(uri *url.URL) bool { return uri.String() == name }
+	if name != "" && certificate.VerifyHostname(name) != nil && !slices.ContainsFunc(certificate.URIs, isName) {
+		return secure, fmt.Errorf("%w, which must have gateway-tls-client-name", errStranger)
+	}
+	return secure, nil
+}
+
+// explain answers the request that is on its way. Closing with that unread would lose the answer.
+func explain(conn net.Conn) {
+	const patience = time.Second
+	_ = conn.SetDeadline(time.Now().Add(patience))
+	var first [1]byte
+	if _, err := conn.Read(first[:]); err != nil {
+		return
+	}
+	text := errStranger.Error() + "\n"
+	refusal := http.Response{
+		StatusCode: http.StatusForbidden, ProtoMajor: 1, ProtoMinor: 1, Close: true,
+		Header:        http.Header{"Content-Type": {"text/plain; charset=utf-8"}},
+		ContentLength: int64(len(text)), Body: io.NopCloser(strings.NewReader(text)),
+	}
+	if err := refusal.Write(conn); err == nil {
+		_, _ = io.CopyN(io.Discard, conn, maxHeaderBytes)
+	}
+}

@@ -1,0 +1,63 @@
+package gateway
+
+import (
+	"context"
+	"net"
+
+	"github.com/cellserver/cellserver/internal/door/server"
+)
+
+// An entrance is one listener for all the addresses of a port, which gives only the connections that the doorman has admitted.
+type entrance struct {
+	listeners []net.Listener
+	admitted  chan net.Conn
+	ctx       context.Context // ends when it is closed
+	end       context.CancelFunc
+}
+
+func (d *doorman) guard(listeners []net.Listener, port string) net.Listener {
+	e := &entrance{listeners: listeners, admitted: make(chan net.Conn)}
+	e.ctx, e.end = context.WithCancel(context.Background())
+	for _, listener := range listeners {
+		d.log.Info("serving proxies", "protocol", port, "address", listener.Addr())
+		go server.AcceptAll(listener, d.log, func(socket net.Conn) {
+			if counted, hasRoom := d.receive(socket); hasRoom {
+				go e.pass(d, counted, port)
+			} else {
+				socket.Close()
+			}
+		})
+	}
+	return e
+}
+
+func (e *entrance) pass(d *doorman, socket net.Conn, port string) {
+	conn, admitted := d.admit(e.ctx, socket, port)
+	if !admitted {
+		return
+	}
+	select {
+	case e.admitted <- conn:
+	case <-e.ctx.Done():
+		socket.Close()
+	}
+}
+
+func (e *entrance) Accept() (net.Conn, error) {
+	select {
+	case conn := <-e.admitted:
+		return conn, nil
+	case <-e.ctx.Done():
+		return nil, net.ErrClosed
+	}
+}
+
+func (e *entrance) Close() error {
+	e.end()
+	for _, listener := range e.listeners {
+		listener.Close()
+	}
+	return nil
+}
+
+func (e *entrance) Addr() net.Addr { return e.listeners[0].Addr() }

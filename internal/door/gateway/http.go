@@ -1,0 +1,92 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	rls "github.com/envoyproxy/go-control-plane/envoy/service/ratelimit/v3"
+	"google.golang.org/protobuf/encoding/protojson"
+
+	"github.com/cellserver/cellserver/internal/door/gateway/envoy"
+	"github.com/cellserver/cellserver/internal/engine"
+)
+
+const (
+	maxHeaderBytes = 64 << 10
+	writeTimeout   = readTimeout + engine.LongestHold + longestWait
+	// idleTimeout is longer than those of the proxies, so that none sends a request as its connection closes.
+	idleTimeout = 5 * time.Minute
+)
+
+func (g *Gateway) serveHTTP(ctx context.Context, listener net.Listener) {
+	server := &http.Server{
+		Handler:     http.HandlerFunc(g.routeHTTP),
+		ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
+		ErrorLog: slog.NewLogLogger(g.log.Handler(), slog.LevelWarn),
+	}
+	go func() { _ = server.Serve(listener) }() // until the listener is closed
+	<-ctx.Done()
+	patience, cancel := context.WithTimeout(context.Background(), lastAnswers)
+	defer cancel()
+	_ = server.Shutdown(patience) // Close ends the rest
+	server.Close()
+}
+
+// routeHTTP is no ServeMux, which would answer an odd path with a redirection.
+func (g *Gateway) routeHTTP(w http.ResponseWriter, r *http.Request) {
+	switch policy, isCheck := strings.CutPrefix(r.URL.Path, "/check/"); {
+	case isCheck:
+		g.answerCheck(w, r, policy)
+	case r.URL.Path == "/json":
+		g.answerJSON(w, r)
+	case r.URL.Path == "/healthcheck":
+		g.answerHealth(w)
+	default:
+		http.Error(w, "This port has /check/POLICY, /json and /healthcheck.", http.StatusNotFound)
+	}
+}
+
+func (g *Gateway) answerHealth(w http.ResponseWriter) {
+	if why := g.engine.WhyUndecided(); why != "" {
+		http.Error(w, why, http.StatusServiceUnavailable)
+		return
+	}
+	fmt.Fprint(w, "OK")
+}
+
+func (g *Gateway) answerJSON(w http.ResponseWriter, r *http.Request) {
+	request := new(rls.RateLimitRequest)
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, envoy.MaxRequestSize))
+	if err == nil {
+		err = protojson.Unmarshal(body, request)
+	}
+	if err != nil {
+		g.json.invalid.Add(1)
+		http.Error(w, fmt.Sprintf("%.300v", err), http.StatusBadRequest)
+		return
+	}
+	response, err := g.askEnvoyService(r.Context(), &g.json, request)
+	if err == nil {
+		body, err = protojson.Marshal(response)
+	}
+	switch _, invalid := errors.AsType[envoy.Invalid](err); {
+	case invalid:
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	case err != nil:
+		http.Error(w, err.Error(), http.StatusServiceUnavailable)
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	if response.OverallCode == rls.RateLimitResponse_OVER_LIMIT {
+		w.WriteHeader(http.StatusTooManyRequests)
+	}
+	_, _ = w.Write(body) // the client has gone
+}
