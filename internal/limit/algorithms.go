@@ -32,14 +32,12 @@ var descriptors = []descriptor{
 			{word: "CAPACITY", operand: aNumber, least: 1, most: math.MaxInt64, set: func(r *Rule, n int64) { r.Capacity = n }},
 			{word: "WARMUP", operand: aDuration, set: func(r *Rule, n int64) { r.Warmup = millis(n) }},
 		},
-		valid: func(r *Rule) bool { return r.Capacity > 0 && 0 <= r.Warmup && r.Warmup <= MaxDuration },
 	},
 	{
 		word: "LEAKY", tag: Leaky, decide: (*Rule).decideBucket, inspect: inspectBucket,
 		options: []option{
 			{word: "QUEUE", operand: aNumber, most: math.MaxInt64 - 1, required: true, set: func(r *Rule, n int64) { r.Capacity = n + 1 }},
 		},
-		valid: func(r *Rule) bool { return r.Capacity > 0 && r.Warmup == 0 },
 	},
 	{word: "FIXED", tag: Fixed, decide: (*Rule).decideFixed, inspect: inspectFixed},
 	{
@@ -49,17 +47,14 @@ var descriptors = []descriptor{
 			{word: "CELLS", operand: aNumber, least: 1, most: MaxCells, set: func(r *Rule, n int64) { r.Cells = int(n) }},
 			{word: "WEIGHTED", set: func(r *Rule, _ int64) { r.Weighted = true }},
 		},
-		valid: func(r *Rule) bool { return 0 < r.Cells && r.Cells <= MaxCells },
 	},
 	{
 		word: "QUOTA", tag: Quota, decide: (*Rule).decideQuota, inspect: inspectQuota, dated: true,
 		options: []option{{word: "TZ", operand: aZone}, {word: "STARTS", operand: aStart}},
-		valid:   func(r *Rule) bool { return r.Calendar != nil },
 	},
 	{
 		word: "CONCURRENT", tag: Concurrent, decide: (*Rule).decideConcurrent, inspect: inspectConcurrent,
 		options: []option{{word: "ID", operand: anID, required: true, ofCall: true}},
-		valid:   func(r *Rule) bool { return 0 < len(r.ID) && len(r.ID) <= maxIDSize },
 	},
 }
 
@@ -81,8 +76,6 @@ type descriptor struct {
 	inspect func(report *RuleReport, r *Rule, state []byte, now int64) error
 	// defaults sets the options that are not zero if left out. It is nil if there are none.
 	defaults func(*Rule)
-	// valid checks the options of a rule that was not parsed. It is nil if there are none.
-	valid func(*Rule) bool
 	// adoptsThrottle means that decide also takes the state of CL.THROTTLE.
 	adoptsThrottle bool
 	// dated means that a calendar's unit stands in place of the period.

@@ -38,7 +38,7 @@ type Decider struct {
 	trial     trial
 }
 
-// Decide checks every rule of a valid request, charges all of them or none, and sets its Verdict.
+// Decide checks every rule of a request, charges all of them or none, and sets its Verdict.
 func (d *Decider) Decide(tx *keyspace.Tx, r *Request, memoryFull bool) (err error) {
 	d.states = d.states[:0]
 	for i := range r.Checks {

@@ -61,22 +61,6 @@ func (r *Request) Reset() {
 	r.Checks, r.Peek, r.All = r.Checks[:0], false, false
 }
 
-// Validate checks a request that did not come from Parse.
-func (r *Request) Validate() error {
-	if len(r.Checks) == 0 || len(r.Checks) > maxChecks {
-		return fmt.Errorf("a request has from 1 to %d keys, not %d", maxChecks, len(r.Checks))
-	}
-	for i := range r.Checks {
-		switch check := &r.Checks[i]; {
-		case r.repeatsKey(i):
-			return errRepeatedKey(check.Name)
-		case !check.Rule.valid():
-			return fmt.Errorf("the rule for key '%s' is out of range: %+v", words.Quote(check.Name), check.Rule)
-		}
-	}
-	return nil
-}
-
 func (r *Request) repeatsKey(i int) bool {
 	for earlier := range i {
 		if bytes.Equal(r.Checks[earlier].Name, r.Checks[i].Name) {

@@ -1,7 +1,6 @@
 package limit
 
 import (
-	"bytes"
 	"strconv"
 	"strings"
 	"testing"
@@ -53,19 +52,15 @@ func forLines(t *testing.T, line func(traffic) string, peeks func([][]byte) bool
 	})
 }
 
-// validating fails the test for a request that parses, but is not valid.
-func validating(t *testing.T, parse func(*Request, [][]byte, *Calendars) error) func([][]byte) (bool, error) {
+func peeking(parse func(*Request, [][]byte, *Calendars) error) func([][]byte) (bool, error) {
 	var r Request
 	return func(args [][]byte) (bool, error) {
 		err := parse(&r, args, &testCalendars)
-		if err == nil && r.Validate() != nil {
-			t.Errorf("%s: %v", args, r.Validate())
-		}
 		return r.Peek, err
 	}
 }
 
-func TestWhatParsesIsValidAndPeeksAgrees(t *testing.T) {
+func TestPeeksAgrees(t *testing.T) {
 	forLines(t, func(g traffic) string {
 		keyCount := 1 + g.IntN(2)
 		keys, rules := "", ""
@@ -73,13 +68,13 @@ func TestWhatParsesIsValidAndPeeksAgrees(t *testing.T) {
 			keys, rules = keys+" "+trickyWord(g), rules+" "+randomRuleWords(g)
 		}
 		return strconv.Itoa(keyCount) + keys + rules + randomCallWords(g)
-	}, Peeks, validating(t, (*Request).Parse))
+	}, Peeks, peeking((*Request).Parse))
 }
 
 func TestPeeksOneAgrees(t *testing.T) {
 	forLines(t, func(g traffic) string {
 		return trickyWord(g) + " " + randomRuleWords(g) + randomCallWords(g)
-	}, PeeksOne, validating(t, (*Request).ParseOne))
+	}, PeeksOne, peeking((*Request).ParseOne))
 }
 
 func TestCheckPeeksAgrees(t *testing.T) {
@@ -100,34 +95,6 @@ func TestPolicyRequestKeepsNothingOfOneWithAnEmptyKey(t *testing.T) {
 	}
 	if err := r.ParseCheck(fields("k free")); err != nil || r.settles || r.id != nil || len(r.costs) > 0 {
 		t.Errorf("%+v, %v", r, err)
-	}
-}
-
-func TestValidateKeepsOutWhatAnAlgorithmCannotTake(t *testing.T) {
-	for name, spoil := range map[string]func(*Rule){
-		"no count":       func(r *Rule) { r.Count = 0 },
-		"short period":   func(r *Rule) { r.Period = 1 },
-		"long period":    func(r *Rule) { r.Period = MaxDuration + 1 },
-		"negative wait":  func(r *Rule) { r.MaxWait = -1 },
-		"no capacity":    func(r *Rule) { r.Capacity = 0 },
-		"long warm-up":   func(r *Rule) { r.Warmup = MaxDuration + 1 },
-		"warm queue":     func(r *Rule) { r.Algorithm, r.Warmup = Leaky, 1 },
-		"no cells":       func(r *Rule) { r.Algorithm, r.Cells = Sliding, 0 },
-		"no calendar":    func(r *Rule) { r.Algorithm = Quota },
-		"no ID":          func(r *Rule) { r.Algorithm = Concurrent },
-		"only UPTO":      func(r *Rule) { r.PenaltyUpTo = 1 },
-		"UPTO too short": func(r *Rule) { r.Penalty, r.PenaltyUpTo = 2, 1 },
-		"AT before 1970": func(r *Rule) { r.HasAt, r.At = true, -1 },
-		"too many cells": func(r *Rule) { r.Algorithm, r.Cells = Sliding, MaxCells+1 },
-	} {
-		var r Request
-		if err := r.Parse(bytes.Fields([]byte("1 k BUCKET 5 1000")), nil); err != nil {
-			t.Fatal(err)
-		}
-		spoil(&r.Checks[0].Rule)
-		if r.Validate() == nil {
-			t.Errorf("%s is taken", name)
-		}
 	}
 }
 
@@ -154,9 +121,6 @@ func TestDescriptorsAreDistinctAndCheckTheirOptions(t *testing.T) {
 		}
 		if strings.Trim(names, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") != "" {
 			t.Errorf("a word of %s is not all capital letters", kind.word)
-		}
-		if len(kind.options) > 0 && kind.valid == nil {
-			t.Errorf("%s has options, and no function that checks them", kind.word)
 		}
 	}
 }

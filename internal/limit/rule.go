@@ -80,18 +80,6 @@ type Decision struct {
 	Expiry int64
 }
 
-func (r *Rule) valid() bool {
-	kind := r.Algorithm.descriptor()
-	if kind == nil || !kind.dated && r.Calendar != nil {
-		return false
-	}
-	inRange := func(d, least time.Duration) bool { return least <= d && d <= MaxDuration }
-	limit := r.Count > 0 && (kind.dated || inRange(r.Period, time.Millisecond))
-	penalty := inRange(r.Penalty, 0) && (r.PenaltyUpTo == 0 || r.Penalty > 0 && inRange(r.PenaltyUpTo, r.Penalty))
-	request := inRange(r.MaxWait, 0) && r.At >= 0
-	return limit && penalty && request && (kind.valid == nil || kind.valid(r))
-}
-
 // Decide takes a key's state, which is nil if the key is missing, and fills in d. If the request
 // is allowed or Penalized, and Expiry is not 0, next is dst with the new state appended.
 func (r *Rule) Decide(d *Decision, dst, state []byte, now int64) (next []byte, err error) {

@@ -1,6 +1,8 @@
 package envoy
 
 import (
+	"errors"
+
 	common "github.com/envoyproxy/go-control-plane/envoy/extensions/common/ratelimit/v3"
 	rls "github.com/envoyproxy/go-control-plane/envoy/service/ratelimit/v3"
 	"google.golang.org/protobuf/encoding/protowire"
@@ -71,6 +73,8 @@ const (
 	delimited = uint64(protowire.BytesType)
 )
 
+var errFieldNumber = errors.New("a field's number is too large")
+
 // fields goes through those of one message, until it ends or err is set.
 type fields struct {
 	rest []byte
@@ -87,6 +91,10 @@ func (f *fields) next() bool {
 		return false
 	}
 	field, kind, size := protowire.ConsumeTag(f.rest)
+	if field > protowire.MaxValidNumber {
+		f.err = errFieldNumber
+		return false
+	}
 	if size >= 0 {
 		f.tag, f.rest = protowire.EncodeTag(field, kind), f.rest[size:]
 		switch kind {

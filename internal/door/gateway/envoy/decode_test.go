@@ -1,0 +1,65 @@
+package envoy
+
+import (
+	"bytes"
+	"testing"
+	"unicode/utf8"
+
+	rls "github.com/envoyproxy/go-control-plane/envoy/service/ratelimit/v3"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/cellserver/cellserver/internal/dev/testkit"
+)
+
+const everyField = `{"domain": "d", "hitsAddend": 7, "descriptors": [{}, {"entries": [{"key": "k", "value": "v"}, {}],
+	"limit": {"requestsPerUnit": 5, "unit": "DAY", "unitMultiplier": 2}, "hitsAddend": 0, "isNegativeHits": true}]}`
+
+func sample(t testing.TB) *rls.RateLimitRequest {
+	request := new(rls.RateLimitRequest)
+	if err := protojson.Unmarshal([]byte(everyField), request); err != nil {
+		t.Fatal(err)
+	}
+	return request
+}
+
+// A field that a later version of Envoy's types adds must be added to the sample, and so to Decode.
+func TestTheSampleHasEveryField(t *testing.T) {
+	request := sample(t)
+	for _, message := range []protoreflect.Message{request.ProtoReflect(), request.Descriptors[1].ProtoReflect(), request.Descriptors[1].Entries[0].ProtoReflect()} {
+		fields := message.Descriptor().Fields()
+		for i := range fields.Len() {
+			if !message.Has(fields.Get(i)) {
+				t.Errorf("%s is missing", fields.Get(i).FullName())
+			}
+		}
+	}
+}
+
+func FuzzDecodeAgreesWithTheLibrary(f *testing.F) {
+	wire, _ := proto.Marshal(sample(f))
+	f.Add(wire)
+	f.Add(bytes.Repeat(wire, 2))
+	f.Add(append(wire, "\x2a\x01x\x35abcd\x3b\x08\x01\x3c\x08\x01"...))
+	f.Add(wire[:len(wire)-3])
+	f.Fuzz(func(t *testing.T, data []byte) {
+		got, want := new(rls.RateLimitRequest), new(rls.RateLimitRequest)
+		err := Decode(data, got)
+		wantErr := proto.UnmarshalOptions{DiscardUnknown: true}.Unmarshal(data, want)
+		switch {
+		case wantErr != nil && err == nil && utf8.Valid(data) && validate(got) == nil:
+			t.Errorf("taken as %v, but the library says %v", got, wantErr)
+		case wantErr == nil && validate(want) == nil && (err != nil || !proto.Equal(got, want)):
+			t.Errorf("got %v, %v, want %v", got, err, want)
+		}
+	})
+}
+
+func TestDecodeStopsAtTooMany(t *testing.T) {
+	data, request := bytes.Repeat([]byte("\x12\x00"), MaxRequestSize/2), &rls.RateLimitRequest{Domain: "d"}
+	var err error
+	if size := testkit.AllocatedBy(func() { err = Decode(data, request) }); size > MaxRequestSize || err != nil || validate(request) == nil {
+		t.Errorf("%d bytes for %d descriptors, %v", size, len(request.Descriptors), err)
+	}
+}
