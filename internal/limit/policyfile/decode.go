@@ -95,8 +95,13 @@ func (d decoder) policy(named entry) (*limit.Policy, error) {
 		switch word.name {
 		case "rules":
 			policy.Rules, err = d.rules(policy.Name, word)
+		case "subject":
+			policy.SubjectHeader, err = subjectHeader(word.value.Value) // a mapping or a list has no text
+			if err != nil {
+				err = faultAt(word.line, "policy %q, subject: %v", policy.Name, err)
+			}
 		default:
-			err = faultAt(word.line, "policy %q: unknown word %.64q; a policy takes rules", policy.Name, word.name)
+			err = faultAt(word.line, "policy %q: unknown word %.64q; a policy takes rules and subject", policy.Name, word.name)
 		}
 		if err != nil {
 			return nil, err

@@ -75,6 +75,23 @@ func TestSoundFiles(t *testing.T) {
 	}
 }
 
+func TestTheSubjectIsAHeaderOrTheAddress(t *testing.T) {
+	for line, want := range map[string]string{
+		"":                             "",
+		"subject: address":             "",
+		"subject: Address":             "",
+		"subject: header X-Api-Key":    "X-Api-Key",
+		"subject: HEADER  x-API-key ":  "X-Api-Key",
+		"<<: {subject: header tenant}": "Tenant",
+	} {
+		policies, err := decode([]byte("policies:\n  p:\n    rules: {r: FIXED 1 1s}\n    "+line), new(limit.Calendars))
+		check(t, err)
+		if got := policies[0].SubjectHeader; got != want {
+			t.Errorf("%q: got %q, want %q", line, got, want)
+		}
+	}
+}
+
 func TestFaultsGiveTheirLineAndCause(t *testing.T) {
 	const head = "policies:\n  p:\n    rules:\n"
 	const rule = "      r: FIXED 1 1s\n"
@@ -95,6 +112,13 @@ func TestFaultsGiveTheirLineAndCause(t *testing.T) {
 		{head + "      - FIXED 1 1s\n", `4: policy "p": expected lines such as`},
 		{head + "      r:\n", `4: policy "p", rule "r": expected text such as SLIDING 60 1m, not an empty value`},
 		{head + rule + "      s: FIXT 1 1s\n", `5: policy "p", rule "s": `},
+		{head + rule + "    subject:\n", `5: policy "p", subject: expected address, or header and a name`},
+		{head + rule + "    subject: X-Api-Key\n", `5: policy "p", subject: expected address`},
+		{head + rule + "    subject: header\n", `5: policy "p", subject: expected address`},
+		{head + rule + "    subject: header A B\n", `5: policy "p", subject: expected address`},
+		{head + rule + "    subject: address A\n", `5: policy "p", subject: expected address`},
+		{head + rule + "    subject: {header: A}\n", `5: policy "p", subject: expected address`},
+		{head + rule + "    subject: header A/B\n", `5: policy "p", subject: "A/B" is not a header's name`},
 		{head + rule + rule, `5: "r" is already on line 4`},
 		{head + rule + "  p: {}\n", `5: "p" is already on line 2`},
 		{head + rule + "policies: {}\n", `5: "policies" is already on line 1`},
