@@ -18,7 +18,7 @@ import (
 	"github.com/cellserver/cellserver/internal/clock"
 	"github.com/cellserver/cellserver/internal/config"
 	"github.com/cellserver/cellserver/internal/limit"
-	"github.com/cellserver/cellserver/internal/limit/policyfile"
+	"github.com/cellserver/cellserver/internal/limit/watch"
 	"github.com/cellserver/cellserver/internal/overview"
 	"github.com/cellserver/cellserver/internal/replication"
 	"github.com/cellserver/cellserver/internal/script"
@@ -58,7 +58,7 @@ type Engine struct {
 	usersLock lockorder.RWMutex[lockorder.Users]
 
 	// policyFile is nil until Start, and without the setting.
-	policyFile atomic.Pointer[policyfile.Watcher]
+	policyFile atomic.Pointer[watch.Watcher]
 
 	pause pause
 	cluster

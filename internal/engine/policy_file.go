@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/cellserver/cellserver/internal/limit/policyfile"
+	"github.com/cellserver/cellserver/internal/limit/watch"
 )
 
 // openPolicyFile puts the file's policies in force, if the settings name one.
@@ -21,10 +22,10 @@ func (e *Engine) openPolicyFile() error {
 }
 
 // PolicyFile tells which version of the policy file is in force, if there is one.
-func (e *Engine) PolicyFile() (status policyfile.Status, exists bool) {
+func (e *Engine) PolicyFile() (status watch.Status, exists bool) {
 	watcher := e.policyFile.Load()
 	if watcher == nil {
-		return policyfile.Status{}, false
+		return watch.Status{}, false
 	}
 	return watcher.Status(), true
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/cellserver/cellserver/internal/limit"
+	"github.com/cellserver/cellserver/internal/limit/watch"
 )
 
 const (
@@ -21,23 +22,26 @@ const (
 
 // A watched file is followed on synctest's clock.
 type watched struct {
-	*Watcher
-	t      *testing.T
-	logged *strings.Builder
+	*watch.Watcher
+	path    string
+	catalog *limit.Catalog
+	t       *testing.T
+	logged  *strings.Builder
 }
 
-func watch(t *testing.T, path string) watched {
+func follow(t *testing.T, path string) watched {
 	logged := new(strings.Builder)
-	watcher, err := Open(path, new(limit.Catalog), slog.New(slog.NewTextHandler(logged, nil)))
+	catalog := new(limit.Catalog)
+	watcher, err := Open(path, catalog, slog.New(slog.NewTextHandler(logged, nil)))
 	check(t, err)
 	go watcher.Run(t.Context())
-	return watched{watcher, t, logged}
+	return watched{watcher, path, catalog, t, logged}
 }
 
 func watchNew(t *testing.T, content string) watched {
 	path := filepath.Join(t.TempDir(), "p.yaml")
 	write(t, path, content)
-	return watch(t, path)
+	return follow(t, path)
 }
 
 // expectAfter takes the start of the fault after the path, or nothing for no fault.
@@ -90,7 +94,7 @@ func TestAConfigMapIsSwappedIn(t *testing.T) {
 		}
 		publish("..1", onePlan)
 		check(t, os.Symlink("..data/p.yaml", in("p.yaml")))
-		w := watch(t, in("p.yaml"))
+		w := follow(t, in("p.yaml"))
 		publish("..2", twoPlans)
 		check(t, os.RemoveAll(in("..1")))
 		w.expectAfter(promised, twoPlansOutline, "")

@@ -1,4 +1,4 @@
-package policyfile
+package yamlfile
 
 import (
 	"bytes"
@@ -24,28 +24,28 @@ func lineAt(text []byte, offset int) int {
 func syntaxFault(text []byte, err error) error {
 	syntax, is := errors.AsType[*yaml.LoadError](err)
 	if !is {
-		return faultAt(1, "not valid YAML: %v", err)
+		return FaultAt(1, "not valid YAML: %v", err)
 	}
 	if syntax.Stage == yaml.ReaderStage { // which counts only bytes
-		return faultAt(lineAt(text, syntax.Mark.Index), "not plain text: %s", syntax.Message)
+		return FaultAt(lineAt(text, syntax.Mark.Index), "not plain text: %s", syntax.Message)
 	}
 	line, start := syntax.Mark.Line, syntax.ContextMark.Line
 	if at := tabIndent.FindIndex(text); at != nil && lineAt(text, at[0]) == line {
-		return faultAt(line, "not valid YAML: indent with spaces, not tabs")
+		return FaultAt(line, "not valid YAML: indent with spaces, not tabs")
 	}
 	if at := noBreakSpace.FindIndex(text); at != nil && lineAt(text, at[0]) <= line {
-		return faultAt(lineAt(text, at[0]), "not valid YAML: a no-break space follows the colon; type an ordinary one")
+		return FaultAt(lineAt(text, at[0]), "not valid YAML: a no-break space follows the colon; type an ordinary one")
 	}
 	cause := fmt.Sprintf("%.200s", syntax.Message) // it may quote an anchor of any length
 	switch {
 	case strings.HasSuffix(cause, "cannot start any token"):
-		return faultAt(line, "not valid YAML: a name or value cannot begin with a tab, `, @ or %%")
+		return FaultAt(line, "not valid YAML: a name or value cannot begin with a tab, `, @ or %%")
 	case syntax.ContextMsg == "":
-		return faultAt(line, "not valid YAML: %s", cause)
+		return FaultAt(line, "not valid YAML: %s", cause)
 	case start == line, isNoticedLate(syntax):
-		return faultAt(start, "not valid YAML: %s %s", cause, syntax.ContextMsg)
+		return FaultAt(start, "not valid YAML: %s %s", cause, syntax.ContextMsg)
 	}
-	return faultAt(line, "not valid YAML: %s %s from line %d", cause, syntax.ContextMsg, start)
+	return FaultAt(line, "not valid YAML: %s %s from line %d", cause, syntax.ContextMsg, start)
 }
 
 // isNoticedLate is true of a missing colon or closing quote, which the scanner seeks in the lines that follow.
