@@ -9,6 +9,7 @@ package celltest
 
 import (
 	"context"
+	"io"
 	"net"
 	"slices"
 	"testing"
@@ -18,8 +19,7 @@ import (
 	"github.com/cellserver/cellserver/internal/clock"
 	"github.com/cellserver/cellserver/internal/config"
 	"github.com/cellserver/cellserver/internal/door/server"
-	"github.com/cellserver/cellserver/internal/limit"
-	"github.com/cellserver/cellserver/internal/limit/policyfile"
+	"github.com/cellserver/cellserver/internal/engine"
 	"github.com/cellserver/cellserver/internal/vfs"
 )
 
@@ -35,7 +35,8 @@ type Server struct {
 // "--requirepass", "secret"; --port, --bind, --tls-port and --unixsocket have no
 // effect. Its files are in memory, unless --dir names a folder. Its warnings go
 // to the test's log. With "--cluster-single", "yes", it is for Cluster clients.
-// A --policy-file is read from the real disk, and a bad one fails the test.
+// A --policy-file or --ratelimit-config is read from the real disk, and a bad
+// one fails the test.
 func Run(t testing.TB, flags ...string) *Server {
 	t.Helper()
 	settings, err := config.FromFlags(append([]string{"--save", "", "--appendonly", "no", "--loglevel", "warning"}, flags...))
@@ -45,11 +46,9 @@ func Run(t testing.TB, flags ...string) *Server {
 	if settings.UsesEtcd() {
 		t.Fatal("celltest: an embedded server cannot join a cluster; --cluster-single yes makes it one of its own")
 	}
-	if path := settings.PolicyPath(); path != "" {
-		// The server would stop too, but the test would first see a refused connection.
-		if _, err := policyfile.Load(path, new(limit.Calendars)); err != nil {
-			t.Fatalf("celltest: policy-file: %v", err)
-		}
+	// The server would stop too, but the test would first see a refused connection.
+	if err := engine.CheckLimitFiles(settings, io.Discard); err != nil {
+		t.Fatalf("celltest: %v", err)
 	}
 	var files vfs.FS = vfs.Disk{}
 	if !slices.Contains(flags, "--dir") {

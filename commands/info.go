@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/cellserver/cellserver/internal/engine"
+	"github.com/cellserver/cellserver/internal/limit/reload"
 	"github.com/cellserver/cellserver/internal/version"
 )
 
@@ -161,13 +162,21 @@ func modulesInfo(_ *call, r *report) {
 func policiesInfo(c *call, r *report) {
 	r.add("policies", len(c.Engine.Policies().All()))
 	r.add("total_shadow_refusals", c.Engine.Totals().ShadowRefused.Load())
-	file, exists := c.Engine.PolicyFile()
-	if !exists {
-		return
+	if status, exists := c.Engine.PolicyFile(); exists {
+		r.watched("policy_file", status)
 	}
-	r.add("policy_file_version", file.Version)
-	r.add("policy_file_load_time", file.LoadedAt.Unix())
-	r.flag("policy_file_failing", file.Fault != nil)
+	if status, exists := c.Engine.RatelimitFiles(); exists {
+		set := c.Engine.Domains()
+		r.add("ratelimit_domains", len(set.All()))
+		r.add("ratelimit_limits", set.LimitCount())
+		r.watched("ratelimit_config", status)
+	}
+}
+
+func (r *report) watched(prefix string, status reload.Status) {
+	r.add(prefix+"_version", status.Version)
+	r.add(prefix+"_load_time", status.LoadedAt.Unix())
+	r.flag(prefix+"_failing", status.Fault != nil)
 }
 
 func keyspaceInfo(c *call, r *report) {

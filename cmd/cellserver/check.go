@@ -3,18 +3,16 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/cellserver/cellserver/commands"
 	"github.com/cellserver/cellserver/internal/config"
-	"github.com/cellserver/cellserver/internal/limit"
-	"github.com/cellserver/cellserver/internal/limit/policyfile"
+	"github.com/cellserver/cellserver/internal/engine"
 )
 
-var errNothingToCheck = errors.New("check needs a folder, or --policy-file")
+var errNothingToCheck = errors.New("check needs a folder, --policy-file or --ratelimit-config")
 
 func check(args []string) error {
 	flags := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "--repair" })
@@ -26,14 +24,14 @@ func check(args []string) error {
 	if err != nil {
 		return err
 	}
-	policyErr := checkPolicyFile(host.Settings.Load().PolicyPath())
+	filesErr := engine.CheckLimitFiles(host.Settings.Load(), os.Stdout)
 	checker := commands.NewEngine(host)
 	go governMemory(host, checker)
 	folderErr := checker.Check(context.Background(), repair, os.Stdout)
-	return errors.Join(policyErr, folderErr)
+	return errors.Join(filesErr, folderErr)
 }
 
-// checkWithoutFolder takes no lock, so it can try a new policy file beside a server that runs.
+// checkWithoutFolder takes no lock, so it can try new files of limits beside a server that runs.
 func checkWithoutFolder(flags []string, repair bool) error {
 	if repair {
 		return errors.New("check needs a folder to repair")
@@ -42,20 +40,8 @@ func checkWithoutFolder(flags []string, repair bool) error {
 	if err != nil {
 		return err
 	}
-	if settings.PolicyFile == "" {
+	if settings.PolicyFile == "" && settings.RatelimitConfig == "" {
 		return errNothingToCheck
 	}
-	return checkPolicyFile(settings.PolicyPath())
-}
-
-func checkPolicyFile(path string) error {
-	if path == "" {
-		return nil
-	}
-	file, err := policyfile.Load(path, new(limit.Calendars))
-	if err != nil {
-		return fmt.Errorf("policy-file: %w", err)
-	}
-	fmt.Printf("ok: %d policies in %s, version %s\n", len(file.Policies), path, file.Version)
-	return nil
+	return engine.CheckLimitFiles(settings, os.Stdout)
 }

@@ -23,6 +23,7 @@ import (
 const usage = `Usage: cellserver [redis.conf] [--flag value ...]
        cellserver check DIR [--repair] [--flag value ...]
        cellserver check --policy-file FILE
+       cellserver check --ratelimit-config DIR [--policy-file FILE]
        cellserver cluster resize | status | drain | remove | local [--flag value ...]
        cellserver --help | --version
 

@@ -18,7 +18,8 @@ import (
 	"github.com/cellserver/cellserver/internal/clock"
 	"github.com/cellserver/cellserver/internal/config"
 	"github.com/cellserver/cellserver/internal/limit"
-	"github.com/cellserver/cellserver/internal/limit/watch"
+	"github.com/cellserver/cellserver/internal/limit/domains"
+	"github.com/cellserver/cellserver/internal/limit/reload"
 	"github.com/cellserver/cellserver/internal/overview"
 	"github.com/cellserver/cellserver/internal/replication"
 	"github.com/cellserver/cellserver/internal/script"
@@ -57,8 +58,9 @@ type Engine struct {
 	// usersLock guards which user each session has, so that none takes up a user who is being changed.
 	usersLock lockorder.RWMutex[lockorder.Users]
 
-	// policyFile is nil until Start, and without the setting.
-	policyFile atomic.Pointer[watch.Watcher]
+	// These are nil until Start, and without their settings.
+	policyFile, ratelimitFiles atomic.Pointer[reload.Watcher]
+	domains                    atomic.Pointer[domains.Set]
 
 	pause pause
 	cluster

@@ -33,12 +33,12 @@ func (e *Engine) Start(ctx context.Context) (loaded <-chan struct{}, wait func()
 	var workers sync.WaitGroup
 	var loadErr error
 	e.phase.Store(loadingData)
-	policyErr := e.openPolicyFile() // before the data, which may take minutes
-	if watcher := e.policyFile.Load(); watcher != nil {
+	watchers, filesErr := e.openLimitFiles() // before the data, which may take minutes
+	for _, watcher := range watchers {
 		workers.Go(func() { watcher.Run(background) })
 	}
 	workers.Go(func() {
-		err := cmp.Or(e.setupErr, policyErr)
+		err := cmp.Or(e.setupErr, filesErr)
 		if err == nil {
 			err = e.store.Load(background)
 		}

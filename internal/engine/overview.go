@@ -38,7 +38,7 @@ func (e *Engine) Overview(withData bool) overview.Snapshot {
 		Unready: e.whyUnready(), Obstacles: e.obstacles(),
 		Clients: int64(clients), Commands: e.stats.commands.Load(),
 		Allowed: e.totals.Allowed.Load(), Refused: e.totals.Refused.Load(), Failed: e.FailedDecisions(),
-		ShadowRefused: e.totals.ShadowRefused.Load(), PolicyFile: e.overviewPolicyFile(),
+		ShadowRefused: e.totals.ShadowRefused.Load(), PolicyFile: e.overviewPolicyFile(), Ratelimit: e.overviewRatelimit(),
 		Latency: e.batchTimes.Read(),
 		Memory:  e.keyspace.Used(), MaxMemory: settings.Cap(), Policy: settings.Policy, Evicted: e.keyspace.Evicted(),
 		Loading: e.Loading(),

@@ -12,18 +12,18 @@ func (e *Engine) overviewPolicyFile() *overview.PolicyFile {
 	}
 	file := &overview.PolicyFile{Path: status.Path, Version: status.Version, LoadedAt: status.LoadedAt.Unix(), Failure: failureText(status.Fault)}
 	for _, policy := range e.Policies().All() {
-		described := overview.Policy{Tally: describeCounts(policy.Name, nil, policy.Counts)}
+		described := overview.Policy{Tally: describeCounts(policy.Name, "", policy.Counts)}
 		for _, rule := range policy.Rules {
-			described.Rules = append(described.Rules, describeCounts(rule.Name, rule.Text, rule.Counts))
+			described.Rules = append(described.Rules, describeCounts(rule.Name, string(rule.Text), rule.Counts))
 		}
 		file.Policies = append(file.Policies, described)
 	}
 	return file
 }
 
-func describeCounts(name string, rule []byte, counts *limit.Counts) overview.Tally {
+func describeCounts(name, rule string, counts *limit.Counts) overview.Tally {
 	return overview.Tally{
-		Name: name, Rule: string(rule),
+		Name: name, Rule: rule,
 		Allowed: counts.Allowed.Load(), Refused: counts.Refused.Load(), ShadowRefused: counts.ShadowRefused.Load(),
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/cellserver/cellserver/internal/limit/policyfile"
-	"github.com/cellserver/cellserver/internal/limit/watch"
+	"github.com/cellserver/cellserver/internal/limit/reload"
 )
 
 // openPolicyFile puts the file's policies in force, if the settings name one.
@@ -22,10 +22,6 @@ func (e *Engine) openPolicyFile() error {
 }
 
 // PolicyFile tells which version of the policy file is in force, if there is one.
-func (e *Engine) PolicyFile() (status watch.Status, exists bool) {
-	watcher := e.policyFile.Load()
-	if watcher == nil {
-		return watch.Status{}, false
-	}
-	return watcher.Status(), true
+func (e *Engine) PolicyFile() (status reload.Status, exists bool) {
+	return statusOf(e.policyFile.Load())
 }

@@ -149,6 +149,15 @@ func (p *Policy) countAs(earlier *Policy) {
 // Find is nil if there is no such policy.
 func (c *Catalog) Find(name string) *Policy { return c.current.Load().find([]byte(name)) }
 
+// Require is Find, with an error for a policy that is missing.
+func (c *Catalog) Require(name string) (*Policy, error) {
+	e := c.current.Load()
+	if policy := e.find([]byte(name)); policy != nil {
+		return policy, nil
+	}
+	return nil, e.errNoPolicy([]byte(name))
+}
+
 // All returns the policies in force, in the order in which they were given.
 func (c *Catalog) All() []*Policy {
 	if e := c.current.Load(); e != nil {

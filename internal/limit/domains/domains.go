@@ -2,37 +2,72 @@
 package domains
 
 import (
+	"cmp"
+	"strconv"
 	"time"
 
 	"github.com/cellserver/cellserver/internal/limit"
 )
 
 // A Set is one version of the files. It does not change once it is shared.
-type Set struct{ domains map[string]*Domain }
+type Set struct {
+	// Version is the start of a SHA-256 of the files' names and contents, in hexadecimal.
+	Version string
+	// Warnings tell of what was passed over, each with its path.
+	Warnings []string
+
+	all     []*Domain
+	domains map[string]*Domain
+}
 
 // Domain is nil if no file has it.
 func (s *Set) Domain(name string) *Domain { return s.domains[name] }
 
+// All returns the domains in the order of their files.
+func (s *Set) All() []*Domain { return s.all }
+
+// LimitCount is of all the domains.
+func (s *Set) LimitCount() (count int) {
+	for _, domain := range s.all {
+		count += len(domain.Limits)
+	}
+	return count
+}
+
+// countAs takes over the counts of the limits that an earlier set has in the same places.
+func (s *Set) countAs(earlier *Set) {
+	for name, before := range earlier.domains {
+		domain := s.domains[name]
+		if domain == nil {
+			continue
+		}
+		domain.OwnLimits = before.OwnLimits
+		counts := make(map[string]*limit.Counts, len(before.Limits))
+		for _, l := range before.Limits {
+			counts[l.Place] = l.Counts
+		}
+		for _, l := range domain.Limits {
+			l.Counts = cmp.Or(counts[l.Place], l.Counts)
+		}
+	}
+}
+
 // A Domain is a tree of descriptors.
 type Domain struct {
-	Root Node
+	// Label is its name as monitoring shows it: printable UTF-8, and unlike any other domain's.
+	Label string
+	Root  Node
+	// Limits are all those of the tree, in the order of the files.
+	Limits []*Limit
 	// OwnLimits counts the descriptors that bring a limit of their own.
 	OwnLimits *limit.Counts
 }
 
-// A Node is a descriptor of a file.
-type Node struct {
-	// Limit is nil if it has none.
-	Limit *Limit
-	// SharedValue is the node's pattern if it has share_threshold, and stands for every value that fits.
-	SharedValue string
-}
-
-// Next finds the child for an entry, or nil.
-func (n *Node) Next(key, value string) *Node { return nil }
-
 // A Limit is a rate_limit, with what its descriptor says about it.
 type Limit struct {
+	// Place is the way to it, such as plan=pro,route: printable UTF-8, and unlike any other in its domain.
+	Place string
+
 	Name     string
 	Replaces []string
 
@@ -48,6 +83,17 @@ type Limit struct {
 	// Metadata holds only what JSON can: maps of string to any, lists of any, strings in UTF-8, finite float64s, bools and nil.
 	Metadata map[string]any
 	Counts   *limit.Counts
+}
+
+// Text is such as "6 per day".
+func (l *Limit) Text() string {
+	switch {
+	case l.Unlimited:
+		return "unlimited"
+	case l.Policy != nil:
+		return "policy " + string(l.Policy)
+	}
+	return strconv.FormatUint(uint64(l.PerUnit), 10) + " per " + l.Unit.Word
 }
 
 // A Unit is the length of a fixed window.

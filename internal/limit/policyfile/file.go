@@ -7,7 +7,7 @@ import (
 	"fmt"
 
 	"github.com/cellserver/cellserver/internal/limit"
-	"github.com/cellserver/cellserver/internal/limit/watch"
+	"github.com/cellserver/cellserver/internal/limit/reload"
 	"github.com/cellserver/cellserver/internal/limit/yamlfile"
 )
 
@@ -35,5 +35,5 @@ func parse(path string, content []byte, calendars *limit.Calendars) (File, error
 		return File{}, fmt.Errorf("%s:%w", path, err)
 	}
 	digest := sha256.Sum256(content)
-	return File{Version: watch.Version(digest[:]), Policies: policies}, nil
+	return File{Version: reload.Version(digest[:]), Policies: policies}, nil
 }

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/cellserver/cellserver/internal/limit"
-	"github.com/cellserver/cellserver/internal/limit/watch"
+	"github.com/cellserver/cellserver/internal/limit/reload"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 
 // A watched file is followed on synctest's clock.
 type watched struct {
-	*watch.Watcher
+	*reload.Watcher
 	path    string
 	catalog *limit.Catalog
 	t       *testing.T

@@ -1,5 +1,5 @@
-// Package watch puts files in force again once a change to them has settled.
-package watch
+// Package reload puts files in force again once a change to them has settled.
+package reload
 
 import (
 	"context"
