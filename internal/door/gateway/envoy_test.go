@@ -63,7 +63,7 @@ func TestAnswersAreTheRecordedOnes(t *testing.T) {
 				f.check(json.Unmarshal(line, &step))
 				status, text := ask(f, step.Request)
 				if status != step.Status || step.Reply != nil && !reflect.DeepEqual(withoutResets(f, text), step.Reply) {
-					t.Errorf("%s\ngot %d %s", line, status, text)
+					t.Fatalf("%s\ngot %d %s", line, status, text)
 				}
 			}
 		})
