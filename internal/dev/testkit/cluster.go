@@ -47,6 +47,14 @@ type Service struct {
 	t TB
 }
 
+// RunService starts any program that will listen on addr, and does not wait for it.
+func RunService(t TB, addr string, args ...string) *Service {
+	t.Helper()
+	s := &Service{Args: args, t: t}
+	s.launch(addr)
+	return s
+}
+
 func (s *Service) launch(addr string) {
 	s.t.Helper()
 	p, err := launch(addr, "", s.Args)
