@@ -44,7 +44,7 @@ func gatewaySettings() []Setting {
 		{Name: "gateway-grpc-max-connection-age", Default: "86400",
 			Help:  "The seconds after which Envoy is asked to connect again, so that new servers get traffic. 0 is never.",
 			field: func(s *Settings) field { return integer{&s.GRPCMaxAge, 0, math.MaxInt32} }},
-		{Name: "gateway-refusal-status", Default: "429", Live: true, Help: "The HTTP status with which /check refuses. nginx needs 403.",
+		{Name: "gateway-refusal-status", Default: "429", Live: true, Help: "The HTTP status with which /check refuses. It is for a proxy that understands only 403.",
 			field: func(s *Settings) field { return integer{&s.RefusalStatus, 400, 599} }},
 		{Name: "gateway-trusted-proxies", Live: true, Help: "The networks of the proxies whose word /check takes for the client's address.",
 			field: func(s *Settings) field { return networks{&s.Addresses.Trusted} }},
