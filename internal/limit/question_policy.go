@@ -2,7 +2,6 @@ package limit
 
 import (
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/cellserver/cellserver/keyspace"
@@ -15,24 +14,32 @@ func (d *Decider) answerPolicy(tx *keyspace.Tx, q *Question, r *PolicyRequest, c
 		return err
 	}
 	overridden := d.plan.block != nil || d.plan.exempt
-	q.Answer = r.answer(overridden)
-	switch {
-	case q.Peek:
-	case q.Cost == 0:
-		if !q.Answer.Limited && !overridden {
-			q.Answer.Remaining = min(q.Answer.Remaining+1, q.Answer.Limit)
-		}
+	if q.Cost == 0 && !q.Peek {
 		d.countCheck(tx, r, !overridden)
-	case q.ChargesRefusal && q.Answer.Limited && !overridden:
-		r.beginQuestion(q)
-		r.settles, r.At = true, tx.Now()
-		err := d.DecidePolicy(tx, r, catalog, memoryFull)
-		if err != nil && !errors.Is(err, ErrMemoryFull) && !errors.Is(err, ErrOverflow) {
-			return fmt.Errorf("charging a refusal: %w", err)
+	}
+	if binding := &r.Checks[r.Verdict.Binding]; q.Cost == 0 && !r.Verdict.Limited {
+		// It has been asked about a cost of 1.
+		if err := binding.Rule.look(&binding.Decision, d.states, binding.old, tx.Now()); err != nil {
+			return r.errAboutRule(binding.Name, err)
 		}
-		q.Answer.Remaining = 0
+	}
+	q.Answer = r.answer(overridden)
+	if q.ChargesRefusal && q.Writes() && q.Answer.Limited && !overridden {
+		return d.chargeRefusal(tx, q, r, catalog, memoryFull)
 	}
 	return nil
+}
+
+// chargeRefusal lets the refusal stand uncharged if the debt cannot be stored, since an error might let the request pass.
+func (d *Decider) chargeRefusal(tx *keyspace.Tx, q *Question, r *PolicyRequest, catalog *Catalog, memoryFull bool) error {
+	q.Answer.Remaining = 0
+	r.beginQuestion(q)
+	r.settles, r.At = true, tx.Now()
+	err := d.DecidePolicy(tx, r, catalog, memoryFull)
+	if errors.Is(err, ErrMemoryFull) || errors.Is(err, ErrOverflow) {
+		return nil
+	}
+	return err
 }
 
 func (r *PolicyRequest) beginQuestion(q *Question) {
