@@ -22,6 +22,7 @@ func TestHTTPPageInChromium(t *testing.T) {
 		"names stay text":                    testPageKeepsNamesAsText,
 		"failed decisions":                   testPageCountsFailedDecisions,
 		"policies":                           testPageShowsPolicies,
+		"gateway":                            testPageShowsTheGateway,
 		"look-up":                            testPageLooksUpASubject,
 		"lag of replicas":                    testPageShowsLag,
 		"rare states":                        testPageExplainsRareStates,

@@ -30,6 +30,15 @@ func (s *site) metrics(w http.ResponseWriter, r *http.Request) {
 	if snapshot.PolicyFile != nil {
 		all.addPolicyFile(snapshot.PolicyFile)
 	}
+	if snapshot.Gateway != nil {
+		all.addGateway(snapshot.Gateway, snapshot.Cluster != nil)
+	}
+	if files := snapshot.Ratelimit; files != nil {
+		all.addRatelimit(files)
+		if denied == nil { // a limit's name may hold a customer's key
+			all.addLimits(findBusiest(files, limitsInMetrics))
+		}
+	}
 	if data := snapshot.Data; data != nil {
 		all.addData(data)
 		if denied == nil {

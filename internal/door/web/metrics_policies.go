@@ -7,9 +7,7 @@ import (
 )
 
 func (s *series) addPolicyFile(file *overview.PolicyFile) {
-	s.gauge("policy_file_info", "Always 1. The version is the start of the SHA-256 of the file in force.", 1, prometheus.Labels{"version": file.Version})
-	s.gauge("policy_file_loaded_timestamp_seconds", "When that version was put in force.", float64(file.LoadedAt), nil)
-	s.flag("policy_file_failing", "Whether the file is now bad or missing, so that an older version stays in force.", file.Failure != "")
+	s.addFilesInForce("policy_file", file.Version, file.LoadedAt, file.Failure)
 
 	// Each is described once, since a file may have thousands of rules.
 	checks := counterFamily("policy_decisions_total", "Decisions of CL.CHECK.", "policy", "result")
@@ -20,11 +18,23 @@ func (s *series) addPolicyFile(file *overview.PolicyFile) {
 		s.count(checks, policy.Refused, policy.Name, "refused")
 		s.count(shadowed, policy.ShadowRefused, policy.Name)
 		for _, rule := range policy.Rules {
-			s.count(verdicts, rule.Allowed, policy.Name, rule.Name, "allowed")
-			s.count(verdicts, rule.Refused, policy.Name, rule.Name, "refused")
-			s.count(verdicts, rule.ShadowRefused, policy.Name, rule.Name, "shadow_refused")
+			s.countVerdicts(verdicts, policy.Name, rule)
 		}
 	}
+}
+
+// addFilesInForce tells of what a setting names, and the server follows.
+func (s *series) addFilesInForce(setting, version string, loadedAt int64, failure string) {
+	s.gauge(setting+"_info", "Always 1. The version is the start of the SHA-256 of what is in force.", 1, prometheus.Labels{"version": version})
+	s.gauge(setting+"_loaded_timestamp_seconds", "When that version was put in force.", float64(loadedAt), nil)
+	s.flag(setting+"_failing", "Whether a file is now bad or missing, so that an older version stays in force.", failure != "")
+}
+
+// countVerdicts is for a policy's rule, or a domain's limit.
+func (s *series) countVerdicts(family *prometheus.Desc, owner string, tally overview.Tally) {
+	s.count(family, tally.Allowed, owner, tally.Name, "allowed")
+	s.count(family, tally.Refused, owner, tally.Name, "refused")
+	s.count(family, tally.ShadowRefused, owner, tally.Name, "shadow_refused")
 }
 
 func counterFamily(name, help string, labels ...string) *prometheus.Desc {

@@ -105,10 +105,13 @@ func (s *site) handler() http.Handler {
 type status struct {
 	overview.Snapshot
 	History []interval `json:"history"`
+	// Ratelimit takes the place of the snapshot's.
+	Ratelimit *busiestLimits `json:"ratelimit,omitempty"`
 }
 
 func (s *site) status(w http.ResponseWriter, _ *http.Request) {
-	reply := status{s.snapshot(), s.history.read()}
+	snapshot := s.snapshot()
+	reply := status{snapshot, s.history.read(), findBusiest(snapshot.Ratelimit, limitsInStatus)}
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(reply) // the client has gone
 }

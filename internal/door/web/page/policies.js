@@ -1,12 +1,13 @@
 // @ts-check
 // The policy file in force, and the decisions of its policies and rules.
 
-import { byId, element, fillTable, setText } from "./dom.js";
+import { byId, fillTable, setText } from "./dom.js";
+import { counts, inForce, ownerName, tallyRow } from "./files.js";
 import { whole } from "./format.js";
 
 /**
  * @import {Content} from "./dom.js"
- * @import {Policy, PolicyFile, Tally} from "./snapshot.js"
+ * @import {Policy, PolicyFile} from "./snapshot.js"
  */
 
 const mostShown = 50;
@@ -16,7 +17,7 @@ export function showPolicies(file) {
   byId("policy-file").hidden = !file;
   if (!file) return;
   const all = file.policies ?? [];
-  setText("policy-version", `Version ${file.version} of ${file.path}, in force since ${new Date(file.loadedAt * 1000).toLocaleString()}.`);
+  setText("policy-version", inForce(file));
   fillTable("policies", busiest(all).flatMap(rows));
   setText("policies-note", note(all.length));
 }
@@ -37,13 +38,5 @@ function note(count) {
 
 /** @param {Policy} policy @returns {Content[][]} */
 function rows(policy) {
-  const ofRules = policy.rules.map((rule) => [
-    element("div", "rule", element("span", "key", rule.name), element("small", "note", rule.rule ?? "")), ...counts(rule),
-  ]);
-  return [[element("span", "key policy", policy.name), ...counts(policy)], ...ofRules];
-}
-
-/** @param {Tally} tally @returns {Content[]} */
-function counts(tally) {
-  return [whole(tally.allowed), whole(tally.refused), whole(tally.shadowRefused)];
+  return [[ownerName(policy.name), ...counts(policy)], ...policy.rules.map(tallyRow)];
 }

@@ -8,7 +8,7 @@ import { isSilent } from "./replication.js";
 
 /**
  * @import {Problem} from "./problem.js"
- * @import {Link, Snapshot} from "./snapshot.js"
+ * @import {Files, Link, Snapshot} from "./snapshot.js"
  */
 
 /** @param {Snapshot} s @returns {Problem[]} the worst first */
@@ -16,7 +16,8 @@ export function findProblems(s) {
   const ofObstacles = (s.obstacles ?? []).map((obstacle) => obstacleProblem(obstacle, s));
   const all = [
     failoverProblem(s), ...ofObstacles, ...clusterProblems(s), linkProblem(s), slowProblem(s),
-    diskWarning(s), policyWarning(s), replicaWarning(s), filterWarning(s),
+    diskWarning(s), filesWarning("The policy file", s.policyFile), filesWarning("The ratelimit files", s.ratelimit),
+    replicaWarning(s), filterWarning(s),
   ];
   const found = all.filter((problem) => problem !== null);
   return [...found.filter((problem) => problem.level === "bad"), ...found.filter((problem) => problem.level === "warning")];
@@ -114,11 +115,11 @@ function diskWarning(s) {
   return null;
 }
 
-/** @param {Snapshot} s @returns {?Problem} */
-function policyWarning(s) {
-  if (!s.policyFile?.failure) return null;
-  return warning("The policy file cannot be loaded", `Version ${s.policyFile.version} stays in force, but the server would not start again. ` +
-    "Mend the file, and it is loaded by itself.", s.policyFile.failure);
+/** @param {string} what @param {Files | undefined} files @returns {?Problem} */
+function filesWarning(what, files) {
+  if (!files?.failure) return null;
+  return warning(`${what} cannot be loaded`, `Version ${files.version} stays in force, but the server would not start again. ` +
+    "Mend the file, and it is loaded by itself.", files.failure);
 }
 
 /** @param {Snapshot} s @returns {?Problem} */

@@ -18,14 +18,20 @@ import { fetchJSON } from "./request.js";
  *   handingOver: boolean, shards: ?Shard[], spares: ?ClusterNode[], move: ?Move}} Cluster
  * @typedef {{name: string, rule?: string, allowed: number, refused: number, shadowRefused: number}} Tally
  * @typedef {Tally & {rules: Tally[]}} Policy
- * @typedef {{path: string, version: string, loadedAt: number, failure: string, policies: ?Policy[]}} PolicyFile
+ * @typedef {{path: string, version: string, loadedAt: number, failure: string}} Files
+ * @typedef {Files & {policies: ?Policy[]}} PolicyFile
+ * @typedef {{name: string, limits: Tally[]}} Domain
+ * @typedef {Files & {domains: ?Domain[], moreDomains: number, moreLimits: number}} Ratelimit
+ * @typedef {{name: string, allowed: number, refused: number, invalid: number, failed: number}} Route
+ * @typedef {{routes: Route[], connections: number, turnedAway: number, overCapacity: number, forwarded: number}} Gateway
  * @typedef {{from: number, to: number, allowed: number, refused: number, failed: number}} Interval
  * @typedef {{version: string, runId: string, uptime: number, obstacles: ?string[], clients: number,
  *   allowed: number, refused: number, shadowRefused: number, failed: Record<string, number>, history: ?Interval[],
  *   memory: number, maxMemory: number, policy: string, evicted: number, loading: boolean,
  *   logOn: boolean, logFailing: boolean, logFailure: string, saveOn: boolean, saveFailing: boolean, saveFailure: string,
  *   primary: string, linkUp: boolean, link: ?Link, replicaList: ?Replica[], goodReplicas: number, minReplicas: number,
- *   failover: string, cluster?: Cluster, policyFile?: PolicyFile, top: ?Refused[], data: ?Data}} Snapshot
+ *   failover: string, cluster?: Cluster, policyFile?: PolicyFile, ratelimit?: Ratelimit, gateway?: Gateway,
+ *   top: ?Refused[], data: ?Data}} Snapshot
  */
 
 /** @returns {Promise<Snapshot | string>} the snapshot, or else a sentence on why there is none */

@@ -7,6 +7,7 @@ import { showDecisions } from "./decisions.js";
 import { byId, element, setChildren, setText } from "./dom.js";
 import { showFilters } from "./filters.js";
 import { duration } from "./format.js";
+import { showGateway } from "./gateway.js";
 import { showHealth } from "./health.js";
 import { enableLookup } from "./lookup.js";
 import { showPolicies } from "./policies.js";
@@ -65,6 +66,7 @@ function show(s, now) {
   setText("about", `${s.version} · ${roleOf(s)} · up ${duration(s.uptime)}`);
   showProblems(findProblems(s), verdictWhenWell(s));
   showDecisions(s);
+  showGateway(s);
   showPolicies(s.policyFile);
   showReplication(s);
   showCluster(s.cluster);
