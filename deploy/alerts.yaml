@@ -139,6 +139,47 @@ groups:
           description: >-
             It has {{ $value }} layers, and each adds time and false positives. Give BF.RESERVE a larger capacity when you next build it.
 
+  - name: cellserver-gateway
+    rules:
+      - alert: CellserverGatewayFailing
+        # As for CellserverDecisionErrors, one burst does not count.
+        expr: rate(cellserver_gateway_requests_total{result="failed"}[2m]) > 0
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} keeps failing to decide for proxies ({{ $labels.route }}). One that fails open lets those requests pass."
+          description: Its log gives the cause once a minute. If it is a replica, give the proxies a health check, so that they ask the primary.
+
+      - alert: CellserverGatewayInvalidRequests
+        expr: rate(cellserver_gateway_requests_total{result="invalid"}[2m]) > 0
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} keeps getting invalid requests ({{ $labels.route }}). A proxy that fails open lets those pass."
+          description: >-
+            {{ if eq $labels.route "check" }}A proxy names a policy that does not exist, or has a CONCURRENT rule. Compare its address for the check with the policy file.
+            {{- else }}The error that the proxy gets says what is wrong. Check its domain and descriptors.
+            {{- end }}
+
+      - alert: CellserverGatewayRejectingConnections
+        expr: rate(cellserver_gateway_rejected_connections_total[2m]) > 0
+        for: 3m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} keeps turning connections to its gateway ports away ({{ $labels.cause }})."
+          description: >-
+            {{ if eq $labels.cause "access" }}Its log names one client a minute. If that is a proxy, add it to gateway-allowed-networks, or mend its TLS.
+            {{- else }}Raise gateway-max-connections and the limit on open files, or have the proxies keep fewer connections.
+            {{- end }}
+
+      - alert: CellserverRatelimitConfigFailing
+        expr: cellserver_ratelimit_config_failing == 1
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot load its ratelimit files, and keeps the old limits."
+          description: Its log and its status page give the file and the cause. Mend it before a restart, since a bad one stops start-up.
+
   - name: cellserver-cluster
     rules:
       - alert: CellserverClusterSlotsUnserved

@@ -252,6 +252,87 @@ tests:
         exp_samples:
           - {value: 1, labels: '{alertname="CellserverPolicyFileFailing", job="cellserver", instance="a"}'}
 
+  - name: a gateway allows and refuses, has one burst of each trouble, and has bad files for half a minute
+    interval: 15s
+    input_series:
+      - *a-up
+      - *a-ready
+      - {series: 'cellserver_gateway_requests_total{job="cellserver", instance="a", route="grpc", result="allowed"}', values: 0+900x80}
+      - {series: 'cellserver_gateway_requests_total{job="cellserver", instance="a", route="grpc", result="refused"}', values: 0+90x80}
+      - {series: 'cellserver_gateway_requests_total{job="cellserver", instance="a", route="grpc", result="failed"}', values: 0x19 40 90 130 130x57}
+      - {series: 'cellserver_gateway_requests_total{job="cellserver", instance="a", route="check", result="invalid"}', values: 0x19 1x60}
+      - {series: 'cellserver_gateway_rejected_connections_total{job="cellserver", instance="a", cause="access"}', values: 0x19 3x60}
+      - {series: 'cellserver_gateway_rejected_connections_total{job="cellserver", instance="a", cause="capacity"}', values: 7x80}
+      - {series: 'cellserver_ratelimit_config_failing{job="cellserver", instance="a"}', values: 0x20 1 1 0x57}
+    promql_expr_test: *nothing-ever-fires
+
+  - name: requests of proxies fail or are invalid, and the advice fits the route
+    interval: 15s
+    input_series:
+      - *a-up
+      - *a-ready
+      - {series: 'cellserver_gateway_requests_total{job="cellserver", instance="a", route="grpc", result="failed"}', values: 0+1x80}
+      - {series: 'cellserver_gateway_requests_total{job="cellserver", instance="a", route="check", result="failed"}', values: 0x80}
+      - {series: 'cellserver_gateway_requests_total{job="cellserver", instance="a", route="check", result="invalid"}', values: 0+1x80}
+      - {series: 'cellserver_gateway_requests_total{job="cellserver", instance="a", route="json", result="invalid"}', values: 0+1x80}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 4m
+        exp_samples:
+          - {value: 1, labels: '{alertname="CellserverGatewayFailing", job="cellserver", instance="a", route="grpc", result="failed"}'}
+          - {value: 1, labels: '{alertname="CellserverGatewayInvalidRequests", job="cellserver", instance="a", route="check", result="invalid"}'}
+          - {value: 1, labels: '{alertname="CellserverGatewayInvalidRequests", job="cellserver", instance="a", route="json", result="invalid"}'}
+    alert_rule_test:
+      - alertname: CellserverGatewayInvalidRequests
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: cellserver, instance: a, route: check, result: invalid}
+            exp_annotations:
+              summary: a keeps getting invalid requests (check). A proxy that fails open lets those pass.
+              description: A proxy names a policy that does not exist, or has a CONCURRENT rule. Compare its address for the check with the policy file.
+          - exp_labels: {severity: critical, job: cellserver, instance: a, route: json, result: invalid}
+            exp_annotations:
+              summary: a keeps getting invalid requests (json). A proxy that fails open lets those pass.
+              description: The error that the proxy gets says what is wrong. Check its domain and descriptors.
+
+  - name: proxies are turned away, and the advice fits the cause
+    interval: 15s
+    input_series:
+      - *a-up
+      - *a-ready
+      - {series: 'cellserver_gateway_rejected_connections_total{job="cellserver", instance="a", cause="access"}', values: 0+1x80}
+      - {series: 'cellserver_gateway_rejected_connections_total{job="cellserver", instance="a", cause="capacity"}', values: 0+1x80}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 4m
+        exp_samples:
+          - {value: 1, labels: '{alertname="CellserverGatewayRejectingConnections", job="cellserver", instance="a", cause="access"}'}
+          - {value: 1, labels: '{alertname="CellserverGatewayRejectingConnections", job="cellserver", instance="a", cause="capacity"}'}
+    alert_rule_test:
+      - alertname: CellserverGatewayRejectingConnections
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: cellserver, instance: a, cause: access}
+            exp_annotations:
+              summary: a keeps turning connections to its gateway ports away (access).
+              description: Its log names one client a minute. If that is a proxy, add it to gateway-allowed-networks, or mend its TLS.
+          - exp_labels: {severity: warning, job: cellserver, instance: a, cause: capacity}
+            exp_annotations:
+              summary: a keeps turning connections to its gateway ports away (capacity).
+              description: Raise gateway-max-connections and the limit on open files, or have the proxies keep fewer connections.
+
+  - name: bad ratelimit files
+    interval: 15s
+    input_series:
+      - *a-up
+      - *a-ready
+      - {series: 'cellserver_ratelimit_config_failing{job="cellserver", instance="a"}', values: 0x10 1x69}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 4m
+        exp_samples:
+          - {value: 1, labels: '{alertname="CellserverRatelimitConfigFailing", job="cellserver", instance="a"}'}
+
   - name: a resize moves slots from a to b, which is always scraped first, while c loads and d is a spare
     interval: 15s
     input_series:

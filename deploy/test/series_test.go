@@ -62,7 +62,11 @@ func scrapeEachKindOfServer(t *testing.T) scraped {
 	primaryHTTP, replicaHTTP := testkit.LastingPort(t), testkit.LastingPort(t)
 	policyFile := filepath.Join(t.TempDir(), "policies.yaml")
 	check(t, os.WriteFile(policyFile, []byte("policies: {free: {rules: {requests: FIXED 1 1m}}}"), 0o600))
-	primary := testkit.Run(t, testkit.Program{Path: binary, Flags: []string{"--http-port", primaryHTTP, "--policy-file", policyFile}})
+	ratelimitFiles := t.TempDir()
+	writeFile(t, filepath.Join(ratelimitFiles, "shop.yaml"), "{domain: shop, descriptors: [{key: user, rate_limit: {unit: day, requests_per_unit: 1}}]}")
+	primary := testkit.Run(t, testkit.Program{Path: binary, Flags: []string{
+		"--http-port", primaryHTTP, "--policy-file", policyFile, "--gateway-port", testkit.LastingPort(t), "--ratelimit-config", ratelimitFiles,
+	}})
 	host, port, err := net.SplitHostPort(primary.Addr)
 	check(t, err)
 	testkit.Run(t, testkit.Program{Path: binary, Flags: []string{"--http-port", replicaHTTP, "--replicaof", host, port}})
