@@ -67,7 +67,7 @@ func testPageShowsTheGateway(t *testing.T, b *browser) {
 	b.open(s.address)
 	b.awaitText("#routes", "/check 0 0 1 0 /json 2 1 0 0")
 	b.awaitText("#ratelimit-version", "Version "+version+" of "+folder)
-	b.awaitText("#limits", "Shadow-refused <b>shop</b>", "user 2 1 0", "path=<img src=x> 1 0 2")
+	b.awaitText("#limits", "Shadow-refused <b>shop</b>", "user 2 per day 2 1 0", `path="<img src=x>" 1 per day 1 0 2`)
 	b.resize(360)
 	b.await(cellsOutOfSight, "<>")
 

@@ -83,7 +83,7 @@ func oneIf(set bool) float64 {
 }
 
 func (s *series) addServer(o *overview.Snapshot) {
-	const decisions = "Decisions of CL.THROTTLE, CL.LIMIT, CL.TAKE and CL.CHECK."
+	const decisions = "Decisions of CL.THROTTLE, CL.LIMIT, CL.TAKE and CL.CHECK, and for proxies."
 	s.counter("decisions_total", decisions, o.Allowed, prometheus.Labels{"result": "allowed"})
 	s.counter("decisions_total", decisions, o.Refused, prometheus.Labels{"result": "refused"})
 	s.counter("shadow_refusals_total", "Allowed decisions that a SHADOW rule would have refused.", o.ShadowRefused, nil)

@@ -10,7 +10,7 @@ func (s *series) addPolicyFile(file *overview.PolicyFile) {
 	s.addFilesInForce("policy_file", file.Version, file.LoadedAt, file.Failure)
 
 	// Each is described once, since a file may have thousands of rules.
-	checks := counterFamily("policy_decisions_total", "Decisions of CL.CHECK.", "policy", "result")
+	checks := counterFamily("policy_decisions_total", "Decisions of CL.CHECK, and for proxies.", "policy", "result")
 	shadowed := counterFamily("policy_shadow_refusals_total", "Allowed checks that a SHADOW rule would have refused.", "policy")
 	verdicts := counterFamily("policy_rule_decisions_total", "Checks that a rule of a policy allowed, refused, or as a SHADOW would have refused.", "policy", "rule", "result")
 	for _, policy := range file.Policies {
