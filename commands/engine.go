@@ -80,12 +80,6 @@ func (e *Engine) MayReadStatus(user, password string) bool {
 	return e.inner().MayReadStatus(user, password)
 }
 
-// MayLookUp reports whether they are those of a user who may run CL.INFO on every key.
-func (e *Engine) MayLookUp(user, password string) bool { return e.inner().MayLookUp(user, password) }
-
-// LookUp tells the HTTP port what CL.INFO would. It waits for a command that holds the key.
-func (e *Engine) LookUp(db int, key string) overview.Lookup { return e.inner().LookUp(db, key) }
-
 // CountRejection records a connection that maxclients refused.
 func (e *Engine) CountRejection() { e.inner().CountRejection() }
 

@@ -24,10 +24,11 @@ func listenForProxies(settings *config.Settings) (listeners gateway.Listeners, e
 
 // startGateway also returns what the HTTP port is to report on.
 func startGateway(listeners gateway.Listeners, running *server.Server) (reported web.Engine, stop func()) {
+	e := (*engine.Engine)(running.Engine)
 	if listeners.HTTP == nil && listeners.GRPC == nil {
-		return running.Engine, func() {}
+		return e, func() {}
 	}
-	g := gateway.New(listeners, (*engine.Engine)(running.Engine))
+	g := gateway.New(listeners, e)
 	ctx, end := context.WithCancel(context.Background())
 	stopped := make(chan struct{})
 	go func() {
@@ -35,7 +36,7 @@ func startGateway(listeners gateway.Listeners, running *server.Server) (reported
 		running.AwaitBriefLoad()
 		g.Serve(ctx)
 	}()
-	return withGateway{running.Engine, g}, func() {
+	return withGateway{e, g}, func() {
 		end()
 		<-stopped
 	}

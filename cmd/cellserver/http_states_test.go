@@ -16,6 +16,7 @@ import (
 	"github.com/cellserver/cellserver/internal/dev/testkit"
 	"github.com/cellserver/cellserver/internal/door/server"
 	"github.com/cellserver/cellserver/internal/door/web"
+	"github.com/cellserver/cellserver/internal/engine"
 	"github.com/cellserver/cellserver/internal/overview"
 	"github.com/cellserver/cellserver/internal/vfs"
 )
@@ -167,7 +168,7 @@ func runLoadingForEver(t *testing.T) webServer {
 	forClients, forHTTP := listen(), listen()
 	running := server.Start(t.Context(), forClients, host)
 	t.Cleanup(func() { _ = running.Wait() }) // the load is cut short
-	t.Cleanup(web.Start(forHTTP, running.Engine, host.Settings, host.Log))
+	t.Cleanup(web.Start(forHTTP, (*engine.Engine)(running.Engine), host.Settings, host.Log))
 	return webServer{Conn: testkit.Connect(t, forClients[0].Addr().String()), t: t, address: forHTTP[0].Addr().String()}
 }
 

@@ -30,6 +30,16 @@ func (e *Engine) Overview(withData bool) overview.Snapshot {
 	if withData && e.phase.Load() == serving {
 		data = e.overviewData() // first, or the rest would grow stale during the wait
 	}
+	s := e.Vitals()
+	s.Data, s.PolicyFile, s.Ratelimit, s.Cluster = data, e.overviewPolicyFile(), e.overviewRatelimit(), e.overviewCluster()
+	for _, entry := range e.totals.Top.Top(e.host.Clock.Now(), shownRefused) {
+		s.Top = append(s.Top, overview.Refused{Key: overview.KeyText(entry.Name, entry.Cut), DB: entry.DB, Refusals: entry.Refusals})
+	}
+	return s
+}
+
+// Vitals is the part of Overview that is cheap enough for every second: it has nothing of the keys, the files or the cluster.
+func (e *Engine) Vitals() overview.Snapshot {
 	clients, _ := e.sessions.counts()
 	logFault, saveFault := e.store.Faults()
 	settings := e.host.Settings.Load()
@@ -38,20 +48,15 @@ func (e *Engine) Overview(withData bool) overview.Snapshot {
 		Unready: e.whyUnready(), Obstacles: e.obstacles(),
 		Clients: int64(clients), Commands: e.stats.commands.Load(),
 		Allowed: e.totals.Allowed.Load(), Refused: e.totals.Refused.Load(), Failed: e.FailedDecisions(),
-		ShadowRefused: e.totals.ShadowRefused.Load(), PolicyFile: e.overviewPolicyFile(), Ratelimit: e.overviewRatelimit(),
-		Latency: e.batchTimes.Read(),
-		Memory:  e.keyspace.Used(), MaxMemory: settings.Cap(), Policy: settings.Policy, Evicted: e.keyspace.Evicted(),
+		ShadowRefused: e.totals.ShadowRefused.Load(),
+		Latency:       e.batchTimes.Read(),
+		Memory:        e.keyspace.Used(), MaxMemory: settings.Cap(), Policy: settings.Policy, Evicted: e.keyspace.Evicted(),
 		Loading: e.Loading(),
 		LogOn:   settings.AppendOnly, LogFailing: logFault != nil, LogFailure: failureText(logFault),
 		SaveOn: len(settings.SaveRules) > 0, SaveFailing: saveFault != nil, SaveFailure: failureText(saveFault),
 		MinReplicas: settings.MinReplicas,
-		Cluster:     e.overviewCluster(),
-		Data:        data,
 	}
 	describeReplication(&s, e.node.Status())
-	for _, entry := range e.totals.Top.Top(e.host.Clock.Now(), shownRefused) {
-		s.Top = append(s.Top, overview.Refused{Key: overview.KeyText(entry.Name, entry.Cut), DB: entry.DB, Refusals: entry.Refusals})
-	}
 	return s
 }
 

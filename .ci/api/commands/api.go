@@ -29,8 +29,6 @@ func (*Engine) Check(ctx context.Context, repair bool, report io.Writer) error  
 func (*Engine) CloseIdleClients()                                                     { panic(0) }
 func (*Engine) CountRejection()                                                       { panic(0) }
 func (*Engine) Done() <-chan struct{}                                                 { panic(0) }
-func (*Engine) LookUp(db int, key string) overview.Lookup                             { panic(0) }
-func (*Engine) MayLookUp(user string, password string) bool                           { panic(0) }
 func (*Engine) MayReadStatus(user string, password string) bool                       { panic(0) }
 func (*Engine) NeedsPassword() bool                                                   { panic(0) }
 func (*Engine) NewSession(conn Conn) *Session                                         { panic(0) }

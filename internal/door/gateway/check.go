@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"slices"
 	"strconv"
@@ -16,8 +15,6 @@ import (
 
 // longestWait is how long a check may sleep for its turn in a policy's queue.
 const longestWait = 10 * time.Second
-
-var errGaveUp = errors.New("the proxy has given up on a request that was waiting its turn in a queue")
 
 // A check is the working memory of one request for /check.
 type check struct {
@@ -49,15 +46,16 @@ func (g *Gateway) answerCheck(w http.ResponseWriter, r *http.Request, policyName
 		return
 	}
 	answer, err := g.decideCheck(r, policy, key, settings)
-	if err == nil && answer.Wait > 0 {
-		err = g.sleep(r.Context(), answer.Wait)
-	}
 	if err != nil {
 		g.fail(&g.check, err)
 		http.Error(w, "The limit cannot be checked now.", http.StatusServiceUnavailable)
 		return
 	}
 	g.check.countAnswer(answer.Limited)
+	if answer.Wait > 0 && !g.sleep(r.Context(), answer.Wait) {
+		http.Error(w, "The request has left its queue.", http.StatusServiceUnavailable)
+		return
+	}
 	describeLimit(w.Header(), &answer)
 	if answer.Limited {
 		http.Error(w, "Too Many Requests", int(settings.RefusalStatus))
@@ -96,14 +94,14 @@ func (g *Gateway) decideCheck(r *http.Request, policy *limit.Policy, key string,
 	return q.Answer, err
 }
 
-func (g *Gateway) sleep(ctx context.Context, length time.Duration) error {
+func (g *Gateway) sleep(ctx context.Context, length time.Duration) (toTheEnd bool) {
 	g.sleepers.Add(1)
 	defer g.sleepers.Add(-1)
 	select {
 	case <-time.After(length):
-		return nil
+		return true
 	case <-ctx.Done():
-		return errGaveUp
+		return false
 	}
 }
 

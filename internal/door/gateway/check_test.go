@@ -185,4 +185,7 @@ func TestACheckWaitsItsTurnOnlySoLong(t *testing.T) {
 		defer cancel()
 		ask(impatient, "503", time.Second)
 	})
+	if got := f.Overview().Routes[0]; got.Failed != 0 {
+		t.Errorf("a client that leaves is counted as %+v", got)
+	}
 }

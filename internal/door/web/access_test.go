@@ -6,9 +6,9 @@ import (
 	"net/http/httptest"
 	"testing"
 
-	"github.com/cellserver/cellserver/commands"
 	"github.com/cellserver/cellserver/internal/clock"
 	"github.com/cellserver/cellserver/internal/config"
+	"github.com/cellserver/cellserver/internal/engine"
 	"github.com/cellserver/cellserver/internal/vfs"
 )
 
@@ -21,11 +21,11 @@ func TestProtectedModeKeepsThePageFromOtherMachines(t *testing.T) {
 		}
 		settings.ProtectedMode = protected
 		store := config.NewStore(settings)
-		engine := commands.NewEngine(commands.Host{Settings: store, Clock: new(clock.Clock), Log: slog.New(slog.DiscardHandler), Files: vfs.NewMemory()})
+		e := engine.New(engine.Host{Settings: store, Clock: new(clock.Clock), Log: slog.New(slog.DiscardHandler), Files: vfs.NewMemory()}, engine.NewTable())
 		for path, want := range map[string]int{"/": want, "/status.json": want, "/readyz": http.StatusOK, "/metrics": http.StatusOK} {
 			response := httptest.NewRecorder()
 			// httptest gives a request the address of another machine.
-			(&site{engine: engine, settings: store}).handler().ServeHTTP(response, httptest.NewRequest(http.MethodGet, "http://127.0.0.1"+path, nil))
+			(&site{engine: e, settings: store}).handler().ServeHTTP(response, httptest.NewRequest(http.MethodGet, "http://127.0.0.1"+path, nil))
 			if response.Code != want {
 				t.Errorf("%s, protected %v: status %d, want %d", path, protected, response.Code, want)
 			}

@@ -33,7 +33,7 @@ type history struct {
 
 // keep adds an interval each second, until ctx ends.
 func (h *history) keep(ctx context.Context, engine Engine) {
-	before := sinceStart(engine.Overview(false))
+	before := sinceStart(engine.Vitals())
 	for {
 		// Not a ticker, whose next tick after a delay can come at once and make a rate of noise.
 		select {
@@ -41,7 +41,7 @@ func (h *history) keep(ctx context.Context, engine Engine) {
 			return
 		case <-time.After(time.Second):
 		}
-		now := sinceStart(engine.Overview(false))
+		now := sinceStart(engine.Vitals())
 		h.add(interval{before.To, now.To, now.Allowed - before.Allowed, now.Refused - before.Refused, now.Failed - before.Failed})
 		before = now
 	}

@@ -20,7 +20,7 @@ type steadyEngine struct {
 	stoodStill atomic.Int64
 }
 
-func (e *steadyEngine) Overview(bool) overview.Snapshot {
+func (e *steadyEngine) Vitals() overview.Snapshot {
 	e.readings.Add(1)
 	seconds := int64(time.Since(e.started) / time.Second)
 	return overview.Snapshot{

@@ -13,9 +13,9 @@ func (s *site) ready(w http.ResponseWriter, r *http.Request) {
 	var why string
 	switch roles := r.URL.Query()["role"]; {
 	case len(roles) == 0:
-		why = s.engine.Overview(false).Unready
+		why = s.engine.Vitals().Unready
 	case slices.Equal(roles, []string{"primary"}):
-		why = explain(s.engine.Overview(false).Obstacles)
+		why = explain(s.engine.Vitals().Obstacles)
 	default:
 		http.Error(w, "Unknown role. Ask for /readyz?role=primary, or for plain /readyz.", http.StatusBadRequest)
 		return

@@ -34,6 +34,7 @@ const (
 // An Engine is the server that is reported on.
 type Engine interface {
 	Overview(withData bool) overview.Snapshot
+	Vitals() overview.Snapshot
 	NeedsPassword() bool
 	MayReadStatus(user, password string) bool
 	MayLookUp(user, password string) bool
