@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"testing"
 
+	"github.com/cellserver/cellserver/commands"
 	"github.com/cellserver/cellserver/internal/clock"
 	"github.com/cellserver/cellserver/internal/config"
 	"github.com/cellserver/cellserver/internal/engine"
@@ -21,11 +22,11 @@ func TestProtectedModeKeepsThePageFromOtherMachines(t *testing.T) {
 		}
 		settings.ProtectedMode = protected
 		store := config.NewStore(settings)
-		e := engine.New(engine.Host{Settings: store, Clock: new(clock.Clock), Log: slog.New(slog.DiscardHandler), Files: vfs.NewMemory()}, engine.NewTable())
+		e := commands.NewEngine(commands.Host{Settings: store, Clock: new(clock.Clock), Log: slog.New(slog.DiscardHandler), Files: vfs.NewMemory()})
 		for path, want := range map[string]int{"/": want, "/status.json": want, "/readyz": http.StatusOK, "/metrics": http.StatusOK} {
 			response := httptest.NewRecorder()
 			// httptest gives a request the address of another machine.
-			(&site{engine: e, settings: store}).handler().ServeHTTP(response, httptest.NewRequest(http.MethodGet, "http://127.0.0.1"+path, nil))
+			(&site{engine: (*engine.Engine)(e), settings: store}).handler().ServeHTTP(response, httptest.NewRequest(http.MethodGet, "http://127.0.0.1"+path, nil))
 			if response.Code != want {
 				t.Errorf("%s, protected %v: status %d, want %d", path, protected, response.Code, want)
 			}
