@@ -29,10 +29,12 @@ func (d *doomedTest) Fatalf(format string, args ...any) {
 	runtime.Goexit()
 }
 
-func TestABadPolicyFileFailsTheTestAtOnce(t *testing.T) {
-	doomed := &doomedTest{TB: t}
-	var running sync.WaitGroup
-	running.Go(func() { celltest.Run(doomed, "--policy-file", "testdata/missing.yaml") })
-	running.Wait()
-	testkit.ExpectParts(t, doomed.message, "celltest: policy-file: ", "missing.yaml: ")
+func TestABadFileOfLimitsFailsTheTestAtOnce(t *testing.T) {
+	for _, setting := range []string{"policy-file", "ratelimit-config"} {
+		doomed := &doomedTest{TB: t}
+		var running sync.WaitGroup
+		running.Go(func() { celltest.Run(doomed, "--"+setting, "testdata/missing") })
+		running.Wait()
+		testkit.ExpectParts(t, doomed.message, "celltest: "+setting+": ", "missing: ")
+	}
 }

@@ -50,8 +50,7 @@ func jsonScalar(node *yaml.Node) any {
 	if number, is := numberOf(node); is {
 		return number
 	}
-	var set bool
-	if isPlain := node.Style == 0; (isPlain || node.Tag == "!!bool") && node.Decode(&set) == nil {
+	if set, is := boolOf(node); is {
 		return set
 	}
 	return node.Value

@@ -30,12 +30,26 @@ func (m *mapping) text(word string) string {
 	return value.Value
 }
 
-// flag also takes YAML 1.1's words, such as yes and off.
-func (m *mapping) flag(word string) (set bool) {
-	if value := m.value(word); value != nil && value.Decode(&set) != nil {
-		m.failAt(word, "%s takes true or false", word)
+func (m *mapping) flag(word string) bool {
+	value := m.value(word)
+	if value == nil {
+		return false
+	}
+	set, is := boolOf(value)
+	if !is {
+		m.failAt(word, "%s takes true or false, without quotes", word)
 	}
 	return set
+}
+
+// boolOf also takes YAML 1.1's words, such as yes and off.
+func boolOf(node *yaml.Node) (set, is bool) {
+	if isPlain := node.Style == 0; !isPlain && node.Tag != "!!bool" {
+		return false, false
+	}
+	untagged := yaml.Node{Kind: node.Kind, Value: node.Value}
+	err := untagged.Decode(&set)
+	return set, err == nil
 }
 
 func (m *mapping) count(word string) uint32 {
