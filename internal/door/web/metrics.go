@@ -30,6 +30,15 @@ func (s *site) metrics(w http.ResponseWriter, r *http.Request) {
 	if snapshot.PolicyFile != nil {
 		all.addPolicyFile(snapshot.PolicyFile)
 	}
+	if snapshot.Gateway != nil {
+		all.addGateway(snapshot.Gateway, snapshot.Cluster != nil)
+	}
+	if files := snapshot.Ratelimit; files != nil {
+		all.addRatelimit(files)
+		if denied == nil { // a limit's name may hold a customer's key
+			all.addLimits(findBusiest(files, limitsInMetrics))
+		}
+	}
 	if data := snapshot.Data; data != nil {
 		all.addData(data)
 		if denied == nil {
@@ -74,7 +83,7 @@ func oneIf(set bool) float64 {
 }
 
 func (s *series) addServer(o *overview.Snapshot) {
-	const decisions = "Decisions of CL.THROTTLE, CL.LIMIT, CL.TAKE and CL.CHECK."
+	const decisions = "Decisions of CL.THROTTLE, CL.LIMIT, CL.TAKE and CL.CHECK, and for proxies."
 	s.counter("decisions_total", decisions, o.Allowed, prometheus.Labels{"result": "allowed"})
 	s.counter("decisions_total", decisions, o.Refused, prometheus.Labels{"result": "refused"})
 	s.counter("shadow_refusals_total", "Allowed decisions that a SHADOW rule would have refused.", o.ShadowRefused, nil)
