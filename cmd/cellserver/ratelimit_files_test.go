@@ -1,7 +1,6 @@
 package main
 
 import (
-	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
@@ -11,7 +10,7 @@ import (
 	"github.com/cellserver/cellserver/internal/overview"
 )
 
-const shopLimits = `domain: shop
+const planLimits = `domain: shop
 descriptors:
   - {key: user, rate_limit: {policy: free, shadow_mode: true}}
   - key: plan
@@ -20,17 +19,15 @@ descriptors:
     descriptors: [{key: route, rate_limit: {unit: day, requests_per_unit: 6}}]
 `
 
-func writeShopLimits(t *testing.T) (folder string) {
+func newPlanFolder(t *testing.T) (folder string) {
 	t.Helper()
 	folder = t.TempDir()
-	if err := os.WriteFile(filepath.Join(folder, "shop.yaml"), []byte(shopLimits), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	writeShopLimits(t, folder, planLimits)
 	return folder
 }
 
 func TestABadRatelimitFolderStopsTheStartAndFailsTheCheck(t *testing.T) {
-	folder := writeShopLimits(t)
+	folder := newPlanFolder(t)
 	want := "ratelimit-config: " + filepath.Join(folder, "shop.yaml") + ":3: there is no policy 'free', since the server has no policy-file"
 	for _, args := range [][]string{{"--port", testkit.LastingPort(t)}, {"check"}, {"check", t.TempDir()}} {
 		_, stderr, status := runToEnd(t, append(args, "--ratelimit-config", folder)...)
@@ -41,7 +38,7 @@ func TestABadRatelimitFolderStopsTheStartAndFailsTheCheck(t *testing.T) {
 }
 
 func TestCheckReadsTheRatelimitFolderWithThePolicies(t *testing.T) {
-	folder := writeShopLimits(t)
+	folder := newPlanFolder(t)
 	stdout, stderr, status := runToEnd(t, "check", "--ratelimit-config", folder, "--policy-file", writePolicies(t, t.TempDir(), plans))
 	if status != 0 {
 		t.Errorf("status %d, output %q", status, stderr)
@@ -51,7 +48,7 @@ func TestCheckReadsTheRatelimitFolderWithThePolicies(t *testing.T) {
 
 func TestTheRatelimitFolderIsShownAndFollowsThePolicies(t *testing.T) {
 	t.Parallel() // each change takes a second
-	folder, policyFolder := writeShopLimits(t), t.TempDir()
+	folder, policyFolder := newPlanFolder(t), t.TempDir()
 	s := runWithHTTP(t, "--ratelimit-config", folder, "--policy-file", writePolicies(t, policyFolder, plans))
 	files := s.status().Ratelimit
 	want := []overview.Domain{{Name: "shop", Limits: []overview.Tally{
