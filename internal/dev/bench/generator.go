@@ -22,10 +22,12 @@ const (
 	pollMillis = 100
 )
 
-// pace says when requests are sent. Exactly one field is set.
+// pace says when requests are sent. Either pipeline or rate is set.
 type pace struct {
 	// pipeline is how many requests a connection sends once it has all its replies.
 	pipeline int
+	// rolling replaces each request of a pipeline as soon as it is answered, as separate callers do.
+	rolling bool
 	// rate is requests per second over all connections, sent whether or not replies have come.
 	rate int
 }
@@ -54,6 +56,8 @@ type generator struct {
 	epoll   int
 	sockets []int
 	clock   traffic.Clock
+	// sessions has one for each socket, from the first load over gRPC on.
+	sessions []*grpcSession
 	// interrupted, which any goroutine may set, makes a load at a fixed rate send no more.
 	interrupted atomic.Bool
 }
@@ -111,6 +115,9 @@ func (g *generator) run(l load) (*outcome, error) {
 	for i := range r.streams {
 		r.streams[i].checker.pattern = l.request.reply
 	}
+	if l.request.protocol == overGRPC {
+		r.speakGRPC()
+	}
 	drive := r.drivePipelines
 	if l.pace.rate > 0 {
 		drive = r.driveFixedRate
@@ -137,6 +144,16 @@ type loadRun struct {
 
 func (r *loadRun) now() time.Duration { return time.Since(r.start) }
 
+func (r *loadRun) speakGRPC() {
+	for i := range r.streams {
+		if i == len(r.sessions) {
+			r.sessions = append(r.sessions, newGRPCSession())
+		}
+		r.sessions[i].limit = r.request.limit
+		r.streams[i].grpc = r.sessions[i]
+	}
+}
+
 func (r *loadRun) awaitingReplies() bool { return r.latency.total < r.requests }
 
 func (r *loadRun) drivePipelines() error {
@@ -153,11 +170,11 @@ func (r *loadRun) drivePipelines() error {
 	return nil
 }
 
-// refill sends an idle connection its next pipeline, if the load has one.
+// refill makes a connection's pipeline full, if the load has more requests.
 func (r *loadRun) refill(i int, now time.Duration) error {
-	count := min(r.pace.pipeline, r.count-r.requests)
+	count := min(r.pace.pipeline-r.streams[i].unanswered(), r.count-r.requests)
 	if count == 0 || now >= r.duration {
-		return nil
+		return r.flush(i)
 	}
 	return r.send(i, count, now)
 }
@@ -240,7 +257,7 @@ func (r *loadRun) receive(i int) error {
 	if err := r.streams[i].receive(r.input[:n], r.elapsed, &r.latency); err != nil {
 		return err
 	}
-	if r.streams[i].idle() {
+	if r.pace.rolling || r.streams[i].idle() {
 		return r.refill(i, r.elapsed)
 	}
 	return r.flush(i)

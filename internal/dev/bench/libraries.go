@@ -112,7 +112,7 @@ func (l library) replay(sent [][]string) (work workload, err error) {
 	if len(onKey) == 0 || !strings.HasPrefix(strings.ToUpper(onKey[len(onKey)-1][0]), "EVAL") {
 		return work, fmt.Errorf("the library did not end with a script: %q", sent)
 	}
-	work.fill = request{onKey[0], cmp.Or(l.fillReply, l.reply)}
-	work.measured = request{onKey[len(onKey)-1], l.reply}
+	work.fill = request{command: onKey[0], reply: cmp.Or(l.fillReply, l.reply)}
+	work.measured = request{command: onKey[len(onKey)-1], reply: l.reply}
 	return work, nil
 }

@@ -33,6 +33,9 @@ func run(args []string) error {
 	// A signal takes effect between turns, so that temporary files are removed.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	if len(args) == 3 && args[0] == floorArgument {
+		return runFloor(ctx, args[1], args[2])
+	}
 	o, err := parseOptions(args)
 	if err != nil {
 		return err
@@ -117,6 +120,9 @@ func versionOf(binary string) (string, error) {
 
 // compare alternates the two sides, so that a change in the machine's speed falls on both.
 func compare(ctx context.Context, o options, s scenario, core int) (result, error) {
+	if s.against == ratelimit && o.ratelimit == "" {
+		return result{}, fmt.Errorf("%w: name envoyproxy/ratelimit's binary with -ratelimit", errNotInstalled)
+	}
 	if s.learn != nil {
 		err := withServer(testkit.Program{Path: o.cellserver}, func(server *testkit.Process) (err error) {
 			s.ours, err = s.learn(server)
@@ -127,14 +133,15 @@ func compare(ctx context.Context, o options, s scenario, core int) (result, erro
 		}
 		s.yardstick = s.ours
 	}
-	side := func(path string, work workload) turn {
-		t := turn{options: o, kind: s.kind, work: work, pace: s.pace, trial: s.trial}
-		t.program = testkit.Program{Path: path, Flags: s.flags, Prefix: []string{"taskset", "-c", strconv.Itoa(core)}}
+	paths := [...]string{redis: o.redis, valkey: o.valkey, itself: o.cellserver, earlierBuild: o.before,
+		floor: fmt.Sprintf("/proc/%d/exe", os.Getpid()), ratelimit: o.ratelimit}
+	side := func(server rival, work workload) turn {
+		t := turn{options: o, runs: server, kind: s.kind, work: work, pace: s.pace, trial: s.trial}
+		t.program = testkit.Program{Path: paths[server], Flags: s.flags, Prefix: []string{"taskset", "-c", strconv.Itoa(core)}}
 		t.keys, t.connections = cmp.Or(work.keys, o.keys), cmp.Or(s.connections, o.connections)
 		return t
 	}
-	other := [...]string{redis: o.redis, valkey: o.valkey, itself: o.cellserver, earlierBuild: o.before}[s.against]
-	sides := [2]turn{side(o.cellserver, s.ours), side(other, s.yardstick)}
+	sides := [2]turn{side(itself, s.ours), side(s.against, s.yardstick)}
 	if s.kind.loads() {
 		dir, err := os.MkdirTemp("", "cellserver-bench-")
 		if err != nil {

@@ -21,6 +21,7 @@ type options struct {
 	rounds, keys, connections, rate          int
 	duration                                 time.Duration
 	cellserver, before, redis, valkey, chart string
+	ratelimit                                string
 }
 
 func parseOptions(args []string) (options, error) {
@@ -36,6 +37,7 @@ func parseOptions(args []string) (options, error) {
 	flags.StringVar(&o.before, "before", "", "compare with this earlier `binary` of cellserver, under the same load, in place of any yardstick")
 	flags.StringVar(&o.redis, "redis", "", "compare with this `binary` instead of the Redis 8.8 on PATH")
 	flags.StringVar(&o.valkey, "valkey", "valkey-server", "the `binary` of the scenarios that compare with Valkey")
+	flags.StringVar(&o.ratelimit, "ratelimit", "", "the `binary` of envoyproxy/ratelimit, without which gateway-grpc-ratelimit is skipped")
 	flags.StringVar(&o.chart, "chart", "", "draw the result in this SVG `file`")
 	if err := flags.Parse(args); err != nil {
 		return o, err

@@ -47,14 +47,24 @@ func policyScenarios(throttle workload) []scenario {
 }
 
 func (t turn) withPolicyFile(use func(*testkit.Process) error) error {
+	return withFile("policies.yaml", t.work.policies, func(path string) error {
+		return withServer(withFlags(t.program, "--policy-file", path), use)
+	})
+}
+
+// withFile gives use the path of a file that is alone in a temporary folder. The name may have folders of its own.
+func withFile(name, text string, use func(path string) error) error {
 	dir, err := os.MkdirTemp("", "cellserver-bench-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	path := filepath.Join(dir, "policies.yaml")
-	if err := os.WriteFile(path, []byte(t.work.policies), 0o600); err != nil {
+	path := filepath.Join(dir, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return withServer(withFlags(t.program, "--policy-file", path), use)
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		return err
+	}
+	return use(path)
 }

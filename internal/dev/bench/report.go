@@ -49,6 +49,9 @@ func sideRow(s scenario, server string, work workload, f figures) []string {
 		memory = "-"
 	}
 	load := fmt.Sprintf("pipeline %d", s.pace.pipeline)
+	if s.pace.rolling {
+		load = fmt.Sprintf("%d callers", s.connections*s.pace.pipeline)
+	}
 	generator := fmt.Sprintf("%.0f%% busy", 100*f[generatorBusy])
 	if s.pace.rate > 0 {
 		// The generator spins, so only its lateness shows whether it kept up.

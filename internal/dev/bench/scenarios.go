@@ -36,9 +36,13 @@ const (
 	valkey
 	itself
 	earlierBuild
+	floor     // a server that decides nothing
+	ratelimit // envoyproxy/ratelimit, with its Redis
 )
 
-func (r rival) String() string { return [...]string{"Redis", "Valkey", "cellserver", "before"}[r] }
+func (r rival) String() string {
+	return [...]string{"Redis", "Valkey", "cellserver", "before", "floor", "ratelimit"}[r]
+}
 
 const manyConnections = 5000
 
@@ -118,7 +122,7 @@ func scenarios(rate, keys int) []scenario {
 		oneAtATime = pace{pipeline: 1}
 		fixedRate  = pace{rate: rate}
 
-		logged = []string{"--appendonly", "yes", "--appendfsync", "everysec"}
+		logged = logFlags()
 		// Compaction would turn a part of the log into a snapshot, and not the same part on both sides.
 		uncompacted = []string{"--appendonly", "yes", "--auto-aof-rewrite-percentage", "0"}
 	)
@@ -166,8 +170,11 @@ func scenarios(rate, keys int) []scenario {
 		{name: "memory-connections", kind: idling, connections: manyConnections, ours: throttle, yardstick: set},
 		{name: "load-dump", kind: loadingDump, ours: throttle, goals: []goal{loadRatio(1)}},
 		{name: "load-log", kind: loadingLog, flags: uncompacted, ours: throttle, yardstick: set, goals: []goal{loadRatio(1)}},
-	}, policyScenarios(throttle), clusterScenarios(throttle, keys), goClientScenarios(throttle), limiterScenarios(), libraryScenarios(), idiomScenarios(), trials(throttle, set))
+	}, policyScenarios(throttle), clusterScenarios(throttle, keys), goClientScenarios(throttle), gatewayScenarios(keys),
+		limiterScenarios(), libraryScenarios(), idiomScenarios(), trials(throttle, set))
 }
+
+func logFlags() []string { return []string{"--appendonly", "yes", "--appendfsync", "everysec"} }
 
 func (w workload) on(keys int) workload {
 	w.keys = keys

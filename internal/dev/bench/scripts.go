@@ -28,7 +28,7 @@ func limiterScenarios() (list []scenario) {
 
 func limiterLoad(l traffic.Limiter, form func() (load, call []string)) workload {
 	load, call := form()
-	work := repeat(request{call, replyPattern(l.Reply)})
+	work := repeat(request{command: call, reply: replyPattern(l.Reply)})
 	work.setup, work.keys, work.warmUp = [][]string{load}, l.Keys, l.WarmUp
 	return work
 }
@@ -44,7 +44,7 @@ func idiomScenarios() (list []scenario) {
 		local count = tonumber(redis.call('GET', name)) or 0
 		if count >= limit then return {0, 0} end
 		return {1, limit - count - 1}`
-	compiling := repeat(request{[]string{"EVAL", fresh, "0"}, "*2\r\n:1\r\n:9\r\n"}).on(1)
+	compiling := repeat(request{command: []string{"EVAL", fresh, "0"}, reply: "*2\r\n:1\r\n:9\r\n"}).on(1)
 	compiling.newKeys = true
 	return append(list, scenario{name: "idiom-compile", pace: pace{pipeline: 32}, ours: compiling, yardstick: compiling, goals: goals})
 }

@@ -71,7 +71,7 @@ func TestALibrarysRequestsAreReplayedAsSent(t *testing.T) {
 		t.Fatal(err)
 	}
 	l := library{reply: ":#\r\n", fillReply: "+OK\r\n"}
-	want := workload{setup: [][]string{{"SCRIPT", "LOAD", script}}, fill: request{create, l.fillReply}, measured: request{use, l.reply}}
+	want := workload{setup: [][]string{{"SCRIPT", "LOAD", script}}, fill: request{command: create, reply: l.fillReply}, measured: request{command: use, reply: l.reply}}
 	if got, err := l.replay(sent); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v from %q", got, err, sent)
 	}

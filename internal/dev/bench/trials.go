@@ -38,7 +38,7 @@ func capped(megabytes int, flags ...string) []string {
 func bounded(maxmemory, exempt float64) goal { return peakGoal(1.25*maxmemory + 32 + exempt) }
 
 func setTo(length int) request {
-	return request{[]string{"SET", "value:" + traffic.KeyWord, noise(length)}, "+OK\r\n"}
+	return request{command: []string{"SET", "value:" + traffic.KeyWord, noise(length)}, reply: "+OK\r\n"}
 }
 
 func stallTrials() []scenario {

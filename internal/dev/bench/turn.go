@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -26,17 +27,23 @@ const (
 type turn struct {
 	options
 	kind    kind
+	runs    rival // what program is
 	program testkit.Program
 	work    workload
 	pace    pace
 	trial   trial
-	pause   func() // nil unless the turn is interleaved with another
-	saved   string // the folder to load, in a scenario that loads one
+	pause   func()           // nil unless the turn is interleaved with another
+	saved   string           // the folder to load, in a scenario that loads one
+	gateway string           // where requests go, if not to the RESP port
+	backend *testkit.Process // a second server, whose CPU counts too
 }
 
 func (t turn) run() (figures, error) {
 	if t.kind.loads() {
 		return t.measureLoad()
+	}
+	if t.work.measured.protocol != overRESP {
+		return t.measureGateway()
 	}
 	measureOn := t.measure
 	switch t.kind {
@@ -85,7 +92,7 @@ func withServer(program testkit.Program, use func(*testkit.Process) error) error
 }
 
 func (t turn) measure(server *testkit.Process) (figures, error) {
-	empty, err := readUsage(server.PID())
+	empty, err := t.usageOf(server)
 	if err != nil {
 		return figures{}, err
 	}
@@ -118,7 +125,7 @@ func (t turn) measure(server *testkit.Process) (figures, error) {
 	if err != nil {
 		return figures{}, err
 	}
-	full, err := readUsage(server.PID())
+	full, err := t.usageOf(server)
 	f[bytesEach] = float64(full.resident-empty.resident) / float64(t.keys)
 	return f, err
 }
@@ -130,7 +137,7 @@ func (t turn) fill(server *testkit.Process) (g *generator, nextKey func() int, e
 			return nil, nil, err
 		}
 	}
-	if g, err = newGenerator(netip.MustParseAddrPort(server.Addr), t.connections); err != nil {
+	if g, err = newGenerator(netip.MustParseAddrPort(cmp.Or(t.gateway, server.Addr)), t.connections); err != nil {
 		return nil, nil, err
 	}
 	fillKeys, nextKey := t.work.keyOrder(t.keys)
@@ -148,7 +155,7 @@ func (t turn) measureRequests(server *testkit.Process, g *generator, l load) (fi
 		t.pause() // until the other side is ready
 		run = func(l load) (*outcome, error) { return g.runSliced(l, t.pause) }
 	}
-	before, err := readUsage(server.PID())
+	before, err := t.usageOf(server)
 	if err != nil {
 		return figures{}, err
 	}
@@ -156,8 +163,17 @@ func (t turn) measureRequests(server *testkit.Process, g *generator, l load) (fi
 	if err != nil {
 		return figures{}, err
 	}
-	after, err := readUsage(server.PID())
+	after, err := t.usageOf(server)
 	return figuresOf(seen, after.cpu-before.cpu, seen.ownCPU), err
+}
+
+func (t turn) usageOf(server *testkit.Process) (usage, error) {
+	used, err := readUsage(server.PID())
+	if err != nil || t.backend == nil {
+		return used, err
+	}
+	behind, err := readUsage(t.backend.PID())
+	return usage{used.cpu + behind.cpu, used.resident + behind.resident}, err
 }
 
 func call(server *testkit.Process, command ...string) (testkit.Reply, error) {

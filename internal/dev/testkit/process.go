@@ -34,6 +34,8 @@ type Program struct {
 	Flags []string
 	// Prefix is a command that replaces itself with the server, such as taskset -c 0.
 	Prefix []string
+	// NoRESP is for a server of another protocol, which needs Addr. It is ready once it takes a connection.
+	NoRESP bool
 }
 
 // Process is a running server. On Linux it dies with its parent.
@@ -43,6 +45,7 @@ type Process struct {
 
 	cmd    *exec.Cmd
 	dir    string
+	noRESP bool
 	output lockedBuffer
 	exited chan struct{}
 	result error // set before exited is closed
@@ -55,6 +58,7 @@ func Start(program Program) (*Process, error) {
 		if err != nil {
 			return nil, err
 		}
+		p.noRESP = program.NoRESP
 		if err = p.waitReady(); err == nil {
 			return p, nil
 		}
@@ -144,6 +148,9 @@ func (p *Process) answers() bool {
 		return false
 	}
 	defer client.Close()
+	if p.noRESP {
+		return true
+	}
 	reply, err := client.Do("PING")
 	return err == nil && !strings.HasPrefix(reply.Text, "LOADING")
 }

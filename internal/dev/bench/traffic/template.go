@@ -45,6 +45,12 @@ func NewTemplate(command []string, clock *Clock) *Template {
 	return &Template{encoded, digitsAfter(KeyPrefix, encoded), digitsAfter(nowPrefix, encoded), clock}
 }
 
+// NewForeignTemplate is for another protocol than RESP. encode must leave the key's bytes as they are.
+func NewForeignTemplate(encode func(key string) []byte) *Template {
+	encoded := encode(KeyPrefix + noDigits)
+	return &Template{encoded: encoded, keyAt: digitsAfter(KeyPrefix, encoded)}
+}
+
 func digitsAfter(prefix string, encoded []byte) (places []int) {
 	for at := 0; ; {
 		distance := bytes.Index(encoded[at:], []byte(prefix+noDigits))
