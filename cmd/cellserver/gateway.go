@@ -34,7 +34,9 @@ func startGateway(listeners gateway.Listeners, running *server.Server) (reported
 	go func() {
 		defer close(stopped)
 		running.AwaitBriefLoad()
-		g.Serve(ctx)
+		if !e.Stopped() {
+			g.Serve(ctx)
+		}
 	}()
 	return withGateway{e, g}, func() {
 		end()

@@ -14,21 +14,22 @@ import (
 
 const maxPEMSize = 16 << 20
 
-// LoadTLS reads the certificates into TLSConfig, TLSClientConfig and GatewayTLSConfig, as far as those are needed.
+// LoadTLS reads the certificates into TLSConfig, TLSClientConfig and GatewayTLS, as far as those are needed.
 func (s *Settings) LoadTLS() (err error) {
 	stamp := s.tlsStamp() // first, so that a change during the reading is noticed later
-	var server, client, gateway *tls.Config
+	var server, client *tls.Config
+	var gateway GatewayTLS
 	if s.TLSPort != 0 {
 		server, err = s.serverTLS()
 	}
 	if s.TLSReplication && err == nil {
 		client, err = s.clientTLS()
 	}
-	if s.gatewayTLS != "no" && err == nil {
+	if err == nil {
 		gateway, err = s.loadGatewayTLS()
 	}
 	if err == nil {
-		s.TLSConfig, s.TLSClientConfig, s.GatewayTLSConfig = server, client, gateway
+		s.TLSConfig, s.TLSClientConfig, s.GatewayTLS = server, client, gateway
 		s.loadedStamp = stamp
 	}
 	return err
@@ -54,21 +55,30 @@ func (s *Settings) serverTLS() (*tls.Config, error) {
 	return loaded, err
 }
 
-// loadGatewayTLS checks a certificate if one is given. The ports decide who may do without.
-func (s *Settings) loadGatewayTLS() (*tls.Config, error) {
-	hasAuthorities := s.caFile != "" || s.caDir != ""
-	switch {
-	case s.certFile == "" || s.keyFile == "":
+func (s *Settings) loadGatewayTLS() (ports GatewayTLS, err error) {
+	if s.GatewayClientName != "" && (s.gatewayTLS == "no" || s.caFile == "" && s.caDir == "") {
+		return ports, errors.New("gateway-tls-client-name needs gateway-tls, and tls-ca-cert-file or tls-ca-cert-dir")
+	}
+	if s.gatewayTLS == "yes" || s.gatewayTLS == "http" {
+		ports.HTTP, err = s.gatewayPortTLS("http/1.1")
+	}
+	if (s.gatewayTLS == "yes" || s.gatewayTLS == "grpc") && err == nil {
+		ports.GRPC, err = s.gatewayPortTLS("h2")
+	}
+	return ports, err
+}
+
+// gatewayPortTLS checks a certificate if one is given. The port decides who may do without.
+func (s *Settings) gatewayPortTLS(protocol string) (*tls.Config, error) {
+	if s.certFile == "" || s.keyFile == "" {
 		return nil, errors.New("gateway-tls needs tls-cert-file and tls-key-file")
-	case s.GatewayClientName != "" && !hasAuthorities:
-		return nil, errors.New("gateway-tls-client-name needs tls-ca-cert-file or tls-ca-cert-dir")
 	}
 	loaded, err := s.newTLS("tls", s.certFile, s.keyFile)
 	if err != nil {
 		return nil, err
 	}
-	loaded.NextProtos = []string{"http/1.1", "h2"} // a gRPC client offers only the second
-	if hasAuthorities {
+	loaded.NextProtos = []string{protocol}
+	if s.caFile != "" || s.caDir != "" {
 		loaded.ClientAuth = tls.VerifyClientCertIfGiven
 		loaded.ClientCAs, err = s.loadAuthorities()
 	}
@@ -159,7 +169,7 @@ func (s *Settings) authorityFiles() (paths []string) {
 
 // TLSFilesChanged reports whether the files differ from what LoadTLS read.
 func (s *Settings) TLSFilesChanged() bool {
-	return cmp.Or(s.TLSConfig, s.TLSClientConfig, s.GatewayTLSConfig) != nil && s.tlsStamp() != s.loadedStamp
+	return cmp.Or(s.TLSConfig, s.TLSClientConfig, s.GatewayTLS.HTTP, s.GatewayTLS.GRPC) != nil && s.tlsStamp() != s.loadedStamp
 }
 
 // tlsStamp goes by contents, since a renewed file can have the size and the time of the old one.

@@ -13,9 +13,9 @@ type Gateway struct {
 	GatewayPort, GatewayGRPCPort int64
 	GatewayNetworks              []netip.Prefix
 	GatewayClientName            string
-	// GatewayTLSConfig is nil until LoadTLS, and without gateway-tls.
-	GatewayTLSConfig *tls.Config
-	GRPCMaxAge       int64 // seconds
+	// GatewayTLS is set by LoadTLS.
+	GatewayTLS GatewayTLS
+	GRPCMaxAge int64 // seconds
 
 	RefusalStatus int64
 	Addresses     subject.AddressReader
@@ -23,6 +23,9 @@ type Gateway struct {
 	gatewayTLS            string
 	maxGatewayConnections int64
 }
+
+// GatewayTLS has nil for a port that is plain.
+type GatewayTLS struct{ HTTP, GRPC *tls.Config }
 
 func gatewaySettings() []Setting {
 	return []Setting{
@@ -55,11 +58,6 @@ func gatewaySettings() []Setting {
 		{Name: "gateway-nat64-prefixes", Live: true, Help: "The prefixes of your own NAT64 translators, whose clients /check counts by their IPv4 addresses.",
 			field: func(s *Settings) field { return nat64Prefixes{networks{&s.Addresses.NAT64}} }},
 	}
-}
-
-// GatewayUsesTLS takes "grpc" or "http".
-func (s *Settings) GatewayUsesTLS(port string) bool {
-	return s.gatewayTLS == "yes" || s.gatewayTLS == port
 }
 
 // RoomForGateways is how many connections the gateway ports may have together.

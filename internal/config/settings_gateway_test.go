@@ -16,6 +16,7 @@ func TestGatewaySettingsAreChecked(t *testing.T) {
 		{"gateway-forwarded-header", "forwarded", "plain list of addresses"},
 		{"ratelimit-limit-header", "Limit: 5\r\nOther", "the name of an HTTP header"},
 		{"gateway-refusal-status", "200", "between 400 and 599"},
+		{"gateway-tls-client-name", "envoy", "needs gateway-tls"},
 		{"gateway-tls", "yes", "gateway-tls needs tls-cert-file"},
 	} {
 		settings, err := FromFlags([]string{"--" + test.name, test.value})

@@ -120,6 +120,7 @@ func (p *plan) setTerms(r *PolicyRequest, file *edition) error {
 
 func (r *PolicyRequest) setCosts(cost int64) {
 	for i := range r.Checks {
-		r.Checks[i].Rule.Cost = cost
+		rule := &r.Checks[i].Rule
+		rule.Cost, rule.Force = cost, r.forces
 	}
 }

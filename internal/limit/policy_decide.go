@@ -35,7 +35,7 @@ func (d *Decider) DecidePolicy(tx *keyspace.Tx, r *PolicyRequest, catalog *Catal
 	if !bytes.Equal(state, old) && (old != nil || !memoryFull) {
 		store(tx, r.Key, state, expiry)
 	}
-	if !r.settles && !renews {
+	if !r.settles && !renews && !r.forces {
 		d.countCheck(tx, r, true)
 	}
 	return nil

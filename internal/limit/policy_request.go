@@ -26,6 +26,8 @@ type PolicyRequest struct {
 	settles    bool
 	// question is nil unless the request is a front door's.
 	question *Question
+	// forces charges a question that has been refused, and so is no decision.
+	forces bool
 	// textParser is room for reading the rules that a subject's key has.
 	textParser parser
 	parsed     bool // since the last Reset
@@ -50,7 +52,7 @@ func (r *PolicyRequest) Reset() {
 func (r *PolicyRequest) begin(name, policy []byte) {
 	r.Name, r.policy, r.id, r.costs = name, policy, nil, r.costs[:0]
 	r.maxWait, r.Peek, r.settles, r.parsed = 0, false, false, true
-	r.question = nil
+	r.question, r.forces = nil, false
 }
 
 // ParseCheck reads the arguments of CL.CHECK, from the key on, and keeps parts of them.

@@ -32,13 +32,18 @@ func (d *Decider) answerPolicy(tx *keyspace.Tx, q *Question, r *PolicyRequest, c
 
 // chargeRefusal lets the refusal stand uncharged if the debt cannot be stored, since an error might let the request pass.
 func (d *Decider) chargeRefusal(tx *keyspace.Tx, q *Question, r *PolicyRequest, catalog *Catalog, memoryFull bool) error {
-	q.Answer.Remaining = 0
 	r.beginQuestion(q)
-	r.settles, r.At = true, tx.Now()
-	err := d.DecidePolicy(tx, r, catalog, memoryFull)
-	if errors.Is(err, ErrMemoryFull) || errors.Is(err, ErrOverflow) {
+	r.forces = true
+	switch err := d.DecidePolicy(tx, r, catalog, memoryFull); {
+	case errors.Is(err, ErrMemoryFull), errors.Is(err, ErrOverflow):
 		return nil
+	case err != nil:
+		return err
 	}
+	afterwards := Question{Key: q.Key, Policy: q.Policy, Peek: true}
+	err := d.answerPolicy(tx, &afterwards, r, catalog, memoryFull)
+	q.Answer = afterwards.Answer
+	q.Answer.Limited = true
 	return err
 }
 

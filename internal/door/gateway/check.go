@@ -47,7 +47,8 @@ func (g *Gateway) answerCheck(w http.ResponseWriter, r *http.Request, policyName
 	}
 	answer, err := g.decideCheck(r, policy, key, settings)
 	if err != nil {
-		g.fail(&g.check, err)
+		g.check.failed.Add(1)
+		g.logFailure(err)
 		http.Error(w, "The limit cannot be checked now.", http.StatusServiceUnavailable)
 		return
 	}
@@ -106,8 +107,8 @@ func (g *Gateway) sleep(ctx context.Context, length time.Duration) (toTheEnd boo
 }
 
 func describeLimit(header http.Header, answer *limit.Answer) {
-	if answer.Limited && answer.RetryAfter != limit.Never {
-		header.Set(rateheader.RetryAfter, strconv.FormatInt(max(rateheader.Seconds(answer.RetryAfter), 1), 10))
+	if answer.RetryAfter > 0 {
+		header.Set(rateheader.RetryAfter, strconv.FormatInt(rateheader.Seconds(answer.RetryAfter), 10))
 	}
 	if answer.Limit == 0 {
 		return

@@ -23,9 +23,8 @@ func (r *route) describe(name string) overview.Route {
 	return overview.Route{Name: name, Allowed: r.allowed.Load(), Refused: r.refused.Load(), Invalid: r.invalid.Load(), Failed: r.failed.Load()}
 }
 
-// fail also logs the cause, which a proxy may well not show anyone.
-func (g *Gateway) fail(r *route, cause error) {
-	r.failed.Add(1)
+// logFailure is needed since a proxy may well show the cause to nobody.
+func (g *Gateway) logFailure(cause error) {
 	g.failures.warn(g.log, "cannot decide a proxy's request", "error", cause)
 }
 

@@ -3,6 +3,7 @@ package gateway
 import (
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -20,11 +21,19 @@ import (
 	"github.com/cellserver/cellserver/internal/subject"
 )
 
-// The ports, as gateway-tls names them.
+type port string
+
 const (
-	httpPort = "http"
-	grpcPort = "grpc"
+	httpPort port = "http"
+	grpcPort port = "grpc"
 )
+
+func (p port) tls(settings *config.Settings) *tls.Config {
+	if p == httpPort {
+		return settings.GatewayTLS.HTTP
+	}
+	return settings.GatewayTLS.GRPC
+}
 
 var errStranger = errors.New("this port is only for proxies that are in gateway-allowed-networks or show a client certificate")
 
@@ -79,11 +88,11 @@ func (c *countedConn) CloseWrite() error {
 }
 
 // admit does any handshake, and returns the connection to serve, or else closes it.
-func (d *doorman) admit(ctx context.Context, socket net.Conn, port string) (conn net.Conn, admitted bool) {
+func (d *doorman) admit(ctx context.Context, socket net.Conn, at port) (conn net.Conn, admitted bool) {
 	settings := d.settings.Load()
 	peer, _ := subject.ParseAddr(socket.RemoteAddr().String())
 	isKnown := peer.IsLoopback() || subject.InAny(settings.GatewayNetworks, peer)
-	if isKnown && !settings.GatewayUsesTLS(port) {
+	if isKnown && at.tls(settings) == nil {
 		return socket, true
 	}
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
@@ -92,7 +101,7 @@ func (d *doorman) admit(ctx context.Context, socket net.Conn, port string) (conn
 		d.enterLobby(cancel)
 	}
 	keepOpen := context.AfterFunc(ctx, func() { socket.Close() })
-	conn, err := vet(socket, settings, port, isKnown)
+	conn, err := vet(socket, at.tls(settings), settings.GatewayClientName, isKnown)
 	if err == nil {
 		return conn, keepOpen()
 	}
@@ -100,7 +109,7 @@ func (d *doorman) admit(ctx context.Context, socket net.Conn, port string) (conn
 		d.turnedAway.Add(1)
 		d.strangers.warn(d.log, "turned a connection to a gateway port away", "client", peer, "error", err)
 	}
-	if errors.Is(err, errStranger) && port == httpPort {
+	if errors.Is(err, errStranger) && at == httpPort {
 		explain(conn)
 	}
 	socket.Close()
@@ -115,24 +124,28 @@ func (d *doorman) enterLobby(leave context.CancelFunc) {
 }
 
 // vet returns a connection even with an error.
-func vet(socket net.Conn, settings *config.Settings, port string, isKnown bool) (net.Conn, error) {
-	if !settings.GatewayUsesTLS(port) {
+func vet(socket net.Conn, security *tls.Config, clientName string, isKnown bool) (net.Conn, error) {
+	if security == nil {
 		return socket, errStranger
 	}
-	secure := tls.Server(socket, settings.GatewayTLSConfig)
+	secure := tls.Server(socket, security)
 	if err := secure.Handshake(); err != nil || isKnown {
 		return secure, err
 	}
-	chains := secure.ConnectionState().VerifiedChains
-	if len(chains) == 0 {
+	switch chains := secure.ConnectionState().VerifiedChains; {
+	case len(chains) == 0:
 		return secure, errStranger
-	}
-	certificate, name := chains[0][0], settings.GatewayClientName
-	isName := func(uri *url.URL) bool { return uri.String() == name }
-	if name != "" && certificate.VerifyHostname(name) != nil && !slices.ContainsFunc(certificate.URIs, isName) {
+	case clientName != "" && !hasName(chains[0][0], clientName):
 		return secure, fmt.Errorf("%w, which must have gateway-tls-client-name", errStranger)
 	}
 	return secure, nil
+}
+
+// hasName is not VerifyHostname, which would let in any service that has a wildcard for the domain.
+func hasName(certificate *x509.Certificate, name string) bool {
+	return slices.ContainsFunc(certificate.DNSNames, func(host string) bool { return strings.EqualFold(host, name) }) ||
+		slices.ContainsFunc(certificate.IPAddresses, func(ip net.IP) bool { return ip.Equal(net.ParseIP(name)) }) ||
+		slices.ContainsFunc(certificate.URIs, func(uri *url.URL) bool { return uri.String() == name })
 }
 
 // explain answers the request that is on its way. Closing with that unread would lose the answer.

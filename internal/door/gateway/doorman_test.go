@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"testing"
 	"time"
 
@@ -22,13 +23,13 @@ import (
 
 // reach tells which ports answer new connections: the HTTP status, or 0, and whether gRPC does.
 func (f *fixture) reach(secure *tls.Config) string {
-	url, transport := "http://", insecure.NewCredentials()
+	scheme, transport := "http://", insecure.NewCredentials()
 	if secure != nil {
-		url, transport = "https://", credentials.NewTLS(secure)
+		scheme, transport = "https://", credentials.NewTLS(secure)
 	}
 	client := &http.Client{Transport: &http.Transport{TLSClientConfig: secure.Clone(), DisableKeepAlives: true, ForceAttemptHTTP2: true}}
 	status := 0
-	if response, err := client.Get(url + f.http.Addr().String() + "/healthcheck"); err == nil {
+	if response, err := client.Get(scheme + f.http.Addr().String() + "/healthcheck"); err == nil {
 		status = response.StatusCode
 		response.Body.Close()
 	}
@@ -107,6 +108,18 @@ func TestTLSMayBeForOnePort(t *testing.T) {
 	f := start(t, append(ca.flags, "--gateway-tls", "grpc")...)
 	f.expectReach("200 false", nil)
 	f.expectReach("0 true", ca.client(nil))
+	offersBoth := ca.client(nil)
+	offersBoth.NextProtos = []string{"http/1.1", "h2"}
+	f.expectReach("0 true", offersBoth)
+}
+
+func TestAClientsNameMustBeExact(t *testing.T) {
+	certificate := &x509.Certificate{DNSNames: []string{"*.example", "Envoy.test"}, URIs: []*url.URL{{Scheme: "spiffe", Host: "mesh", Path: "/envoy"}}}
+	for name, want := range map[string]bool{"envoy.example": false, "envoy.test": true, "spiffe://mesh/envoy": true, "spiffe://mesh": false} {
+		if hasName(certificate, name) != want {
+			t.Errorf("%s: want %v", name, want)
+		}
+	}
 }
 
 func (f *fixture) connectSilently(to net.Listener, open int64) net.Conn {

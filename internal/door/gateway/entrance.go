@@ -15,14 +15,14 @@ type entrance struct {
 	end       context.CancelFunc
 }
 
-func (d *doorman) guard(listeners []net.Listener, port string) net.Listener {
+func (d *doorman) guard(listeners []net.Listener, at port) net.Listener {
 	e := &entrance{listeners: listeners, admitted: make(chan net.Conn)}
 	e.ctx, e.end = context.WithCancel(context.Background())
 	for _, listener := range listeners {
-		d.log.Info("serving proxies", "protocol", port, "address", listener.Addr())
+		d.log.Info("serving proxies", "protocol", at, "address", listener.Addr())
 		go server.AcceptAll(listener, d.log, func(socket net.Conn) {
 			if counted, hasRoom := d.receive(socket); hasRoom {
-				go e.pass(d, counted, port)
+				go e.pass(d, counted, at)
 			} else {
 				socket.Close()
 			}
@@ -31,8 +31,8 @@ func (d *doorman) guard(listeners []net.Listener, port string) net.Listener {
 	return e
 }
 
-func (e *entrance) pass(d *doorman, socket net.Conn, port string) {
-	conn, admitted := d.admit(e.ctx, socket, port)
+func (e *entrance) pass(d *doorman, socket net.Conn, at port) {
+	conn, admitted := d.admit(e.ctx, socket, at)
 	if !admitted {
 		return
 	}

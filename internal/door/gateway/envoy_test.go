@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -25,6 +26,7 @@ import (
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	"github.com/cellserver/cellserver/internal/door/gateway/envoy"
+	"github.com/cellserver/cellserver/internal/limit"
 )
 
 const recorded = "../../../testdata/gateway/"
@@ -234,7 +236,7 @@ func TestRequestsAreBounded(t *testing.T) {
 	f.ask("InvalidArgument", many...)
 	f.ask("InvalidArgument", of(make([]string, 2*65)...))
 	f.ask("ResourceExhausted", of("minute", strings.Repeat("k", envoy.MaxRequestSize)))
-	if status, _, _ := f.send(http.MethodPost, "/json", strings.Repeat(" ", envoy.MaxRequestSize)+`{"domain": "d", "descriptors": [{}]}`); status != http.StatusBadRequest {
+	if status, _, _ := f.send(http.MethodPost, "/json", strings.Repeat(" ", maxJSONSize)+`{"domain": "d", "descriptors": [{}]}`); status != http.StatusBadRequest {
 		t.Errorf("a long body gets %d", status)
 	}
 	f.ask("OK"+strings.Repeat("; OK 4/5 MINUTE 50", 1024), many[1:]...)
@@ -266,10 +268,31 @@ func TestALimitMayNameAPolicy(t *testing.T) {
 func TestAPolicyCanBeChargedPastItsLimit(t *testing.T) {
 	f := startWithFile(t, limits)
 	f.ask("OK; OK 2/10 MINUTE 48", costing("tokens", 8))
-	f.ask("OVER; OVER 0/10 MINUTE 30", costing("tokens", 7))
+	f.ask("OVER; OVER 0/10 MINUTE 36", costing("tokens", 7))
 	f.ask("OVER; OVER 0/10 MINUTE 36", costing("tokens", 0))
 	f.check(f.clock.Advance(36 * time.Second))
 	f.ask("OK; OK 1/10 MINUTE 54", costing("tokens", 0))
+	if shown := f.engine.Overview(false); shown.Allowed != 2 || shown.Refused != 2 {
+		t.Errorf("shown as %+v", shown)
+	}
+
+	// What the subject's plan no longer has is left alone.
+	const key = "ratelimit:d:policy:tokens=v"
+	f.redis.Must("CL.OVERRIDE", key, "POLICY", "plan")
+	f.ask("OVER; OVER 0/7 MONTH 1771154", costing("tokens", 50))
+	f.redis.Must("CL.OVERRIDE", key, "CLEAR")
+	f.ask("OK; OK 1/10 MINUTE 54", costing("tokens", 0))
+}
+
+func TestACounterCanBeBlockedOrExempt(t *testing.T) {
+	f := startWithFile(t, limits)
+	f.redis.Must("CL.OVERRIDE", "ratelimit:d:minute:minute=v", "BLOCK", "PX", "1000")
+	f.redis.Must("CL.OVERRIDE", "ratelimit:d:hour:hour=v", "EXEMPT")
+	f.ask("OVER; OVER 0/5 MINUTE 50; OK 1/1 HOUR 3590", of("minute"), costing("hour", 9))
+	f.check(f.clock.Advance(2 * time.Second))
+	f.ask("OK; OK 4/5 MINUTE 48; OK 1/1 HOUR 3588", of("minute"), of("hour"))
+	f.redis.Must("CL.OVERRIDE", "ratelimit:d:second:second=v", "POLICY", "api")
+	f.ask("Unavailable", of("second"))
 }
 
 func TestShadowsAreCountedAsSuch(t *testing.T) {
@@ -304,6 +327,19 @@ func TestARefusalNeedNotBeChargedToTheOtherLimits(t *testing.T) {
 	f.ask("OK; OK 3/5 MINUTE 50; OK 0/0 MINUTE 50", of("minute"), of("shadow"))
 	f.ask("OK; OVER 0/1 MINUTE 50; OK 1/2 MINUTE 50", costing("cheap", 2), of("dear"))
 	f.ask("OVER; OK 4/5 MINUTE 50; OVER 0/1 HOUR 3590", costing("minute", -1), of("hour"))
+}
+
+func TestARefusalThatSparedOtherLimitsStands(t *testing.T) {
+	f := startWithFile(t, limits, "--ratelimit-charge-refusals", "no")
+	f.ask("OK; OK 0/2 SECOND 1", costing("second", 2))
+	service := envoy.Service{Settings: f.settings, Domains: f.engine.Domains, Decide: func(ctx context.Context, questions []limit.Question) error {
+		defer func() { f.check(f.clock.Advance(time.Second)) }()
+		return f.decide(ctx, questions)
+	}}
+	response, err := service.Answer(t.Context(), &rls.RateLimitRequest{Domain: "d", Descriptors: []*descriptor{of("second"), of("hour")}})
+	if response.GetOverallCode() != rls.RateLimitResponse_OVER_LIMIT {
+		t.Errorf("got %v, %v", response, err)
+	}
 }
 
 func TestHeadersDescribeTheTightestLimit(t *testing.T) {

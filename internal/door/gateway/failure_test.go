@@ -71,11 +71,43 @@ func TestAFailureToDecideIsAnError(t *testing.T) {
 }
 
 func TestWithoutFilesNothingIsAllowed(t *testing.T) {
-	start(t).ask("Unavailable", of("minute"))
+	f := start(t)
+	f.ask("Unavailable", of("minute"))
+	response, err := f.health().Check(t.Context(), &grpc_health_v1.HealthCheckRequest{Service: "ratelimit"})
+	if response.GetStatus() != grpc_health_v1.HealthCheckResponse_NOT_SERVING {
+		t.Errorf("its health is %v, %v", response, err)
+	}
+}
+
+func TestAFailureThatCannotChangeTheAnswerIsNoError(t *testing.T) {
+	for _, charges := range []string{"yes", "no"} {
+		f := startWithFile(t, limits, "--ratelimit-charge-refusals", charges)
+		f.ask("OK; OK 0/1 HOUR 3590; OK 4/5 MINUTE 50; OK 0/1 MINUTE 50", of("hour"), of("minute"), of("cheap"))
+		for _, key := range []string{"second:second", "minute:shadow", "minute:dear"} {
+			f.redis.Must("SADD", "ratelimit:d:"+key+"=v", "m")
+		}
+		f.ask("OVER; UNKNOWN 0; OVER 0/1 HOUR 3590", of("second"), of("hour"))
+		f.ask("OK; UNKNOWN 0; OK 3/5 MINUTE 50", of("shadow"), of("minute"))
+		f.ask("Unavailable", of("cheap"), of("dear"))
+		f.redis.Must("CONFIG", "SET", "ratelimit-shadow-mode", "yes")
+		f.ask("OK; UNKNOWN 0", of("second"))
+		testkit.ExpectParts(t, f.logged.String(), "cannot decide a proxy's request")
+	}
+}
+
+func TestASilentClientDoesNotHoldUpTheEnd(t *testing.T) {
+	f := start(t)
+	silent := f.connectSilently(f.rpc, 1)
+	_, err := silent.Read(make([]byte, 1)) // the server's own greeting
+	f.check(err)
+	f.stopServer()
+	if open := f.Overview().Connections; open != 1 {
+		t.Errorf("the server has waited for its handshake to time out")
+	}
 }
 
 func TestHealthCanBeWatched(t *testing.T) {
-	f := start(t)
+	f := startWithFile(t, limits)
 	if _, err := f.health().Check(t.Context(), &grpc_health_v1.HealthCheckRequest{Service: "other"}); grpcstatus.Code(err) != codes.NotFound {
 		t.Errorf("an unknown service: %v", err)
 	}

@@ -28,8 +28,6 @@ const (
 	window = 1 << 20
 )
 
-var errPanic = errors.New("internal error; the server's log has the details")
-
 func (g *Gateway) serveGRPC(ctx context.Context, listener net.Listener) {
 	settings := g.settings.Load()
 	if settings.RatelimitConfig == "" {
@@ -46,46 +44,58 @@ func (g *Gateway) serveGRPC(ctx context.Context, listener net.Listener) {
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 100 * time.Millisecond, PermitWithoutStream: true}),
 		grpc.NumStreamWorkers(streamWorkers), grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window),
 	)
-	health := newHealthService(g.engine.WhyUndecided)
+	health := newHealthService(g.engine)
 	rls.RegisterRateLimitServiceServer(server, limitService{g})
 	grpc_health_v1.RegisterHealthServer(server, health)
 	go func() { _ = server.Serve(listener) }() // until the listener is closed
 	health.follow(ctx)
-	defer time.AfterFunc(lastAnswers, server.Stop).Stop()
-	server.GracefulStop()
+	stopGRPC(server)
+}
+
+// stopGRPC does not wait for Stop, which would itself wait for a client that has connected and says nothing.
+func stopGRPC(server *grpc.Server) {
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		server.GracefulStop()
+	}()
+	select {
+	case <-stopped:
+	case <-time.After(lastAnswers):
+		go server.Stop()
+	}
 }
 
 type limitService struct{ *Gateway }
 
 func (s limitService) ShouldRateLimit(ctx context.Context, request *rls.RateLimitRequest) (*rls.RateLimitResponse, error) {
-	response, err := s.askEnvoyService(ctx, &s.grpc, request)
-	if err == nil {
-		return response, nil
-	}
-	if _, invalid := errors.AsType[envoy.Invalid](err); invalid {
-		return nil, status.Error(codes.InvalidArgument, err.Error())
-	}
-	return nil, status.Error(codes.Unavailable, err.Error())
+	response, failure := s.askEnvoyService(ctx, &s.grpc, request)
+	return response, failure.Err()
 }
 
-// askEnvoyService counts the outcome, and confines a bug to the request that met it.
-func (g *Gateway) askEnvoyService(ctx context.Context, r *route, request *rls.RateLimitRequest) (response *rls.RateLimitResponse, err error) {
+// askEnvoyService counts the outcome, and confines a bug to the request that met it. One of its results is nil.
+func (g *Gateway) askEnvoyService(ctx context.Context, r *route, request *rls.RateLimitRequest) (_ *rls.RateLimitResponse, failure *status.Status) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			g.log.Error("failing a proxy's request after a panic", "panic", cause, "stack", string(debug.Stack()))
 			r.failed.Add(1)
-			err = errPanic
+			failure = status.New(codes.Unavailable, "internal error; the server's log has the details")
 		}
 	}()
-	response, err = g.envoy.Answer(ctx, request)
-	if err == nil {
-		r.countAnswer(response.OverallCode == rls.RateLimitResponse_OVER_LIMIT)
-	} else if _, invalid := errors.AsType[envoy.Invalid](err); invalid {
+	response, err := g.envoy.Answer(ctx, request)
+	if _, invalid := errors.AsType[envoy.Invalid](err); invalid {
 		r.invalid.Add(1)
-	} else {
-		g.fail(r, err)
+		return nil, status.New(codes.InvalidArgument, err.Error())
 	}
-	return response, err
+	if err != nil {
+		g.logFailure(err)
+	}
+	if response == nil {
+		r.failed.Add(1)
+		return nil, status.New(codes.Unavailable, err.Error())
+	}
+	r.countAnswer(response.OverallCode == rls.RateLimitResponse_OVER_LIMIT)
+	return response, nil
 }
 
 // A codec is the usual one, but for Envoy's request.

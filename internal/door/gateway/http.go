@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -12,15 +11,17 @@ import (
 	"time"
 
 	rls "github.com/envoyproxy/go-control-plane/envoy/service/ratelimit/v3"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/encoding/protojson"
 
-	"github.com/cellserver/cellserver/internal/door/gateway/envoy"
 	"github.com/cellserver/cellserver/internal/engine"
 )
 
 const (
 	maxHeaderBytes = 64 << 10
-	writeTimeout   = readTimeout + engine.LongestHold + longestWait
+	// maxJSONSize is less than gRPC's, since JSON is parsed whole before its descriptors are counted.
+	maxJSONSize  = 128 << 10
+	writeTimeout = readTimeout + engine.LongestHold + longestWait
 	// idleTimeout is longer than those of the proxies, so that none sends a request as its connection closes.
 	idleTimeout = 5 * time.Minute
 )
@@ -29,7 +30,8 @@ func (g *Gateway) serveHTTP(ctx context.Context, listener net.Listener) {
 	server := &http.Server{
 		Handler:     http.HandlerFunc(g.routeHTTP),
 		ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
-		ErrorLog: slog.NewLogLogger(g.log.Handler(), slog.LevelWarn),
+		DisableGeneralOptionsHandler: true, // whose 200 would read as leave to pass
+		ErrorLog:                     slog.NewLogLogger(g.log.Handler(), slog.LevelWarn),
 	}
 	go func() { _ = server.Serve(listener) }() // until the listener is closed
 	<-ctx.Done()
@@ -63,7 +65,7 @@ func (g *Gateway) answerHealth(w http.ResponseWriter) {
 
 func (g *Gateway) answerJSON(w http.ResponseWriter, r *http.Request) {
 	request := new(rls.RateLimitRequest)
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, envoy.MaxRequestSize))
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxJSONSize))
 	if err == nil {
 		err = protojson.Unmarshal(body, request)
 	}
@@ -72,16 +74,17 @@ func (g *Gateway) answerJSON(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, fmt.Sprintf("%.300v", err), http.StatusBadRequest)
 		return
 	}
-	response, err := g.askEnvoyService(r.Context(), &g.json, request)
-	if err == nil {
-		body, err = protojson.Marshal(response)
-	}
-	switch _, invalid := errors.AsType[envoy.Invalid](err); {
-	case invalid:
-		http.Error(w, err.Error(), http.StatusBadRequest)
+	response, failure := g.askEnvoyService(r.Context(), &g.json, request)
+	switch {
+	case failure.Code() == codes.InvalidArgument:
+		http.Error(w, failure.Message(), http.StatusBadRequest)
 		return
-	case err != nil:
-		http.Error(w, err.Error(), http.StatusServiceUnavailable)
+	case failure != nil:
+		http.Error(w, failure.Message(), http.StatusServiceUnavailable)
+		return
+	}
+	if body, err = protojson.Marshal(response); err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")

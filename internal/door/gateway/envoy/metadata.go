@@ -20,7 +20,7 @@ func (c *call) metadata() *structpb.Struct {
 	}
 	var passed map[string]any
 	for _, m := range c.matches {
-		if m.question != nil && !m.isOver() {
+		if m.question != nil && !m.isOver() && !m.hasFailed() {
 			passed = merged(passed, m.limit.Metadata)
 		}
 	}

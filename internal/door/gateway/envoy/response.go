@@ -11,14 +11,17 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
+	"github.com/cellserver/cellserver/internal/limit"
 	"github.com/cellserver/cellserver/internal/limit/domains"
 	"github.com/cellserver/cellserver/internal/util/rateheader"
 )
 
+func isLimited(q *limit.Question) bool { return q != nil && q.Err == nil && q.Answer.Limited }
+
 // isOver is what the descriptor's status says.
-func (m *match) isOver() bool {
-	return m.question != nil && m.question.Answer.Limited && !m.limit.Shadow
-}
+func (m *match) isOver() bool { return isLimited(m.question) && !m.limit.Shadow }
+
+func (m *match) hasFailed() bool { return m.question != nil && m.question.Err != nil }
 
 // isQuota follows the original, for which quota mode for everything includes a descriptor with no limit.
 func (c *call) isQuota(m *match) bool {
@@ -48,8 +51,8 @@ func (c *call) isRefused() bool {
 func (c *call) count() {
 	for _, m := range c.matches {
 		switch q := m.question; {
-		case m.limit == nil:
-		case q == nil || !q.Answer.Limited:
+		case m.limit == nil, m.hasFailed():
+		case !isLimited(q):
 			m.limit.Counts.Allowed.Add(1)
 		case q.Shadow:
 			m.limit.Counts.ShadowRefused.Add(1)
@@ -93,6 +96,9 @@ func code(isOver bool) rls.RateLimitResponse_Code {
 }
 
 func (s *status) describe(m *match) {
+	if m.hasFailed() {
+		return // with the code UNKNOWN
+	}
 	s.Code = code(m.isOver())
 	if m.limit == nil {
 		return

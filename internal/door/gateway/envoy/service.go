@@ -53,6 +53,7 @@ type call struct {
 }
 
 // Answer charges the request's descriptors. After an error that is not Invalid, some may have been charged.
+// If what has failed cannot change the overall code, there is a response beside the error.
 func (s *Service) Answer(ctx context.Context, request *rls.RateLimitRequest) (*rls.RateLimitResponse, error) {
 	if err := validate(request); err != nil {
 		return nil, err
@@ -70,11 +71,12 @@ func (s *Service) Answer(ctx context.Context, request *rls.RateLimitRequest) (*r
 	if err := c.match(files.Domain(request.Domain)); err != nil {
 		return nil, err
 	}
-	if err := s.decide(ctx, c); err != nil {
+	err := s.decide(ctx, c)
+	if err != nil && !c.isRefused() && slices.ContainsFunc(c.questions, failureMatters) {
 		return nil, err
 	}
 	c.count()
-	return c.response(), nil
+	return c.response(), err
 }
 
 func validate(request *rls.RateLimitRequest) error {
@@ -90,35 +92,48 @@ func validate(request *rls.RateLimitRequest) error {
 	return nil
 }
 
+func failureMatters(q limit.Question) bool { return q.Err != nil && !q.Shadow }
+
 func (s *Service) decide(ctx context.Context, c *call) error {
 	if len(c.questions) == 0 {
 		return nil
 	}
-	if !c.settings.ChargeRefusals && len(c.questions) > 1 {
-		if err := s.spareIfRefused(ctx, c); err != nil {
-			return err
-		}
+	if c.settings.ChargeRefusals || len(c.questions) == 1 {
+		return s.Decide(ctx, c.questions)
+	}
+	c.setPeek(true)
+	err := s.Decide(ctx, c.questions)
+	c.setPeek(false)
+	switch {
+	case c.isRefused():
+		return s.chargeOnlyWhatIsOver(ctx, c)
+	case slices.ContainsFunc(c.questions, failureMatters):
+		return err
 	}
 	return s.Decide(ctx, c.questions)
 }
 
-// spareIfRefused takes the cost off the limits that have room, if others are going to refuse the request.
-func (s *Service) spareIfRefused(ctx context.Context, c *call) error {
+func (c *call) setPeek(peek bool) {
 	for i := range c.questions {
-		c.questions[i].Peek = true
+		c.questions[i].Peek = peek
 	}
-	if err := s.Decide(ctx, c.questions); err != nil {
-		return err
-	}
-	refused := c.isRefused()
-	for i := range c.questions {
-		q := &c.questions[i]
-		q.Peek = false
-		if refused && !q.Answer.Limited {
-			q.Cost = min(q.Cost, 0)
+}
+
+// chargeOnlyWhatIsOver follows a peek that has refused the request. That stands even if a window ends meanwhile, or the request would pass uncharged.
+func (s *Service) chargeOnlyWhatIsOver(ctx context.Context, c *call) error {
+	peeked := slices.Clone(c.questions)
+	for i := range peeked {
+		if !isLimited(&peeked[i]) {
+			c.questions[i].Cost = min(peeked[i].Cost, 0)
 		}
 	}
-	return nil
+	err := s.Decide(ctx, c.questions)
+	for i := range peeked {
+		if isLimited(&peeked[i]) && !isLimited(&c.questions[i]) {
+			c.questions[i] = peeked[i]
+		}
+	}
+	return err
 }
 
 func (s *Service) recycle(c *call) {
