@@ -13,7 +13,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -66,25 +65,6 @@ func (d *doorman) receive(socket net.Conn) (counted net.Conn, hasRoom bool) {
 		return nil, false
 	}
 	return &countedConn{Conn: socket, open: &d.connections}, true
-}
-
-type countedConn struct {
-	net.Conn
-	open    *atomic.Int64
-	closing sync.Once
-}
-
-func (c *countedConn) Close() error {
-	c.closing.Do(func() { c.open.Add(-1) })
-	return c.Conn.Close()
-}
-
-// CloseWrite lets net/http get a reply out to a client whose request it has not read whole.
-func (c *countedConn) CloseWrite() error {
-	if tcp, is := c.Conn.(*net.TCPConn); is {
-		return tcp.CloseWrite()
-	}
-	return nil
 }
 
 // admit does any handshake, and returns the connection to serve, or else closes it.

@@ -336,7 +336,7 @@ func TestARefusalThatSparedOtherLimitsStands(t *testing.T) {
 		defer func() { f.check(f.clock.Advance(time.Second)) }()
 		return f.decide(ctx, questions)
 	}}
-	response, err := service.Answer(t.Context(), &rls.RateLimitRequest{Domain: "d", Descriptors: []*descriptor{of("second"), of("hour")}})
+	response, err := service.Answer(t.Context(), &envoy.Call{Request: rls.RateLimitRequest{Domain: "d", Descriptors: []*descriptor{of("second"), of("hour")}}})
 	if response.GetOverallCode() != rls.RateLimitResponse_OVER_LIMIT {
 		t.Errorf("got %v, %v", response, err)
 	}

@@ -37,8 +37,8 @@ type Gateway struct {
 	envoy     envoy.Service
 	doorman   *doorman
 
-	checks   sync.Pool
-	sleepers atomic.Int64 // checks that wait their turn in a policy's queue
+	checks, calls sync.Pool
+	sleepers      atomic.Int64 // checks that wait their turn in a policy's queue
 
 	check, json, grpc route
 	failures          occasionalWarning
@@ -55,6 +55,7 @@ func New(listeners Listeners, e *engine.Engine) *Gateway {
 	g.envoy = envoy.Service{Settings: host.Settings, Domains: e.Domains, Decide: g.decide}
 	g.doorman = newDoorman(host.Settings, host.Log)
 	g.checks.New = func() any { return new(check) }
+	g.calls.New = func() any { return new(envoy.Call) }
 	return g
 }
 

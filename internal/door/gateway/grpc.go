@@ -45,7 +45,7 @@ func (g *Gateway) serveGRPC(ctx context.Context, listener net.Listener) {
 		grpc.NumStreamWorkers(streamWorkers), grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window),
 	)
 	health := newHealthService(g.engine)
-	rls.RegisterRateLimitServiceServer(server, limitService{g})
+	server.RegisterService(g.limitService(), nil)
 	grpc_health_v1.RegisterHealthServer(server, health)
 	go func() { _ = server.Serve(listener) }() // until the listener is closed
 	health.follow(ctx)
@@ -66,15 +66,34 @@ func stopGRPC(server *grpc.Server) {
 	}
 }
 
-type limitService struct{ *Gateway }
+// limitService is Envoy's, with its method as a stream of one request. That looks the same on
+// the wire, and unlike a unary handler it knows when the response's memory is free again.
+func (g *Gateway) limitService() *grpc.ServiceDesc {
+	service := rls.RateLimitService_ServiceDesc
+	service.Streams = []grpc.StreamDesc{{StreamName: service.Methods[0].MethodName, Handler: g.shouldRateLimit}}
+	service.Methods = nil
+	return &service
+}
 
-func (s limitService) ShouldRateLimit(ctx context.Context, request *rls.RateLimitRequest) (*rls.RateLimitResponse, error) {
-	response, failure := s.askEnvoyService(ctx, &s.grpc, request)
-	return response, failure.Err()
+func (g *Gateway) shouldRateLimit(_ any, stream grpc.ServerStream) error {
+	call := g.calls.Get().(*envoy.Call)
+	defer func() {
+		if worthKeeping := call.Reset(); worthKeeping {
+			g.calls.Put(call)
+		}
+	}()
+	if err := stream.RecvMsg(&call.Request); err != nil {
+		return err
+	}
+	response, failure := g.askEnvoyService(stream.Context(), &g.grpc, call)
+	if failure != nil {
+		return failure.Err()
+	}
+	return stream.SendMsg(response)
 }
 
 // askEnvoyService counts the outcome, and confines a bug to the request that met it. One of its results is nil.
-func (g *Gateway) askEnvoyService(ctx context.Context, r *route, request *rls.RateLimitRequest) (_ *rls.RateLimitResponse, failure *status.Status) {
+func (g *Gateway) askEnvoyService(ctx context.Context, r *route, call *envoy.Call) (_ *rls.RateLimitResponse, failure *status.Status) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			g.log.Error("failing a proxy's request after a panic", "panic", cause, "stack", string(debug.Stack()))
@@ -82,7 +101,7 @@ func (g *Gateway) askEnvoyService(ctx context.Context, r *route, request *rls.Ra
 			failure = status.New(codes.Unavailable, "internal error; the server's log has the details")
 		}
 	}()
-	response, err := g.envoy.Answer(ctx, request)
+	response, err := g.envoy.Answer(ctx, call)
 	if _, invalid := errors.AsType[envoy.Invalid](err); invalid {
 		r.invalid.Add(1)
 		return nil, status.New(codes.InvalidArgument, err.Error())

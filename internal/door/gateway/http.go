@@ -14,22 +14,24 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/encoding/protojson"
 
+	"github.com/cellserver/cellserver/internal/door/gateway/envoy"
 	"github.com/cellserver/cellserver/internal/engine"
 )
 
 const (
 	maxHeaderBytes = 64 << 10
 	// maxJSONSize is less than gRPC's, since JSON is parsed whole before its descriptors are counted.
-	maxJSONSize  = 128 << 10
-	writeTimeout = readTimeout + engine.LongestHold + longestWait
+	maxJSONSize = 128 << 10
+	// requestTimeout runs from the end of the headers to that of the reply.
+	requestTimeout = readTimeout + engine.LongestHold + longestWait
 	// idleTimeout is longer than those of the proxies, so that none sends a request as its connection closes.
 	idleTimeout = 5 * time.Minute
 )
 
 func (g *Gateway) serveHTTP(ctx context.Context, listener net.Listener) {
 	server := &http.Server{
-		Handler:     http.HandlerFunc(g.routeHTTP),
-		ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
+		Handler:   http.HandlerFunc(g.routeHTTP),
+		ConnState: limitTime, MaxHeaderBytes: maxHeaderBytes,
 		DisableGeneralOptionsHandler: true, // whose 200 would read as leave to pass
 		ErrorLog:                     slog.NewLogLogger(g.log.Handler(), slog.LevelWarn),
 	}
@@ -64,17 +66,17 @@ func (g *Gateway) answerHealth(w http.ResponseWriter) {
 }
 
 func (g *Gateway) answerJSON(w http.ResponseWriter, r *http.Request) {
-	request := new(rls.RateLimitRequest)
+	call := new(envoy.Call)
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxJSONSize))
 	if err == nil {
-		err = protojson.Unmarshal(body, request)
+		err = protojson.Unmarshal(body, &call.Request)
 	}
 	if err != nil {
 		g.json.invalid.Add(1)
 		http.Error(w, fmt.Sprintf("%.300v", err), http.StatusBadRequest)
 		return
 	}
-	response, failure := g.askEnvoyService(r.Context(), &g.json, request)
+	response, failure := g.askEnvoyService(r.Context(), &g.json, call)
 	switch {
 	case failure.Code() == codes.InvalidArgument:
 		http.Error(w, failure.Message(), http.StatusBadRequest)

@@ -2,6 +2,7 @@ package envoy
 
 import (
 	"errors"
+	"slices"
 
 	common "github.com/envoyproxy/go-control-plane/envoy/extensions/common/ratelimit/v3"
 	rls "github.com/envoyproxy/go-control-plane/envoy/service/ratelimit/v3"
@@ -19,9 +20,7 @@ func Decode(data []byte, request *rls.RateLimitRequest) error {
 		case 1<<3 | delimited:
 			request.Domain = string(f.bytes)
 		case 2<<3 | delimited:
-			descriptor := new(common.RateLimitDescriptor)
-			request.Descriptors = append(request.Descriptors, descriptor)
-			f.err = decodeDescriptor(f.bytes, descriptor)
+			f.err = decodeDescriptor(f.bytes, extend(&request.Descriptors))
 		case 3<<3 | varint:
 			request.HitsAddend = uint32(f.number)
 		}
@@ -34,9 +33,7 @@ func decodeDescriptor(data []byte, descriptor *common.RateLimitDescriptor) error
 	for len(descriptor.Entries) <= maxEntries && f.next() {
 		switch f.tag {
 		case 1<<3 | delimited:
-			entry := new(common.RateLimitDescriptor_Entry)
-			descriptor.Entries = append(descriptor.Entries, entry)
-			f.err = decodeEntry(f.bytes, entry)
+			f.err = decodeEntry(f.bytes, extend(&descriptor.Entries))
 		case 2<<3 | delimited:
 			if descriptor.Limit == nil {
 				descriptor.Limit = new(common.RateLimitDescriptor_RateLimitOverride)
@@ -65,6 +62,26 @@ func decodeEntry(data []byte, entry *common.RateLimitDescriptor_Entry) error {
 		}
 	}
 	return f.err
+}
+
+// emptyForDecode leaves the emptied messages past the ends of their lists, where extend finds them.
+func emptyForDecode(request *rls.RateLimitRequest) {
+	for _, descriptor := range request.Descriptors {
+		for _, entry := range descriptor.Entries {
+			entry.Key, entry.Value = "", ""
+		}
+		*descriptor = common.RateLimitDescriptor{Entries: descriptor.Entries[:0]}
+	}
+	*request = rls.RateLimitRequest{Descriptors: request.Descriptors[:0]}
+}
+
+func extend[Message any](list *[]*Message) *Message {
+	last := len(*list)
+	*list = slices.Grow(*list, 1)[:last+1]
+	if (*list)[last] == nil {
+		(*list)[last] = new(Message)
+	}
+	return (*list)[last]
 }
 
 // A tag is a field's number, shifted by three bits, with one of these.

@@ -44,7 +44,8 @@ func FuzzDecodeAgreesWithTheLibrary(f *testing.F) {
 	f.Add(append(wire, "\x2a\x01x\x35abcd\x3b\x08\x01\x3c\x08\x01"...))
 	f.Add(wire[:len(wire)-3])
 	f.Fuzz(func(t *testing.T, data []byte) {
-		got, want := new(rls.RateLimitRequest), new(rls.RateLimitRequest)
+		got, want := sample(t), new(rls.RateLimitRequest)
+		emptyForDecode(got)
 		err := Decode(data, got)
 		wantErr := proto.UnmarshalOptions{DiscardUnknown: true}.Unmarshal(data, want)
 		switch {

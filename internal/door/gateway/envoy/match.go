@@ -24,8 +24,8 @@ type match struct {
 }
 
 // match takes a domain that may be nil, and sets the call's matches and questions.
-func (c *call) match(domain *domains.Domain) (err error) {
-	descriptors := c.request.Descriptors
+func (c *Call) match(domain *domains.Domain) (err error) {
+	descriptors := c.Request.Descriptors
 	c.matches = slices.Grow(c.matches, len(descriptors))[:len(descriptors)]
 	if domain == nil {
 		return nil
@@ -79,7 +79,7 @@ func ownLimit(domain *domains.Domain, own *common.RateLimitDescriptor_RateLimitO
 }
 
 // dropReplaced leaves an unlimited one, whose status the original does not change either.
-func (c *call) dropReplaced() {
+func (c *Call) dropReplaced() {
 	var replaced map[string]bool
 	for _, m := range c.matches {
 		if m.limit == nil || len(m.limit.Replaces) == 0 {
@@ -99,9 +99,9 @@ func (c *call) dropReplaced() {
 	}
 }
 
-func (c *call) ask(m *match, descriptor *common.RateLimitDescriptor) {
+func (c *Call) ask(m *match, descriptor *common.RateLimitDescriptor) {
 	start := len(c.keys)
-	c.keys = appendKey(c.keys, c.request.Domain, m, descriptor)
+	c.keys = appendKey(c.keys, c.Request.Domain, m, descriptor)
 	q := limit.Question{Key: c.keys[start:], Cost: c.costOf(descriptor), Shadow: m.limit.Shadow || c.settings.ShadowMode}
 	if m.limit.Policy != nil {
 		q.Policy, q.ChargesRefusal = m.limit.Policy, m.limit.ChargesRefusals
@@ -112,8 +112,8 @@ func (c *call) ask(m *match, descriptor *common.RateLimitDescriptor) {
 	m.question = &c.questions[len(c.questions)-1]
 }
 
-func (c *call) costOf(descriptor *common.RateLimitDescriptor) int64 {
-	cost := int64(max(c.request.HitsAddend, 1))
+func (c *Call) costOf(descriptor *common.RateLimitDescriptor) int64 {
+	cost := int64(max(c.Request.HitsAddend, 1))
 	if descriptor.HitsAddend != nil {
 		cost = int64(min(descriptor.HitsAddend.Value, math.MaxInt64))
 	}

@@ -9,14 +9,14 @@ import (
 )
 
 // metadata repeats the request, and adds the metadata of the limits that it has passed.
-func (c *call) metadata() *structpb.Struct {
+func (c *Call) metadata() *structpb.Struct {
 	var descriptors []any
-	for _, descriptor := range c.request.Descriptors {
+	for _, descriptor := range c.Request.Descriptors {
 		descriptors = append(descriptors, describe(descriptor))
 	}
-	fields := map[string]any{"domain": asText(c.request.Domain), "descriptors": descriptors}
-	if c.request.HitsAddend != 0 {
-		fields["hitsAddend"] = c.request.HitsAddend
+	fields := map[string]any{"domain": asText(c.Request.Domain), "descriptors": descriptors}
+	if c.Request.HitsAddend != 0 {
+		fields["hitsAddend"] = c.Request.HitsAddend
 	}
 	var passed map[string]any
 	for _, m := range c.matches {

@@ -3,6 +3,7 @@ package envoy
 import (
 	"cmp"
 	"math"
+	"slices"
 	"strconv"
 	"time"
 
@@ -24,7 +25,7 @@ func (m *match) isOver() bool { return isLimited(m.question) && !m.limit.Shadow 
 func (m *match) hasFailed() bool { return m.question != nil && m.question.Err != nil }
 
 // isQuota follows the original, for which quota mode for everything includes a descriptor with no limit.
-func (c *call) isQuota(m *match) bool {
+func (c *Call) isQuota(m *match) bool {
 	if m.limit == nil {
 		return c.settings.QuotaMode
 	}
@@ -32,7 +33,7 @@ func (c *call) isQuota(m *match) bool {
 }
 
 // isRefused is true if an ordinary limit is over, or every quota is.
-func (c *call) isRefused() bool {
+func (c *Call) isRefused() bool {
 	quotas, spent := 0, 0
 	for i := range c.matches {
 		switch m := &c.matches[i]; {
@@ -48,7 +49,7 @@ func (c *call) isRefused() bool {
 	return quotas > 0 && spent == quotas
 }
 
-func (c *call) count() {
+func (c *Call) count() {
 	for _, m := range c.matches {
 		switch q := m.question; {
 		case m.limit == nil, m.hasFailed():
@@ -62,25 +63,23 @@ func (c *call) count() {
 	}
 }
 
-// A status has the messages of one descriptor, which take one allocation this way.
+// A status has the messages of one descriptor.
 type status struct {
 	rls.RateLimitResponse_DescriptorStatus
 	limit      rls.RateLimitResponse_RateLimit
 	untilReset durationpb.Duration
 }
 
-func (c *call) response() *rls.RateLimitResponse {
-	statuses := make([]status, len(c.matches))
-	response := &rls.RateLimitResponse{
-		OverallCode: code(c.isRefused() && !c.settings.ShadowMode),
-		Statuses:    make([]*rls.RateLimitResponse_DescriptorStatus, len(statuses)),
-	}
-	for i := range statuses {
-		statuses[i].describe(&c.matches[i])
-		response.Statuses[i] = &statuses[i].RateLimitResponse_DescriptorStatus
+func (c *Call) respond() *rls.RateLimitResponse {
+	response := &c.response
+	response.OverallCode = code(c.isRefused() && !c.settings.ShadowMode)
+	c.statuses = slices.Grow(c.statuses, len(c.matches))[:len(c.matches)]
+	for i := range c.statuses {
+		c.statuses[i].describe(&c.matches[i])
+		response.Statuses = append(response.Statuses, &c.statuses[i].RateLimitResponse_DescriptorStatus)
 	}
 	if c.settings.ResponseHeaders {
-		response.ResponseHeadersToAdd = c.headers(statuses)
+		response.ResponseHeadersToAdd = c.headers()
 	}
 	if c.settings.DynamicMetadata {
 		response.DynamicMetadata = c.metadata()
@@ -139,10 +138,10 @@ func unitOf(length time.Duration) rls.RateLimitResponse_RateLimit_Unit {
 }
 
 // headers describe the last ordinary limit that is over, or else the first with the least remaining.
-func (c *call) headers(statuses []status) []*core.HeaderValue {
+func (c *Call) headers() []*core.HeaderValue {
 	var tightest *status
-	for i := range statuses {
-		s, m := &statuses[i], &c.matches[i]
+	for i := range c.statuses {
+		s, m := &c.statuses[i], &c.matches[i]
 		if s.CurrentLimit != nil && (tightest == nil || s.LimitRemaining < tightest.LimitRemaining || m.isOver() && !c.isQuota(m)) {
 			tightest = s
 		}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	common "github.com/envoyproxy/go-control-plane/envoy/extensions/common/ratelimit/v3"
 	rls "github.com/envoyproxy/go-control-plane/envoy/service/ratelimit/v3"
@@ -38,37 +37,33 @@ type Service struct {
 	// Domains gives nil if there are no files.
 	Domains func() *domains.Set
 	Decide  func(context.Context, []limit.Question) error
-
-	calls sync.Pool
 }
 
-// A call is the working memory of one request.
-type call struct {
-	request  *rls.RateLimitRequest
+// A Call is the memory of one request, which the next can use again.
+type Call struct {
+	Request  rls.RateLimitRequest
+	response rls.RateLimitResponse
+
 	settings *config.Settings
 	// matches has one for each descriptor, and questions one for each of those that count.
 	matches   []match
 	questions []limit.Question
 	keys      []byte
+	statuses  []status
 }
 
 // Answer charges the request's descriptors. After an error that is not Invalid, some may have been charged.
-// If what has failed cannot change the overall code, there is a response beside the error.
-func (s *Service) Answer(ctx context.Context, request *rls.RateLimitRequest) (*rls.RateLimitResponse, error) {
-	if err := validate(request); err != nil {
+// If what has failed cannot change the overall code, there is a response beside the error. It lasts until Reset.
+func (s *Service) Answer(ctx context.Context, c *Call) (*rls.RateLimitResponse, error) {
+	if err := validate(&c.Request); err != nil {
 		return nil, err
 	}
 	files := s.Domains()
 	if files == nil {
 		return nil, errNoFiles
 	}
-	c, pooled := s.calls.Get().(*call)
-	if !pooled {
-		c = new(call)
-	}
-	defer s.recycle(c)
-	c.request, c.settings = request, s.Settings.Load()
-	if err := c.match(files.Domain(request.Domain)); err != nil {
+	c.settings = s.Settings.Load()
+	if err := c.match(files.Domain(c.Request.Domain)); err != nil {
 		return nil, err
 	}
 	err := s.decide(ctx, c)
@@ -76,7 +71,7 @@ func (s *Service) Answer(ctx context.Context, request *rls.RateLimitRequest) (*r
 		return nil, err
 	}
 	c.count()
-	return c.response(), err
+	return c.respond(), err
 }
 
 func validate(request *rls.RateLimitRequest) error {
@@ -94,7 +89,7 @@ func validate(request *rls.RateLimitRequest) error {
 
 func failureMatters(q limit.Question) bool { return q.Err != nil && !q.Shadow }
 
-func (s *Service) decide(ctx context.Context, c *call) error {
+func (s *Service) decide(ctx context.Context, c *Call) error {
 	if len(c.questions) == 0 {
 		return nil
 	}
@@ -113,14 +108,14 @@ func (s *Service) decide(ctx context.Context, c *call) error {
 	return s.Decide(ctx, c.questions)
 }
 
-func (c *call) setPeek(peek bool) {
+func (c *Call) setPeek(peek bool) {
 	for i := range c.questions {
 		c.questions[i].Peek = peek
 	}
 }
 
 // chargeOnlyWhatIsOver follows a peek that has refused the request. That stands even if a window ends meanwhile, or the request would pass uncharged.
-func (s *Service) chargeOnlyWhatIsOver(ctx context.Context, c *call) error {
+func (s *Service) chargeOnlyWhatIsOver(ctx context.Context, c *Call) error {
 	peeked := slices.Clone(c.questions)
 	for i := range peeked {
 		if !isLimited(&peeked[i]) {
@@ -136,13 +131,17 @@ func (s *Service) chargeOnlyWhatIsOver(ctx context.Context, c *call) error {
 	return err
 }
 
-func (s *Service) recycle(c *call) {
-	const maxKeptKeys = 16 << 10
-	if cap(c.keys) > maxKeptKeys {
-		return
+// Reset makes the call ready for Decode, unless it has grown too large to be worth keeping.
+func (c *Call) Reset() (isWorthKeeping bool) {
+	const maxKeptDescriptors, maxKeptKeys = 32, 16 << 10
+	if len(c.Request.Descriptors) > maxKeptDescriptors || cap(c.keys) > maxKeptKeys {
+		return false
 	}
+	emptyForDecode(&c.Request)
 	clear(c.matches)
 	clear(c.questions)
-	*c = call{matches: c.matches[:0], questions: c.questions[:0], keys: c.keys[:0]}
-	s.calls.Put(c)
+	clear(c.statuses)
+	c.matches, c.questions, c.statuses, c.keys = c.matches[:0], c.questions[:0], c.statuses[:0], c.keys[:0]
+	c.response = rls.RateLimitResponse{Statuses: c.response.Statuses[:0]}
+	return true
 }
