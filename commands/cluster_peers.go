@@ -2,10 +2,12 @@ package commands
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"time"
 
 	"github.com/cellserver/cellserver/internal/cluster/ownership"
+	"github.com/cellserver/cellserver/internal/limit"
 )
 
 // peerCommands are what the nodes of a cluster send each other. docs/cluster-design.md describes them.
@@ -15,6 +17,8 @@ func peerCommands() []command {
 		{Name: "cl.peer", Arity: -2, Summary: "Is for the nodes of a cluster to talk to each other."},
 		{Name: "cl.peer|ask", Arity: 6, Flags: internal | endsBatch, Run: inCluster(answerPeer),
 			Syntax: "run kind number milliseconds", Summary: "Takes a step of the protocol that decides who owns which slots."},
+		{Name: "cl.peer|decide", Arity: -3, Flags: internal, Run: inCluster(decideForPeer),
+			Syntax: "question [question ...]", Summary: "Decides what proxies have asked another node about this node's keys."},
 		{Name: "cl.peer|follow", Arity: 5, Flags: internal, Run: inCluster(admitFollower),
 			Syntax: "primary-run epoch replica-run", Summary: "Says which primary a replica means to follow."},
 		{Name: "cl.peer|publish", Arity: 4, Flags: internal, Run: inCluster(publishFromPeer),
@@ -50,6 +54,40 @@ func answerPeer(c *call) error {
 			return nil
 		}
 	})
+	return nil
+}
+
+// decideForPeer has no keys of its own. Each question is admitted, locked and logged as if this node's gateway had asked it.
+func decideForPeer(c *call) error {
+	const longestError = 1000
+	encoded := c.Args[2:]
+	if len(encoded) > limit.MaxQuestionsSent {
+		return errorf("ERR a request has at most %d questions", limit.MaxQuestionsSent)
+	}
+	c.Tx.Release() // not Unlocked, after which a pause would have the request run again
+	questions, unread := make([]limit.Question, 0, len(encoded)), make([]error, len(encoded))
+	for i, data := range encoded {
+		var q limit.Question
+		if unread[i] = q.Decode(data); unread[i] == nil {
+			questions = append(questions, q)
+		}
+	}
+	_ = c.Engine.DecideAtOnce(questions) // each has its own error
+	c.Out.Array(len(encoded))
+	var answer []byte
+	for _, err := range unread {
+		if err != nil {
+			c.Out.Error("ERR " + err.Error())
+			continue
+		}
+		if q := &questions[0]; q.Err != nil {
+			c.Out.Error(fmt.Sprintf("%.*v", longestError, q.Err))
+		} else {
+			answer = q.Answer.Append(answer[:0])
+			c.Out.Bulk(answer)
+		}
+		questions = questions[1:]
+	}
 	return nil
 }
 

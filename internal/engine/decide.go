@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/cellserver/cellserver/internal/limit"
@@ -13,6 +14,14 @@ import (
 const LongestHold = 5 * time.Second
 
 var errHeldTooLong = errors.New("writes are paused, or the key's slot is changing hands")
+
+// errTryAgain is what DecideAtOnce says in place of waiting.
+const errTryAgain ReplyError = "TRYAGAIN writes are paused, or the key's slot is changing hands"
+
+// IsPutOff is true of this or another node's error for a question that has not run, and is to be asked again or elsewhere.
+func IsPutOff(err error) bool {
+	return err != nil && (strings.HasPrefix(err.Error(), "MOVED ") || strings.HasPrefix(err.Error(), "TRYAGAIN "))
+}
 
 // A decision is the working memory of one call of Decide.
 type decision struct {
@@ -45,18 +54,41 @@ func (d *decision) run(c *Call) error {
 // waits there while a pause holds a question, until ctx ends or LongestHold has passed.
 //
 // It sets each question's Answer or Err, and returns the first Err. That is the error that a client would get, or [ErrStopped].
-func (e *Engine) Decide(ctx context.Context, questions []limit.Question) (err error) {
+// Once a question [IsPutOff], so are the later ones about its key, which would otherwise overtake it.
+func (e *Engine) Decide(ctx context.Context, questions []limit.Question) error {
+	return e.decide(ctx, questions, true)
+}
+
+// DecideAtOnce is Decide for the questions of many callers. It puts off those that are held, so that the rest need not wait.
+func (e *Engine) DecideAtOnce(questions []limit.Question) error {
+	return e.decide(context.Background(), questions, false)
+}
+
+func (e *Engine) decide(ctx context.Context, questions []limit.Question, waits bool) (err error) {
 	d := e.decisions.Get().(*decision)
 	defer d.recycle()
 	var heldUntil time.Time
+	var putOff map[string]error
 	for i := range questions {
-		d.take(&questions[i])
+		q := &questions[i]
+		if q.Err = putOff[string(q.Key)]; q.Err != nil {
+			continue
+		}
+		d.take(q)
 		d.route()
-		if d.held {
+		switch {
+		case d.held && waits:
 			heldUntil = cmp.Or(heldUntil, time.Now().Add(LongestHold))
 			d.routeAfterPause(ctx, heldUntil)
+		case d.held:
+			d.held, d.failure = false, errTryAgain
 		}
-		questions[i].Err = d.failure
+		if q.Err = d.failure; IsPutOff(q.Err) {
+			if putOff == nil {
+				putOff = map[string]error{}
+			}
+			putOff[string(q.Key)] = q.Err
+		}
 	}
 	wrote := d.takeWrite()
 	d.Tx.Release()

@@ -22,11 +22,14 @@ import (
 // MaxData bounds that of a reply.
 const MaxData = 1 << 20
 
+var errNoAnswer = errors.New("no answer in time")
+
 // A conn is of no more use after an error.
 type conn struct {
 	net.Conn
 	socket  net.Conn // which closes without waiting, as TLS would
 	replies *bufio.Reader
+	request []byte // room for the next
 	used    time.Time
 }
 
@@ -55,7 +58,7 @@ func (c *conn) within(ctx context.Context, exchange func() error) error {
 	unhook := context.AfterFunc(ctx, c.close)
 	err := exchange()
 	if unhooked := unhook(); !unhooked {
-		return errors.New("no answer in time")
+		return errNoAnswer
 	}
 	c.used = time.Now()
 	return err

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/cellserver/cellserver/internal/cluster/layout"
-	"github.com/cellserver/cellserver/internal/cluster/ownership"
 	"github.com/cellserver/cellserver/internal/config"
 	"github.com/cellserver/cellserver/internal/util/lockorder"
 	"github.com/cellserver/cellserver/resp"
@@ -36,7 +35,7 @@ type Relay struct {
 type outlet struct {
 	to     layout.Node
 	stop   context.CancelFunc
-	posted chan struct{}
+	posted signal
 	// All the outlets share the bytes of a message.
 	unsent  [][]byte
 	bytes   int
@@ -64,7 +63,7 @@ func (r *Relay) SendTo(nodes []layout.Node) {
 
 func (r *Relay) open(to layout.Node) *outlet {
 	ctx, stop := context.WithCancel(context.Background())
-	o := &outlet{to: to, stop: stop, posted: make(chan struct{}, 1)}
+	o := &outlet{to: to, stop: stop, posted: newSignal()}
 	r.senders.Go(func() { r.serve(ctx, o) })
 	return o
 }
@@ -91,10 +90,7 @@ func (r *Relay) Publish(channel, message []byte) {
 			continue
 		}
 		o.unsent, o.bytes = append(o.unsent, w.Buf), o.bytes+len(w.Buf)
-		select {
-		case o.posted <- struct{}{}:
-		default:
-		}
+		o.posted.raise()
 	}
 }
 
@@ -122,7 +118,7 @@ func (r *Relay) serve(ctx context.Context, o *outlet) {
 			}
 			continue
 		}
-		err := s.send(ctx, messages)
+		err := s.publish(ctx, messages)
 		if (err != nil || dropped) && !failing && ctx.Err() == nil {
 			r.Log.Warn("published messages are not reaching a node, or it is too slow for them", "node", o.to.Name(), "error", err)
 		}
@@ -134,20 +130,7 @@ func (r *Relay) serve(ctx context.Context, o *outlet) {
 	}
 }
 
-type sender struct {
-	settings *config.Store
-	to       *layout.Node
-	conn     *conn
-}
-
-func (s *sender) hangUp() {
-	if s.conn != nil {
-		s.conn.close()
-		s.conn = nil
-	}
-}
-
-func (s *sender) send(ctx context.Context, messages net.Buffers) error {
+func (s *sender) publish(ctx context.Context, messages net.Buffers) error {
 	ctx, cancel := context.WithTimeout(ctx, sendPatience)
 	defer cancel()
 	if err := s.connect(ctx); err != nil {
@@ -159,25 +142,6 @@ func (s *sender) send(ctx context.Context, messages net.Buffers) error {
 		for ; count > 0 && err == nil; count-- {
 			_, err = s.conn.line("+OK")
 		}
-		return err
-	})
-}
-
-// connect makes sure of the node, and of a connection that it may have closed as idle.
-func (s *sender) connect(ctx context.Context) (err error) {
-	if s.conn != nil && (time.Since(s.conn.used) < longestIdle || s.greet(ctx) == nil) {
-		return nil
-	}
-	s.hangUp()
-	if s.conn, err = dial(ctx, s.settings.Load(), s.to); err != nil {
-		return err
-	}
-	return s.greet(ctx)
-}
-
-func (s *sender) greet(ctx context.Context) error {
-	return s.conn.within(ctx, func() error {
-		_, err := s.conn.ask(ownership.Request{Kind: ownership.Greet, Run: s.to.Run})
 		return err
 	})
 }

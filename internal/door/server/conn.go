@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cellserver/cellserver/commands"
+	"github.com/cellserver/cellserver/internal/util/hangup"
 	"github.com/cellserver/cellserver/internal/util/lockorder"
 	"github.com/cellserver/cellserver/internal/util/yield"
 )
@@ -138,7 +139,7 @@ func (c *conn) IsSecure() bool {
 }
 
 // PeerIsGone may be called from any goroutine.
-func (c *conn) PeerIsGone() bool { return hasHungUp(c.Conn) }
+func (c *conn) PeerIsGone() bool { return hangup.Happened(c.Conn) }
 
 // Unsent implements [commands.Conn].
 func (c *conn) Unsent() int { return int(c.out.unsent.Load()) }

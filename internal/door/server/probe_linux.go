@@ -6,6 +6,8 @@ import (
 	"errors"
 	"net"
 	"time"
+
+	"github.com/cellserver/cellserver/internal/util/hangup"
 )
 
 // probeTimeout is reached only where loopback, or the report of a hang-up, does not work.
@@ -25,7 +27,7 @@ func inqCountsEndOfFile() bool {
 	}
 	counts := false
 	_ = raw.Read(func(fd uintptr) (done bool) {
-		if !hasHungUp(socket) {
+		if !hangup.Happened(socket) {
 			return false
 		}
 		s := &fastSocket{fd: fd, usesInq: enableInq(fd) == nil}

@@ -1,4 +1,5 @@
-package server
+// Package hangup tells whether the other side has closed a connection, without reading from it.
+package hangup
 
 import (
 	"crypto/tls"
@@ -8,8 +9,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// hasHungUp asks the kernel, which knows of an end of file even behind input that is still unread.
-func hasHungUp(socket net.Conn) (gone bool) {
+// Happened asks the kernel, which knows of an end of file even behind input that is still unread.
+func Happened(socket net.Conn) (gone bool) {
 	if secure, ok := socket.(*tls.Conn); ok {
 		socket = secure.NetConn()
 	}
