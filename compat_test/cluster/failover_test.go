@@ -40,17 +40,20 @@ func emptyFolder(t *testing.T, n *testkit.Node, keepID bool) {
 }
 
 func (p program) replacesAKilledPrimary(t *testing.T) {
-	c := p.run(t, 2, 1)
+	c, g := p.runGateways(t, 2, 1)
 	first, replicas := c.Shard(1, 1)
 	second := replicas[0]
+	g.chargeAt(first)
 	spend(t, first)
 
 	// Each comes back at once, and empty: as itself, and as a new node at its address.
 	first.Kill()
 	emptyFolder(t, first, true)
 	first.Start()
+	g.chargeAt(second) // which waits for the failover
 	awaitRefusal(t, second)
 	c.Shard(1, 1)
+	g.chargeAt(first, second)
 	second.Kill()
 	emptyFolder(t, second, false)
 	second.Start()
@@ -61,8 +64,8 @@ func (p program) replacesAKilledPrimary(t *testing.T) {
 }
 
 func (p program) handsOverWithoutLoss(t *testing.T) {
-	c := p.run(t, 3, 1)
-	l := startLoad(t, c.Nodes[0].Addr)
+	c, g := p.runGateways(t, 3, 1)
+	l, stopCharging := startLoad(t, c.Nodes[0].Addr), g.keepCharging()
 	for range 3 {
 		old, replicas := c.Shard(1, 2)
 		waiter, successor := testkit.Connect(t, old.Addr), testkit.Connect(t, replicas[0].Addr)
@@ -73,6 +76,7 @@ func (p program) handsOverWithoutLoss(t *testing.T) {
 		l.awaitRounds(t)
 	}
 	l.stop()
+	stopCharging()
 
 	primary, replicas := c.Shard(1, 2)
 	conn := testkit.Connect(t, primary.Addr)

@@ -10,11 +10,13 @@ import (
 )
 
 func (p program) fencesAPausedPrimary(t *testing.T) {
-	c := p.run(t, 2, 1)
+	c, g := p.runGateways(t, 2, 1)
 	primary, replicas := c.Shard(1, 1)
+	g.chargeAt(c.Nodes...)
 	conn := spend(t, primary)
 	check(t, primary.Signal(syscall.SIGSTOP))
 	awaitRefusal(t, replicas[0])
+	g.chargeAt(replicas[0])
 
 	// The request is there when it wakes, before any news.
 	check(t, conn.Send("SET", "a", "1"))
@@ -24,4 +26,5 @@ func (p program) fencesAPausedPrimary(t *testing.T) {
 	}
 	await(t, testkit.Connect(t, primary.Addr), "GET a", "-MOVED 15495 "+replicas[0].Addr)
 	c.Shard(1, 1)
+	g.chargeAt(c.Nodes...)
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func (p program) resizesUnderLoad(t *testing.T) {
-	c := p.run(t, 2, 1)
+	c, g := p.runGateways(t, 2, 1)
 	r := newRouter(t, c.Nodes[0].Addr)
 	held := fill(t, r, allSamples())
 	primary, _ := c.Shard(1, 1)
@@ -21,8 +21,9 @@ func (p program) resizesUnderLoad(t *testing.T) {
 
 	l := startLoad(t, primary.Addr)
 	for range 3 {
-		c.AddNode()
+		g.addNode()
 	}
+	stopCharging := g.keepCharging()
 	testkit.ExpectParts(t, c.Resize(3), "adding a shard", "moving 2048 slots", "Every slot is served.")
 	l.awaitRounds(t)
 	held.expectAt(t, r)
@@ -37,9 +38,10 @@ func (p program) resizesUnderLoad(t *testing.T) {
 	testkit.ExpectParts(t, c.Resize(2), "dissolving the shard")
 	l.awaitRounds(t)
 	l.stop()
+	stopCharging()
 	held.expectAt(t, r)
 	const loadKeys = 2 * 24 * 5
-	expectKeys(t, c, held.keys()+loadKeys)
+	expectKeys(t, c, held.keys()+loadKeys+gatewayKeys)
 	c.Shard(1, 2)
 	c.Shard(2, 1)
 }

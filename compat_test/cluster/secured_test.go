@@ -39,10 +39,11 @@ func (p program) worksWithTLSAndPasswords(t *testing.T) {
 	c.Flags = append(c.Flags, strings.Fields("--tls-replication yes --masteruser node --masterauth node-secret --user default off "+
 		"--user node on >node-secret +cl.peer +psync +replconf --user app on >app-secret ~* &* +@all -@admin +cl.override")...)
 	c.Flags = append(c.Flags, "--tls-cert-file", own.CertFile, "--tls-key-file", own.KeyFile, "--tls-ca-cert-file", authority.CertFile)
+	g := newGateways(t, c)
 	var secureAddrs []string
 	for range 4 {
 		port := testkit.LastingPort(t)
-		c.AddNode("--tls-port", port)
+		g.addNode("--tls-port", port)
 		secureAddrs = append(secureAddrs, "127.0.0.1:"+port)
 	}
 	c.Resize(1)
@@ -62,6 +63,7 @@ func (p program) worksWithTLSAndPasswords(t *testing.T) {
 	held := fill(t, r, allSamples())
 	c.Resize(2)
 	held.expectAt(t, r)
+	g.chargeAt(c.Nodes...)
 
 	subscriber, publisher := testkit.Connect(t, c.Nodes[0].Addr), testkit.Connect(t, c.Nodes[1].Addr)
 	subscriber.Must("AUTH", "app", "app-secret")
