@@ -40,7 +40,7 @@ func emptyFolder(t *testing.T, n *testkit.Node, keepID bool) {
 }
 
 func (p program) replacesAKilledPrimary(t *testing.T) {
-	c, g := p.runGateways(t, 2, 1)
+	c, g := p.runGateways(t, 2)
 	first, replicas := c.Shard(1, 1)
 	second := replicas[0]
 	g.chargeAt(first)
@@ -64,7 +64,7 @@ func (p program) replacesAKilledPrimary(t *testing.T) {
 }
 
 func (p program) handsOverWithoutLoss(t *testing.T) {
-	c, g := p.runGateways(t, 3, 1)
+	c, g := p.runGateways(t, 3)
 	l, stopCharging := startLoad(t, c.Nodes[0].Addr), g.keepCharging()
 	for range 3 {
 		old, replicas := c.Shard(1, 2)

@@ -45,13 +45,14 @@ func newGateways(t *testing.T, c *testkit.Cluster) *gateways {
 	return &gateways{t: t, cluster: c, client: client, urls: map[*testkit.Node]string{}}
 }
 
-func (p program) runGateways(t *testing.T, nodes, shards int) (*testkit.Cluster, *gateways) {
+// runGateways starts with one shard.
+func (p program) runGateways(t *testing.T, nodes int) (*testkit.Cluster, *gateways) {
 	c := testkit.NewCluster(t, string(p))
 	g := newGateways(t, c)
 	for range nodes {
 		g.addNode()
 	}
-	c.Resize(shards)
+	c.Resize(1)
 	return c, g
 }
 

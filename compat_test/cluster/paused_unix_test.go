@@ -10,7 +10,7 @@ import (
 )
 
 func (p program) fencesAPausedPrimary(t *testing.T) {
-	c, g := p.runGateways(t, 2, 1)
+	c, g := p.runGateways(t, 2)
 	primary, replicas := c.Shard(1, 1)
 	g.chargeAt(c.Nodes...)
 	conn := spend(t, primary)

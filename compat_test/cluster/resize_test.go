@@ -11,7 +11,7 @@ import (
 )
 
 func (p program) resizesUnderLoad(t *testing.T) {
-	c, g := p.runGateways(t, 2, 1)
+	c, g := p.runGateways(t, 2)
 	r := newRouter(t, c.Nodes[0].Addr)
 	held := fill(t, r, allSamples())
 	primary, _ := c.Shard(1, 1)

@@ -66,10 +66,11 @@ func TestAConnectionThatWasClosedIsReplaced(t *testing.T) {
 		t.Skip("elsewhere, only one that has been idle is looked at")
 	}
 	c := newTestCluster(t)
+	proxy := testkit.NewProxy(t, c.nodes[2].addr)
+	c.reachLastNodeAt(proxy.Addr)
 	for i := range 2 * connectionsPerLink {
 		c.expect(fmt.Sprint(i+1), "a")
-		c.nodes[2].conn.Must("CLIENT", "KILL", "TYPE", "normal")
-		c.await("the connections close", func() bool { return c.nodes[2].peers() == 0 })
+		proxy.DropConnections()
 	}
 }
 
