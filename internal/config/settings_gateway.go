@@ -60,9 +60,12 @@ func gatewaySettings() []Setting {
 	}
 }
 
+// HasGateway is true if either of its ports is on.
+func (s *Settings) HasGateway() bool { return s.GatewayPort != 0 || s.GatewayGRPCPort != 0 }
+
 // RoomForGateways is how many connections the gateway ports may have together.
 func (s *Settings) RoomForGateways() int64 {
-	if s.GatewayPort == 0 && s.GatewayGRPCPort == 0 {
+	if !s.HasGateway() {
 		return 0
 	}
 	return min(s.maxGatewayConnections, s.roomForConnections()/2)

@@ -1,13 +1,14 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/cellserver/cellserver/internal/limit"
+	"github.com/cellserver/cellserver/keyspace"
 )
 
 // LongestHold is how long a front door's question waits for a pause to end, or for another node.
@@ -29,6 +30,7 @@ type decision struct {
 	// charge and peek are its rows, which no table has.
 	charge, peek Command
 	question     *limit.Question
+	keys         []keyspace.Key
 }
 
 func newDecision(e *Engine) *decision {
@@ -56,32 +58,51 @@ func (d *decision) run(c *Call) error {
 // It sets each question's Answer or Err, and returns the first Err. That is the error that a client would get, or [ErrStopped].
 // Once a question [IsPutOff], so are the later ones about its key, which would otherwise overtake it.
 func (e *Engine) Decide(ctx context.Context, questions []limit.Question) error {
-	return e.decide(ctx, questions, true)
+	e.gathering.decide(e, questions)
+	if slices.ContainsFunc(questions, isHeld) {
+		e.decideAfterPause(ctx, questions)
+	}
+	return limit.FirstError(questions)
+}
+
+func isHeld(q limit.Question) bool { return errors.Is(q.Err, errTryAgain) }
+
+func (e *Engine) decideAfterPause(ctx context.Context, questions []limit.Question) {
+	ctx, cancel := context.WithTimeout(ctx, LongestHold)
+	defer cancel()
+	var held []limit.Question
+	for _, q := range questions {
+		if isHeld(q) {
+			held = append(held, q)
+		}
+	}
+	e.decide(held, func(d *decision) { d.routeAfterPause(ctx) })
+	for i := range questions {
+		if isHeld(questions[i]) {
+			questions[i], held = held[0], held[1:]
+		}
+	}
 }
 
 // DecideAtOnce is Decide for the questions of many callers. It puts off those that are held, so that the rest need not wait.
 func (e *Engine) DecideAtOnce(questions []limit.Question) error {
-	return e.decide(context.Background(), questions, false)
+	e.decide(questions, func(d *decision) { d.held, d.failure = false, errTryAgain })
+	return limit.FirstError(questions)
 }
 
-func (e *Engine) decide(ctx context.Context, questions []limit.Question, waits bool) (err error) {
+func (e *Engine) decide(questions []limit.Question, whenHeld func(*decision)) {
 	d := e.decisions.Get().(*decision)
 	defer d.recycle()
-	var heldUntil time.Time
+	d.prefetch(questions)
 	var putOff map[string]error
 	for i := range questions {
 		q := &questions[i]
 		if q.Err = putOff[string(q.Key)]; q.Err != nil {
 			continue
 		}
-		d.take(q)
-		d.route()
-		switch {
-		case d.held && waits:
-			heldUntil = cmp.Or(heldUntil, time.Now().Add(LongestHold))
-			d.routeAfterPause(ctx, heldUntil)
-		case d.held:
-			d.held, d.failure = false, errTryAgain
+		d.take(q, d.keys[i])
+		if d.route(); d.held {
+			whenHeld(d)
 		}
 		if q.Err = d.failure; IsPutOff(q.Err) {
 			if putOff == nil {
@@ -99,23 +120,26 @@ func (e *Engine) decide(ctx context.Context, questions []limit.Question, waits b
 	if d.outlivedTerm() {
 		e.withdraw(questions, errClusterDown)
 	}
-	for i := range questions {
-		err = cmp.Or(err, questions[i].Err)
-	}
-	return err
 }
 
-func (d *decision) take(q *limit.Question) {
+func (d *decision) prefetch(questions []limit.Question) {
+	for i := range questions {
+		d.keys = append(d.keys, d.Engine.keyspace.Key(questions[i].Key))
+	}
+	if len(d.keys) > 1 {
+		d.Tx.Prefetch(d.keys)
+	}
+}
+
+func (d *decision) take(q *limit.Question, key keyspace.Key) {
 	d.question, d.failure, d.Cmd = q, nil, &d.peek
 	if q.Writes() {
 		d.Cmd = &d.charge
 	}
-	d.Args[1], d.first = q.Key, d.Engine.keyspace.Key(q.Key)
+	d.Args[1], d.first = q.Key, key
 }
 
-func (d *decision) routeAfterPause(ctx context.Context, until time.Time) {
-	ctx, cancel := context.WithDeadline(ctx, until)
-	defer cancel()
+func (d *decision) routeAfterPause(ctx context.Context) {
 	for d.held {
 		eased := d.Engine.pause.eased
 		d.held = false
@@ -144,6 +168,8 @@ func (e *Engine) withdraw(questions []limit.Question, err error) {
 func (d *decision) recycle() {
 	d.Tx.Release()
 	d.Subject.Reset()
+	clear(d.keys)
+	d.keys, d.first = d.keys[:0], keyspace.Key{}
 	d.Args[1], d.Out.Buf = nil, d.Out.Buf[:0]
 	d.question, d.failure, d.term = nil, nil, nil
 	d.Engine.decisions.Put(d)

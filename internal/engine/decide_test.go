@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -84,6 +85,27 @@ func TestDecideIsExactAmongGoroutines(t *testing.T) {
 	if allowed.Load() != 1000 {
 		t.Errorf("%d allowed", allowed.Load())
 	}
+}
+
+func TestGatheredCallersEachGetTheirOwnAnswers(t *testing.T) {
+	e := newTestEngine(t)
+	var callers sync.WaitGroup
+	for caller := range int64(2 * mostGathered) {
+		callers.Go(func() {
+			keys := slices.Repeat([]string{fmt.Sprint(caller)}, 1+int(caller%3))
+			for left := 1000 + caller; left > 900; {
+				questions := perDay(1000+caller, keys...)
+				err := e.Decide(t.Context(), questions)
+				for _, q := range questions {
+					if left--; err != nil || q.Answer.Remaining != left {
+						t.Errorf("caller %d with %d left: %+v", caller, left, q)
+						return
+					}
+				}
+			}
+		})
+	}
+	callers.Wait()
 }
 
 func TestDecideFailsOnlyTheBadQuestions(t *testing.T) {

@@ -51,6 +51,7 @@ type Engine struct {
 	tracking    trackingTable
 	batches     sync.Pool
 	decisions   sync.Pool
+	gathering   gathering
 	mailBuffers sync.Pool
 	scripts     scripting
 	store       *persistence.Store
@@ -106,6 +107,7 @@ func New(host Host, table *Table) *Engine {
 	e.setupErr = e.table.rename(host.Settings.Load().Renames)
 	e.batches.New = func() any { return newBatch(e, fromClient) }
 	e.decisions.New = func() any { return newDecision(e) }
+	e.gathering.parties.New = func() any { return new(party) }
 	e.mailBuffers.New = func() any { return new(mailBuffer) }
 	e.scripts.functions = script.NewRegistry(&e.scripts.runner)
 	e.scripts.runner.SetBusy = e.scriptBusy

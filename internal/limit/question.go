@@ -46,6 +46,16 @@ type Answer struct {
 // Writes is false of a question that leaves its key as it is.
 func (q *Question) Writes() bool { return !q.Peek && q.Cost != 0 }
 
+// FirstError is nil if all the questions have been answered.
+func FirstError(questions []Question) error {
+	for i := range questions {
+		if err := questions[i].Err; err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Answer decides a question, given its key as the engine has hashed it.
 func (d *Decider) Answer(tx *keyspace.Tx, q *Question, key keyspace.Key, room *PolicyRequest, catalog *Catalog, memoryFull bool) (err error) {
 	if len(q.Policy) == 0 {

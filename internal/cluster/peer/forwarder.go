@@ -64,12 +64,7 @@ func (f *Forwarder) Decide(ctx context.Context, questions []limit.Question) erro
 	ctx, cancel := context.WithDeadline(ctx, began.Add(engine.LongestHold))
 	defer cancel()
 	f.pursue(ctx, pending)
-	for i := range questions {
-		if err := questions[i].Err; err != nil {
-			return err
-		}
-	}
-	return nil
+	return limit.FirstError(questions)
 }
 
 func servesAll(view *layout.View, questions []limit.Question) bool {

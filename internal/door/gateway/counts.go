@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"log/slog"
+	"runtime/debug"
 	"sync/atomic"
 	"time"
 
@@ -26,6 +27,11 @@ func (r *route) describe(name string) overview.Route {
 // logFailure is needed since a proxy may well show the cause to nobody.
 func (g *Gateway) logFailure(cause error) {
 	g.failures.warn(g.log, "cannot decide a proxy's request", "error", cause)
+}
+
+func (g *Gateway) logPanic(r *route, cause any) {
+	r.failed.Add(1)
+	g.log.Error("failing a proxy's request after a panic", "panic", cause, "stack", string(debug.Stack()))
 }
 
 // Overview may be called from any goroutine.

@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -66,6 +67,19 @@ func (d *doorman) receive(socket net.Conn) (counted net.Conn, hasRoom bool) {
 	}
 	return &countedConn{Conn: socket, open: &d.connections}, true
 }
+
+type countedConn struct {
+	net.Conn
+	open    *atomic.Int64
+	closing sync.Once
+}
+
+func (c *countedConn) Close() error {
+	c.closing.Do(func() { c.open.Add(-1) })
+	return c.Conn.Close()
+}
+
+func (c *countedConn) CloseWrite() error { return closeWrite(c.Conn) }
 
 // admit does any handshake, and returns the connection to serve, or else closes it.
 func (d *doorman) admit(ctx context.Context, socket net.Conn, at port) (conn net.Conn, admitted bool) {

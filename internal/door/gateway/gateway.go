@@ -63,10 +63,10 @@ func New(listeners Listeners, e *engine.Engine) *Gateway {
 func (g *Gateway) Serve(ctx context.Context) {
 	var ports sync.WaitGroup
 	if len(g.listeners.HTTP) > 0 {
-		ports.Go(func() { g.serveHTTP(ctx, g.doorman.guard(g.listeners.HTTP, httpPort)) })
+		ports.Go(func() { g.serveHTTP(ctx, g.doorman.guard(g.listeners.HTTP, httpPort, g.takeShortcut)) })
 	}
 	if len(g.listeners.GRPC) > 0 {
-		ports.Go(func() { g.serveGRPC(ctx, g.doorman.guard(g.listeners.GRPC, grpcPort)) })
+		ports.Go(func() { g.serveGRPC(ctx, g.doorman.guard(g.listeners.GRPC, grpcPort, nil)) })
 	}
 	ports.Wait()
 	if g.forwarder != nil {

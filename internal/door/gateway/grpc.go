@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net"
-	"runtime/debug"
 	"time"
 
 	rls "github.com/envoyproxy/go-control-plane/envoy/service/ratelimit/v3"
@@ -14,7 +13,6 @@ import (
 	"google.golang.org/grpc/encoding/proto"
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/keepalive"
-	"google.golang.org/grpc/mem"
 	"google.golang.org/grpc/status"
 
 	"github.com/cellserver/cellserver/internal/door/gateway/envoy"
@@ -23,7 +21,7 @@ import (
 const (
 	maxStreams = 1024 // of one connection
 	// streamWorkers keep their stacks, which a new goroutine for each request would have to grow.
-	streamWorkers = 128
+	streamWorkers = 64
 	// A window of a fixed size spares the pings that would measure the best one.
 	window = 1 << 20
 )
@@ -96,8 +94,7 @@ func (g *Gateway) shouldRateLimit(_ any, stream grpc.ServerStream) error {
 func (g *Gateway) askEnvoyService(ctx context.Context, r *route, call *envoy.Call) (_ *rls.RateLimitResponse, failure *status.Status) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			g.log.Error("failing a proxy's request after a panic", "panic", cause, "stack", string(debug.Stack()))
-			r.failed.Add(1)
+			g.logPanic(r, cause)
 			failure = status.New(codes.Unavailable, "internal error; the server's log has the details")
 		}
 	}()
@@ -115,24 +112,4 @@ func (g *Gateway) askEnvoyService(ctx context.Context, r *route, call *envoy.Cal
 	}
 	r.countAnswer(response.OverallCode == rls.RateLimitResponse_OVER_LIMIT)
 	return response, nil
-}
-
-// A codec is the usual one, but for Envoy's request.
-type codec struct {
-	encoding.CodecV2
-	route *route
-}
-
-func (c codec) Unmarshal(data mem.BufferSlice, message any) error {
-	request, isEnvoys := message.(*rls.RateLimitRequest)
-	if !isEnvoys {
-		return c.CodecV2.Unmarshal(data, message)
-	}
-	whole := data.MaterializeToBuffer(mem.DefaultBufferPool())
-	defer whole.Free()
-	err := envoy.Decode(whole.ReadOnlyData(), request)
-	if err != nil {
-		c.route.invalid.Add(1)
-	}
-	return err
 }

@@ -19,6 +19,8 @@ import (
 )
 
 const (
+	checkPath = "/check/"
+
 	maxHeaderBytes = 64 << 10
 	// maxJSONSize is less than gRPC's, since JSON is parsed whole before its descriptors are counted.
 	maxJSONSize = 128 << 10
@@ -30,8 +32,9 @@ const (
 
 func (g *Gateway) serveHTTP(ctx context.Context, listener net.Listener) {
 	server := &http.Server{
-		Handler:   http.HandlerFunc(g.routeHTTP),
-		ConnState: limitTime, MaxHeaderBytes: maxHeaderBytes,
+		Handler:                      http.HandlerFunc(g.routeHTTP),
+		ConnState:                    func(conn net.Conn, state http.ConnState) { conn.(*httpConn).enter(state) },
+		MaxHeaderBytes:               maxHeaderBytes,
 		DisableGeneralOptionsHandler: true, // whose 200 would read as leave to pass
 		ErrorLog:                     slog.NewLogLogger(g.log.Handler(), slog.LevelWarn),
 	}
@@ -45,7 +48,7 @@ func (g *Gateway) serveHTTP(ctx context.Context, listener net.Listener) {
 
 // routeHTTP is no ServeMux, which would answer an odd path with a redirection.
 func (g *Gateway) routeHTTP(w http.ResponseWriter, r *http.Request) {
-	switch policy, isCheck := strings.CutPrefix(r.URL.Path, "/check/"); {
+	switch policy, isCheck := strings.CutPrefix(r.URL.Path, checkPath); {
 	case isCheck:
 		g.answerCheck(w, r, policy)
 	case r.URL.Path == "/json":

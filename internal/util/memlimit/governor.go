@@ -137,12 +137,14 @@ func collect() heap {
 func Follow(settings *config.Store, used func() int64) {
 	ceiling := debug.SetMemoryLimit(-1)
 	var g governor
+	pace := newPacer(settings.Load())
 	for applied := ceiling; ; time.Sleep(tick) {
 		data, h := used(), readHeap()
 		stale := g.isStale(data, h)
 		if stale {
 			h = collect()
 		}
+		pace(h.live)
 		wanted := min(ceiling, max(g.limit(&settings.Load().Memory, data, h), h.held-releasePerTick))
 		if wanted != applied {
 			debug.SetMemoryLimit(wanted)

@@ -2,6 +2,7 @@ package envoy
 
 import (
 	"bytes"
+	"strings"
 	"testing"
 	"unicode/utf8"
 
@@ -62,5 +63,23 @@ func TestDecodeStopsAtTooMany(t *testing.T) {
 	var err error
 	if size := testkit.AllocatedBy(func() { err = Decode(data, request) }); size > MaxRequestSize || err != nil || validate(request) == nil {
 		t.Errorf("%d bytes for %d descriptors, %v", size, len(request.Descriptors), err)
+	}
+}
+
+func TestEncodeAgreesWithTheLibrary(t *testing.T) {
+	for _, text := range []string{
+		`{"overallCode": "OK", "statuses": [{}, {"code": "OK", "limitRemaining": 4294967295}]}`,
+		`{"statuses": [{"currentLimit": {}, "durationUntilReset": "0s"}]}`,
+		`{"overallCode": "OVER_LIMIT", "statuses": [{"code": "OVER_LIMIT", "limitRemaining": 300, "durationUntilReset": "31536000s",
+			"currentLimit": {"name": "` + strings.Repeat("n", 200) + `", "requestsPerUnit": 4294967295, "unit": "WEEK", "unitMultiplier": 9}}]}`,
+		`{"statuses": [{}], "responseHeadersToAdd": [{"key": "k"}]}`,
+		`{"statuses": [{}], "dynamicMetadata": {"k": 1}}`,
+	} {
+		response := new(rls.RateLimitResponse)
+		err := protojson.Unmarshal([]byte(text), response)
+		want, _ := proto.Marshal(response)
+		if got, encodeErr := Encode(response); err != nil || encodeErr != nil || !bytes.Equal(got, want) {
+			t.Errorf("%s: got %x, want %x, %v, %v", text, got, want, err, encodeErr)
+		}
 	}
 }

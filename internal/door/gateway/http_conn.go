@@ -1,0 +1,62 @@
+package gateway
+
+import (
+	"bufio"
+	"math"
+	"net"
+	"net/http"
+	"sync/atomic"
+	"time"
+)
+
+// tick is the grain of the time limits on an HTTP connection.
+const tick = 5 * time.Second
+
+// An httpConn closes when it stays in a state for too long. The timeouts of net/http
+// would set four timers for each request, which costs as much as deciding it.
+type httpConn struct {
+	net.Conn
+	// input holds what has been looked at, but not taken.
+	input     *bufio.Reader
+	ticksLeft atomic.Int64
+	ticker    *time.Timer
+}
+
+func newHTTPConn(conn net.Conn) *httpConn {
+	c := &httpConn{Conn: conn, input: bufio.NewReader(conn)}
+	c.enter(http.StateNew)
+	c.ticker = time.AfterFunc(math.MaxInt64, c.countDown) // which needs the field
+	c.ticker.Reset(tick)
+	return c
+}
+
+func (c *httpConn) enter(state http.ConnState) {
+	limits := [...]time.Duration{http.StateNew: readTimeout, http.StateActive: requestTimeout, http.StateIdle: idleTimeout, http.StateClosed: 0}
+	c.ticksLeft.Store(int64(limits[state] / tick))
+}
+
+func (c *httpConn) countDown() {
+	if c.ticksLeft.Add(-1) < 0 {
+		c.Close()
+	} else {
+		c.ticker.Reset(tick)
+	}
+}
+
+func (c *httpConn) Read(data []byte) (int, error) { return c.input.Read(data) }
+
+func (c *httpConn) Close() error {
+	c.enter(http.StateClosed)
+	c.ticker.Stop()
+	return c.Conn.Close()
+}
+
+// CloseWrite lets net/http get a reply out to a client whose request it has not read whole.
+func (c *httpConn) CloseWrite() error { return closeWrite(c.Conn) }
+
+func closeWrite(conn net.Conn) error {
+	if half, can := conn.(interface{ CloseWrite() error }); can {
+		return half.CloseWrite()
+	}
+	return nil
+}
