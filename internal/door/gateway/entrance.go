@@ -10,15 +10,15 @@ import (
 // An entrance is one listener for all the addresses of a port, which gives only the connections that the doorman has admitted.
 type entrance struct {
 	listeners []net.Listener
-	// shortcut, if not nil, has a connection first, and returns it unless it has ended.
-	shortcut func(context.Context, net.Conn) net.Conn
+	// prepare has a connection before the port's server does. It returns nil if the connection has ended meanwhile.
+	prepare  func(context.Context, net.Conn) net.Conn
 	admitted chan net.Conn
 	ctx      context.Context // ends when it is closed
 	end      context.CancelFunc
 }
 
-func (d *doorman) guard(listeners []net.Listener, at port, shortcut func(context.Context, net.Conn) net.Conn) net.Listener {
-	e := &entrance{listeners: listeners, shortcut: shortcut, admitted: make(chan net.Conn)}
+func (d *doorman) guard(listeners []net.Listener, at port, prepare func(context.Context, net.Conn) net.Conn) net.Listener {
+	e := &entrance{listeners: listeners, prepare: prepare, admitted: make(chan net.Conn)}
 	e.ctx, e.end = context.WithCancel(context.Background())
 	for _, listener := range listeners {
 		d.log.Info("serving proxies", "protocol", at, "address", listener.Addr())
@@ -35,8 +35,8 @@ func (d *doorman) guard(listeners []net.Listener, at port, shortcut func(context
 
 func (e *entrance) pass(d *doorman, socket net.Conn, at port) {
 	conn, admitted := d.admit(e.ctx, socket, at)
-	if admitted && e.shortcut != nil {
-		conn = e.shortcut(e.ctx, conn)
+	if admitted {
+		conn = e.prepare(e.ctx, conn)
 	}
 	if !admitted || conn == nil {
 		return

@@ -66,7 +66,7 @@ func (g *Gateway) Serve(ctx context.Context) {
 		ports.Go(func() { g.serveHTTP(ctx, g.doorman.guard(g.listeners.HTTP, httpPort, g.takeShortcut)) })
 	}
 	if len(g.listeners.GRPC) > 0 {
-		ports.Go(func() { g.serveGRPC(ctx, g.doorman.guard(g.listeners.GRPC, grpcPort, nil)) })
+		ports.Go(func() { g.serveGRPC(ctx, g.doorman.guard(g.listeners.GRPC, grpcPort, newGRPCConn)) })
 	}
 	ports.Wait()
 	if g.forwarder != nil {

@@ -74,6 +74,7 @@ func (g *Gateway) limitService() *grpc.ServiceDesc {
 }
 
 func (g *Gateway) shouldRateLimit(_ any, stream grpc.ServerStream) error {
+	defer beginCall(stream.Context()).Add(-1)
 	call := g.calls.Get().(*envoy.Call)
 	defer func() {
 		if worthKeeping := call.Reset(); worthKeeping {

@@ -1,0 +1,62 @@
+package gateway
+
+import (
+	"context"
+	"math"
+	"net"
+	"sync/atomic"
+	"time"
+
+	"google.golang.org/grpc/peer"
+)
+
+// A grpcConn closes when a call has lasted through a whole round of readTimeout, as one does whose request never
+// arrives. grpc-go limits a call only by its client's deadline, and a timer for each would cost as much as deciding it.
+type grpcConn struct {
+	net.Conn
+	round atomic.Uint32
+	// calls are those in flight, by whether they began in an even or an odd round.
+	calls  [2]atomic.Int64
+	rounds *time.Timer
+	closed atomic.Bool
+}
+
+func newGRPCConn(_ context.Context, conn net.Conn) net.Conn {
+	c := &grpcConn{Conn: conn}
+	c.rounds = time.AfterFunc(math.MaxInt64, c.nextRound) // which needs the field
+	c.rounds.Reset(readTimeout)
+	return c
+}
+
+func (c *grpcConn) nextRound() {
+	next := c.round.Load() + 1
+	if c.calls[next%2].Load() > 0 || c.closed.Load() {
+		c.Close()
+		return
+	}
+	c.round.Store(next)
+	c.rounds.Reset(readTimeout)
+}
+
+func (c *grpcConn) Close() error {
+	c.closed.Store(true)
+	c.rounds.Stop()
+	return c.Conn.Close()
+}
+
+// A connAddr takes a connection to the handlers of its calls, who are told only its addresses.
+type connAddr struct {
+	net.Addr
+	conn *grpcConn
+}
+
+func (c *grpcConn) LocalAddr() net.Addr { return connAddr{c.Conn.LocalAddr(), c} }
+
+// beginCall returns the count from which to take 1 at the call's end.
+func beginCall(ctx context.Context) *atomic.Int64 {
+	from, _ := peer.FromContext(ctx)
+	c := from.LocalAddr.(connAddr).conn
+	calls := &c.calls[c.round.Load()%2]
+	calls.Add(1)
+	return calls
+}
