@@ -72,7 +72,7 @@ func decideForPeer(c *call) error {
 			questions = append(questions, q)
 		}
 	}
-	_ = c.Engine.DecideAtOnce(questions) // each has its own error
+	c.Engine.DecideAtOnce(questions)
 	c.Out.Array(len(encoded))
 	var answer []byte
 	for _, err := range unread {

@@ -85,9 +85,8 @@ func (e *Engine) decideAfterPause(ctx context.Context, questions []limit.Questio
 }
 
 // DecideAtOnce is Decide for the questions of many callers. It puts off those that are held, so that the rest need not wait.
-func (e *Engine) DecideAtOnce(questions []limit.Question) error {
+func (e *Engine) DecideAtOnce(questions []limit.Question) {
 	e.decide(questions, func(d *decision) { d.held, d.failure = false, errTryAgain })
-	return limit.FirstError(questions)
 }
 
 func (e *Engine) decide(questions []limit.Question, whenHeld func(*decision)) {
@@ -115,10 +114,10 @@ func (e *Engine) decide(questions []limit.Question, whenHeld func(*decision)) {
 	d.Tx.Release()
 	d.Decider.Flush()
 	if err := e.commitLog(); err != nil && wrote {
-		e.withdraw(questions, err)
+		e.withdraw(questions, err, (*limit.Question).Writes)
 	}
 	if d.outlivedTerm() {
-		e.withdraw(questions, errClusterDown)
+		e.withdraw(questions, errClusterDown, func(*limit.Question) bool { return true })
 	}
 }
 
@@ -155,10 +154,10 @@ func (d *decision) routeAfterPause(ctx context.Context) {
 	}
 }
 
-// withdraw fails the questions that were answered, since what they did may be lost.
-func (e *Engine) withdraw(questions []limit.Question, err error) {
+// withdraw fails questions that were answered, since what they did may be lost.
+func (e *Engine) withdraw(questions []limit.Question, err error, isAffected func(*limit.Question) bool) {
 	for i := range questions {
-		if q := &questions[i]; q.Err == nil {
+		if q := &questions[i]; q.Err == nil && isAffected(q) {
 			q.Err = err
 			e.failedDecisions.add(err)
 		}

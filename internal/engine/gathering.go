@@ -37,7 +37,7 @@ type party struct {
 func (g *gathering) decide(e *Engine, questions []limit.Question) {
 	isResting := g.rest.Load() > 0 && g.rest.Add(-1) >= 0
 	if isResting || len(questions) >= mostGathered {
-		_ = e.DecideAtOnce(questions) // each has its own error
+		e.DecideAtOnce(questions)
 		return
 	}
 	p, decided, isFirst := g.join(questions)
@@ -83,7 +83,7 @@ func (g *gathering) close(p *party) {
 
 // decide leaves the party empty.
 func (p *party) decide(e *Engine) {
-	_ = e.DecideAtOnce(p.questions)
+	e.DecideAtOnce(p.questions)
 	decided := p.questions
 	for _, own := range p.callers {
 		decided = decided[copy(own, decided):]

@@ -67,9 +67,14 @@ func ParseNamedRule(name, text string, calendars *Calendars) (NamedRule, error) 
 }
 
 // NeedsLease is true of a policy whose checks take a lease, which the caller must release.
-func (p *Policy) NeedsLease() bool {
+func (p *Policy) NeedsLease() bool { return p.enforces(Concurrent) }
+
+// HasQueue is true of a policy whose checks may have to wait their turn.
+func (p *Policy) HasQueue() bool { return p.enforces(Leaky) }
+
+func (p *Policy) enforces(a Algorithm) bool {
 	for i := range p.Rules {
-		if rule := &p.Rules[i].Rule; rule.Algorithm == Concurrent && !rule.Shadow {
+		if rule := &p.Rules[i].Rule; rule.Algorithm == a && !rule.Shadow {
 			return true
 		}
 	}

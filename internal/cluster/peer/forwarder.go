@@ -110,8 +110,8 @@ func (f *Forwarder) linkTo(node *layout.Node) *link {
 	if l == nil {
 		l = newLink(f.open, to, &f.forwarded)
 		f.links[to] = l
-		for range connectionsPerLink {
-			f.workers.Go(func() { l.serve(f.open, f.Settings) })
+		for connection := range connectionsPerLink {
+			f.workers.Go(func() { l.serve(f.open, f.Settings, connection) })
 		}
 	}
 	return l

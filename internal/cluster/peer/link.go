@@ -12,6 +12,7 @@ import (
 	"github.com/cellserver/cellserver/internal/engine"
 	"github.com/cellserver/cellserver/internal/limit"
 	"github.com/cellserver/cellserver/internal/util/lockorder"
+	"github.com/cellserver/cellserver/internal/util/wait"
 )
 
 const (
@@ -47,6 +48,8 @@ type link struct {
 	queued int // bytes
 	// obstacle is an outage or errRetired. While there is one, the queue is empty.
 	obstacle error
+	// connected is true of each connection that was there at its last use. An outage needs all to be gone.
+	connected [connectionsPerLink]bool
 }
 
 func newLink(open context.Context, to destination, forwarded *atomic.Int64) *link {
@@ -88,13 +91,15 @@ func (l *link) obstruct(obstacle error) {
 }
 
 // noteAttempt takes how an attempt to connect has ended.
-func (l *link) noteAttempt(err error) {
+func (l *link) noteAttempt(connection int, err error) {
 	l.lock.Lock()
 	defer l.lock.Unlock()
+	l.connected[connection] = err == nil
 	switch earlier, lasts := errors.AsType[*outage](l.obstacle); {
 	case l.needed.Err() != nil:
 	case err == nil:
 		l.obstacle = nil
+	case slices.Contains(l.connected[:], true):
 	case lasts:
 		l.obstruct(&outage{err, earlier.since})
 	default:
@@ -122,7 +127,7 @@ func (l *link) take(parcels []*parcel) (_ []*parcel, count int) {
 }
 
 // serve keeps one connection until the link is retired. Only the end of open cuts a request short.
-func (l *link) serve(open context.Context, settings *config.Store) {
+func (l *link) serve(open context.Context, settings *config.Store, connection int) {
 	s := sender{settings: settings, to: &l.to}
 	defer s.hangUp()
 	var parcels []*parcel
@@ -133,10 +138,12 @@ func (l *link) serve(open context.Context, settings *config.Store) {
 			return
 		}
 		// Parcels stay in the queue until the node is known to be there, so that they can still go to another.
-		if l.connect(&s) != nil {
+		err := l.connect(&s)
+		l.noteAttempt(connection, err)
+		if err != nil {
 			s.hangUp()
-			sleep(l.needed, afterFailure)
-			l.posted.raise()
+			l.posted.raise() // for the other connection, or the next attempt
+			wait.Sleep(l.needed, afterFailure)
 			continue
 		}
 		var count int
@@ -150,9 +157,7 @@ func (l *link) serve(open context.Context, settings *config.Store) {
 func (l *link) connect(s *sender) error {
 	ctx, cancel := context.WithTimeout(l.needed, engine.LongestHold)
 	defer cancel()
-	err := s.connect(ctx)
-	l.noteAttempt(err)
-	return err
+	return s.connect(ctx)
 }
 
 // send never tries again, since the node may have charged what it has not answered.

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net"
 	"runtime"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -71,6 +72,15 @@ func TestAConnectionThatWasClosedIsReplaced(t *testing.T) {
 	for i := range 2 * connectionsPerLink {
 		c.expect(fmt.Sprint(i+1), "a")
 		proxy.DropConnections()
+	}
+}
+
+func TestOneConnectionIsEnough(t *testing.T) {
+	c := newTestCluster(t)
+	c.expect("1", "a")
+	c.nodes[2].conn.Must("CONFIG", "SET", "maxclients", "1")
+	for count := 2; count < 50; count++ {
+		c.expect(strconv.Itoa(count), "a")
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/cellserver/cellserver/internal/engine"
 	"github.com/cellserver/cellserver/internal/limit"
 	"github.com/cellserver/cellserver/internal/slot"
+	"github.com/cellserver/cellserver/internal/util/wait"
 )
 
 // The rest before questions are asked again doubles, from the first to the longest.
@@ -43,7 +44,7 @@ func (f *Forwarder) pursue(ctx context.Context, pending []*limit.Question) {
 		f.play(ctx, &r)
 		pending = append(r.putOff, r.left...)
 		if len(r.putOff) > 0 {
-			sleep(ctx, rest)
+			wait.Sleep(ctx, rest)
 			rest = min(2*rest, longestRest)
 		}
 	}
@@ -136,11 +137,4 @@ func (r *round) isWorthResending(shard *layout.Shard, failure error) bool {
 
 func (r *round) blame(shard *layout.Shard, err error) error {
 	return fmt.Errorf("%s: %w", r.view.Node(shard.Primary.Node).Name(), err)
-}
-
-func sleep(ctx context.Context, length time.Duration) {
-	select {
-	case <-time.After(length):
-	case <-ctx.Done():
-	}
 }

@@ -5,12 +5,14 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/cellserver/cellserver/internal/config"
 	"github.com/cellserver/cellserver/internal/limit"
 	"github.com/cellserver/cellserver/internal/subject"
 	"github.com/cellserver/cellserver/internal/util/rateheader"
+	"github.com/cellserver/cellserver/internal/util/wait"
 )
 
 // longestWait is how long a check may sleep for its turn in a policy's queue.
@@ -63,6 +65,12 @@ func (g *Gateway) answerCheck(w http.ResponseWriter, r *http.Request, policyName
 	}
 }
 
+// mayWait is true of a check that can take long, in which time its client may leave.
+func (g *Gateway) mayWait(r *http.Request) bool {
+	policy := g.engine.Policies().Find(strings.TrimPrefix(r.URL.Path, checkPath))
+	return g.forwarder != nil || g.engine.WritesPaused() || policy != nil && policy.HasQueue()
+}
+
 // subjectHeader is not clear if the header has several values, since what authenticates it may have read another.
 func subjectHeader(r *http.Request, name string) (value string, isClear bool) {
 	if name == "Host" {
@@ -98,12 +106,7 @@ func (g *Gateway) decideCheck(r *http.Request, policy *limit.Policy, key string,
 func (g *Gateway) sleep(ctx context.Context, length time.Duration) (toTheEnd bool) {
 	g.sleepers.Add(1)
 	defer g.sleepers.Add(-1)
-	select {
-	case <-time.After(length):
-		return true
-	case <-ctx.Done():
-		return false
-	}
+	return wait.Sleep(ctx, length)
 }
 
 func describeLimit(header http.Header, answer *limit.Answer) {

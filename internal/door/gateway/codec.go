@@ -9,10 +9,7 @@ import (
 )
 
 // A codec is the usual one, but for Envoy's messages.
-type codec struct {
-	encoding.CodecV2
-	route *route
-}
+type codec struct{ encoding.CodecV2 }
 
 func (c codec) Unmarshal(data mem.BufferSlice, message any) error {
 	request, isEnvoys := message.(*rls.RateLimitRequest)
@@ -21,11 +18,7 @@ func (c codec) Unmarshal(data mem.BufferSlice, message any) error {
 	}
 	whole := data.MaterializeToBuffer(mem.DefaultBufferPool())
 	defer whole.Free()
-	err := envoy.Decode(whole.ReadOnlyData(), request)
-	if err != nil {
-		c.route.invalid.Add(1)
-	}
-	return err
+	return envoy.Decode(whole.ReadOnlyData(), request)
 }
 
 func (c codec) Marshal(message any) (mem.BufferSlice, error) {

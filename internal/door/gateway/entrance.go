@@ -3,6 +3,7 @@ package gateway
 import (
 	"context"
 	"net"
+	"sync"
 
 	"github.com/cellserver/cellserver/internal/door/server"
 )
@@ -13,22 +14,25 @@ type entrance struct {
 	// prepare has a connection before the port's server does. It returns nil if the connection has ended meanwhile.
 	prepare  func(context.Context, net.Conn) net.Conn
 	admitted chan net.Conn
-	ctx      context.Context // ends when it is closed
-	end      context.CancelFunc
+	// passing counts the connections that the port's server does not know of.
+	passing sync.WaitGroup
+	ctx     context.Context // ends when it is closed
+	end     context.CancelFunc
 }
 
-func (d *doorman) guard(listeners []net.Listener, at port, prepare func(context.Context, net.Conn) net.Conn) net.Listener {
+func (d *doorman) guard(listeners []net.Listener, at port, prepare func(context.Context, net.Conn) net.Conn) *entrance {
 	e := &entrance{listeners: listeners, prepare: prepare, admitted: make(chan net.Conn)}
 	e.ctx, e.end = context.WithCancel(context.Background())
+	receive := func(socket net.Conn) {
+		if counted, hasRoom := d.receive(socket); hasRoom {
+			e.passing.Go(func() { e.pass(d, counted, at) })
+		} else {
+			socket.Close()
+		}
+	}
 	for _, listener := range listeners {
 		d.log.Info("serving proxies", "protocol", at, "address", listener.Addr())
-		go server.AcceptAll(listener, d.log, func(socket net.Conn) {
-			if counted, hasRoom := d.receive(socket); hasRoom {
-				go e.pass(d, counted, at)
-			} else {
-				socket.Close()
-			}
-		})
+		e.passing.Go(func() { server.AcceptAll(listener, d.log, receive) })
 	}
 	return e
 }

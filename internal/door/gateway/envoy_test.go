@@ -239,6 +239,9 @@ func TestRequestsAreBounded(t *testing.T) {
 	if status, _, _ := f.send(http.MethodPost, "/json", strings.Repeat(" ", maxJSONSize)+`{"domain": "d", "descriptors": [{}]}`); status != http.StatusBadRequest {
 		t.Errorf("a long body gets %d", status)
 	}
+	if routes := f.Overview().Routes; routes[1].Invalid != 1 || routes[2].Invalid != 3 {
+		t.Errorf("counted as %+v", routes)
+	}
 	f.ask("OK"+strings.Repeat("; OK 4/5 MINUTE 50", 1024), many[1:]...)
 }
 

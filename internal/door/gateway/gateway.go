@@ -73,3 +73,16 @@ func (g *Gateway) Serve(ctx context.Context) {
 		g.forwarder.Close()
 	}
 }
+
+// awaitLastAnswers returns when drain has, or after lastAnswers.
+func awaitLastAnswers(drain func()) {
+	drained := make(chan struct{})
+	go func() {
+		defer close(drained)
+		drain()
+	}()
+	select {
+	case <-drained:
+	case <-time.After(lastAnswers):
+	}
+}

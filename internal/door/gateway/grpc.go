@@ -32,7 +32,7 @@ func (g *Gateway) serveGRPC(ctx context.Context, listener net.Listener) {
 		g.log.Warn("gateway-grpc-port has no ratelimit-config, so every request to it will fail")
 	}
 	server := grpc.NewServer(
-		grpc.ForceServerCodecV2(codec{encoding.GetCodecV2(proto.Name), &g.grpc}),
+		grpc.ForceServerCodecV2(codec{encoding.GetCodecV2(proto.Name)}),
 		grpc.MaxRecvMsgSize(envoy.MaxRequestSize), grpc.MaxHeaderListSize(maxHeaderBytes), grpc.MaxConcurrentStreams(maxStreams),
 		grpc.ConnectionTimeout(readTimeout),
 		grpc.KeepaliveParams(keepalive.ServerParameters{
@@ -47,21 +47,8 @@ func (g *Gateway) serveGRPC(ctx context.Context, listener net.Listener) {
 	grpc_health_v1.RegisterHealthServer(server, health)
 	go func() { _ = server.Serve(listener) }() // until the listener is closed
 	health.follow(ctx)
-	stopGRPC(server)
-}
-
-// stopGRPC does not wait for Stop, which would itself wait for a client that has connected and says nothing.
-func stopGRPC(server *grpc.Server) {
-	stopped := make(chan struct{})
-	go func() {
-		defer close(stopped)
-		server.GracefulStop()
-	}()
-	select {
-	case <-stopped:
-	case <-time.After(lastAnswers):
-		go server.Stop()
-	}
+	awaitLastAnswers(server.GracefulStop)
+	go server.Stop() // which waits for a client that has connected and says nothing
 }
 
 // limitService is Envoy's, with its method as a stream of one request. That looks the same on
@@ -82,6 +69,9 @@ func (g *Gateway) shouldRateLimit(_ any, stream grpc.ServerStream) error {
 		}
 	}()
 	if err := stream.RecvMsg(&call.Request); err != nil {
+		if code := status.Code(err); code == codes.Internal || code == codes.ResourceExhausted {
+			g.grpc.invalid.Add(1)
+		}
 		return err
 	}
 	response, failure := g.askEnvoyService(stream.Context(), &g.grpc, call)

@@ -10,7 +10,7 @@ import (
 	"google.golang.org/grpc/peer"
 )
 
-// A grpcConn closes when a call has lasted through a whole round of readTimeout, as one does whose request never
+// A grpcConn closes when a call has lasted through a whole round of requestTimeout, as one does whose request never
 // arrives. grpc-go limits a call only by its client's deadline, and a timer for each would cost as much as deciding it.
 type grpcConn struct {
 	net.Conn
@@ -24,7 +24,7 @@ type grpcConn struct {
 func newGRPCConn(_ context.Context, conn net.Conn) net.Conn {
 	c := &grpcConn{Conn: conn}
 	c.rounds = time.AfterFunc(math.MaxInt64, c.nextRound) // which needs the field
-	c.rounds.Reset(readTimeout)
+	c.rounds.Reset(requestTimeout)
 	return c
 }
 
@@ -35,7 +35,7 @@ func (c *grpcConn) nextRound() {
 		return
 	}
 	c.round.Store(next)
-	c.rounds.Reset(readTimeout)
+	c.rounds.Reset(requestTimeout)
 }
 
 func (c *grpcConn) Close() error {

@@ -24,13 +24,13 @@ const (
 	maxHeaderBytes = 64 << 10
 	// maxJSONSize is less than gRPC's, since JSON is parsed whole before its descriptors are counted.
 	maxJSONSize = 128 << 10
-	// requestTimeout runs from the end of the headers to that of the reply.
+	// requestTimeout runs from the end of the headers to that of the reply, on either port.
 	requestTimeout = readTimeout + engine.LongestHold + longestWait
 	// idleTimeout is longer than those of the proxies, so that none sends a request as its connection closes.
 	idleTimeout = 5 * time.Minute
 )
 
-func (g *Gateway) serveHTTP(ctx context.Context, listener net.Listener) {
+func (g *Gateway) serveHTTP(ctx context.Context, listener *entrance) {
 	server := &http.Server{
 		Handler:                      http.HandlerFunc(g.routeHTTP),
 		ConnState:                    func(conn net.Conn, state http.ConnState) { conn.(*httpConn).enter(state) },
@@ -40,9 +40,11 @@ func (g *Gateway) serveHTTP(ctx context.Context, listener net.Listener) {
 	}
 	go func() { _ = server.Serve(listener) }() // until the listener is closed
 	<-ctx.Done()
-	patience, cancel := context.WithTimeout(context.Background(), lastAnswers)
-	defer cancel()
-	_ = server.Shutdown(patience) // Close ends the rest
+	listener.Close()
+	awaitLastAnswers(func() {
+		_ = server.Shutdown(context.Background()) // Close ends it
+		listener.passing.Wait()
+	})
 	server.Close()
 }
 

@@ -15,7 +15,8 @@ import (
 )
 
 // A shortcut answers a connection's checks with net/http's parser, but without its server, whose goroutine, context
-// and copy of the headers for each request cost more than a decision. Whatever is at all unusual is left to that server.
+// and copy of the headers for each request cost more than a decision. Whatever is at all unusual is left to that server, and so
+// is a check that may wait, since only that server notices a client who leaves meanwhile.
 type shortcut struct {
 	conn   *httpConn
 	peer   string
@@ -39,7 +40,7 @@ func (g *Gateway) takeShortcut(ctx context.Context, conn net.Conn) (rest net.Con
 		}
 	}()
 	for {
-		r, err := s.nextCheck()
+		r, err := s.nextCheck(g.mayWait)
 		if errors.Is(err, errUnusual) {
 			return s.conn
 		}
@@ -55,7 +56,7 @@ func (g *Gateway) takeShortcut(ctx context.Context, conn net.Conn) (rest net.Con
 	}
 }
 
-func (s *shortcut) nextCheck() (*http.Request, error) {
+func (s *shortcut) nextCheck(mayWait func(*http.Request) bool) (*http.Request, error) {
 	head, err := s.peekHead()
 	if err != nil {
 		return nil, err
@@ -63,7 +64,7 @@ func (s *shortcut) nextCheck() (*http.Request, error) {
 	s.head.Reset(head)
 	s.parser.Reset(&s.head)
 	r, err := http.ReadRequest(s.parser)
-	if err != nil || s.parser.Buffered() > 0 || !isPlainCheck(r) {
+	if err != nil || s.parser.Buffered() > 0 || !isPlainCheck(r) || mayWait(r) {
 		return nil, errUnusual
 	}
 	r.RemoteAddr = s.peer
@@ -90,13 +91,15 @@ func (s *shortcut) peekHead() ([]byte, error) {
 
 // isPlainCheck includes what the server tests after the parser.
 func isPlainCheck(r *http.Request) bool {
-	for name := range r.Header {
-		if name == "Expect" || !httpguts.ValidHeaderFieldName(name) {
+	for name, values := range r.Header {
+		mayClose := name == "Connection" && (len(values) > 1 || !strings.EqualFold(values[0], "keep-alive"))
+		if mayClose || name == "Expect" || !httpguts.ValidHeaderFieldName(name) {
 			return false
 		}
 	}
 	hasHost := r.Host != "" && httpguts.ValidHostHeader(r.Host)
-	return hasHost && r.Proto == "HTTP/1.1" && !r.Close && r.ContentLength == 0 && strings.HasPrefix(r.RequestURI, checkPath)
+	isBare := r.ContentLength == 0 && r.Method != http.MethodPost // after which the server takes a stray line end
+	return hasHost && isBare && r.Proto == "HTTP/1.1" && strings.HasPrefix(r.RequestURI, checkPath)
 }
 
 // A bufferedReply is an http.ResponseWriter for one short reply after another.

@@ -9,6 +9,9 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/cellserver/cellserver/internal/dev/testkit"
+	"github.com/cellserver/cellserver/internal/engine"
 )
 
 // converse sends the parts one after another, and describes the replies up to the one that closes the connection.
@@ -49,6 +52,8 @@ func TestTheShortcutAnswersAsTheServerDoes(t *testing.T) {
 		line + host + "Expect: more\r\n\r\n",
 		line + host + "X-Api-Key: \x01\r\n\r\n",
 		line + host + "Connection: close\r\n\r\n",
+		line + host + "Connection: keep-alive, Close x\r\n\r\n",
+		"POST /check/api HTTP/1.1\r\n" + host + "Content-Length: 0\r\n\r\n\r\n",
 		line + host + host + "\r\n",
 		line + "Host: a b\r\n\r\n",
 		line + "\r\n",
@@ -82,5 +87,28 @@ func TestIdleChecksEndWithTheServer(t *testing.T) {
 	f := start(t)
 	f.expect("200 2 1 50", "/check/site")
 	f.stopServer()
+	if open := f.Overview().Connections; open != 0 {
+		t.Errorf("%d are open", open)
+	}
+}
+
+func TestACheckThatWaitsEndsWithItsClient(t *testing.T) {
+	f := start(t)
+	f.expect("200 6 5 6", "/check/queue")
+	f.client.CloseIdleConnections()
 	f.awaitConnections(0)
+	leave := func(policy string) {
+		conn := f.connectSilently(f.http, 1)
+		fmt.Fprintf(conn, "GET /check/%s HTTP/1.1\r\nHost: h\r\n\r\n", policy)
+		f.check(conn.(*net.TCPConn).CloseWrite())
+		f.check(conn.SetDeadline(time.Now().Add(engine.LongestHold - time.Second)))
+		reply, err := io.ReadAll(conn)
+		testkit.ExpectParts(t, fmt.Sprint(string(reply), err), "503")
+		f.awaitConnections(0)
+	}
+	leave("queue")
+	f.redis.Must("CLIENT", "PAUSE", "60000", "WRITE")
+	leave("site")
+	f.redis.Must("CLIENT", "UNPAUSE")
+	f.expectKeys("gateway:queue:addr:127.0.0.1")
 }
