@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/cellserver/cellserver/internal/util/sleep"
 )
 
 var errLeaseGone = errors.New("the server no longer has it")
@@ -12,7 +14,7 @@ var errLeaseGone = errors.New("the server no longer has it")
 // keep renews one place until the lease ends, and ends the lease if the place is lost.
 func (l *Lease) keep(p place) {
 	renewed := l.claim.since
-	for sleep(l.ctx, time.Until(renewed.Add(p.lasts/3))) == nil {
+	for sleep.For(l.ctx, time.Until(renewed.Add(p.lasts/3))) == nil {
 		var err error
 		renewed, p.lasts, err = l.renewInTime(p, renewed.Add(p.lasts))
 		if err == nil {
@@ -42,7 +44,7 @@ func (l *Lease) renewInTime(p place, expiry time.Time) (sent time.Time, lasts ti
 		case ctx.Err() == nil:
 			failure = err
 		}
-		_ = sleep(ctx, min(p.lasts/10, time.Second)) // the loop sees the context's end
+		_ = sleep.For(ctx, min(p.lasts/10, time.Second)) // the loop sees the context's end
 	}
 	return sent, 0, failure
 }

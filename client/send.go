@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/cellserver/cellserver/internal/util/sleep"
 )
 
 // A request is a command's words.
@@ -72,7 +74,7 @@ func (c *Client) exchange(ctx context.Context, requests ...request) ([]any, erro
 			return c.collect(requests, commands)
 		}
 		c.servers.lookForFailover()
-		if err := sleep(ctx, pause); err != nil {
+		if err := sleep.For(ctx, pause); err != nil {
 			return nil, requests[0].wrap(err)
 		}
 	}
@@ -128,16 +130,4 @@ func (c *Client) collect(requests []request, commands []command) ([]any, error) 
 func (c *Client) outage(cause error) error {
 	c.servers.lookForFailover()
 	return fmt.Errorf("%w: %w", ErrUnavailable, cause)
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	if d <= 0 {
-		return nil
-	}
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

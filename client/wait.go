@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"time"
+
+	"github.com/cellserver/cellserver/internal/util/sleep"
 )
 
 // A release can free a place long before the leases run out, so a Wait for one asks again at growing intervals.
@@ -96,5 +98,5 @@ func sleepInTime(ctx context.Context, d time.Duration) error {
 	if deadline, ok := ctx.Deadline(); ok && d > 0 && d >= time.Until(deadline) {
 		return fmt.Errorf("client: %w: a sleep of %v would pass the deadline", ErrLimited, d)
 	}
-	return sleep(ctx, d)
+	return sleep.For(ctx, d)
 }

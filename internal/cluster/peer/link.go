@@ -12,7 +12,7 @@ import (
 	"github.com/cellserver/cellserver/internal/engine"
 	"github.com/cellserver/cellserver/internal/limit"
 	"github.com/cellserver/cellserver/internal/util/lockorder"
-	"github.com/cellserver/cellserver/internal/util/wait"
+	"github.com/cellserver/cellserver/internal/util/sleep"
 )
 
 const (
@@ -142,8 +142,8 @@ func (l *link) serve(open context.Context, settings *config.Store, connection in
 		l.noteAttempt(connection, err)
 		if err != nil {
 			s.hangUp()
-			l.posted.raise() // for the other connection, or the next attempt
-			wait.Sleep(l.needed, afterFailure)
+			l.posted.raise()                      // for the other connection, or the next attempt
+			_ = sleep.For(l.needed, afterFailure) // the loop sees the context's end
 			continue
 		}
 		var count int

@@ -11,7 +11,7 @@ import (
 	"github.com/cellserver/cellserver/internal/engine"
 	"github.com/cellserver/cellserver/internal/limit"
 	"github.com/cellserver/cellserver/internal/slot"
-	"github.com/cellserver/cellserver/internal/util/wait"
+	"github.com/cellserver/cellserver/internal/util/sleep"
 )
 
 // The rest before questions are asked again doubles, from the first to the longest.
@@ -44,7 +44,7 @@ func (f *Forwarder) pursue(ctx context.Context, pending []*limit.Question) {
 		f.play(ctx, &r)
 		pending = append(r.putOff, r.left...)
 		if len(r.putOff) > 0 {
-			wait.Sleep(ctx, rest)
+			_ = sleep.For(ctx, rest) // the loop sees the context's end
 			rest = min(2*rest, longestRest)
 		}
 	}

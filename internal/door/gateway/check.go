@@ -12,7 +12,7 @@ import (
 	"github.com/cellserver/cellserver/internal/limit"
 	"github.com/cellserver/cellserver/internal/subject"
 	"github.com/cellserver/cellserver/internal/util/rateheader"
-	"github.com/cellserver/cellserver/internal/util/wait"
+	"github.com/cellserver/cellserver/internal/util/sleep"
 )
 
 // longestWait is how long a check may sleep for its turn in a policy's queue.
@@ -55,7 +55,7 @@ func (g *Gateway) answerCheck(w http.ResponseWriter, r *http.Request, policyName
 		return
 	}
 	g.check.countAnswer(answer.Limited)
-	if answer.Wait > 0 && !g.sleep(r.Context(), answer.Wait) {
+	if answer.Wait > 0 && g.sleep(r.Context(), answer.Wait) != nil {
 		http.Error(w, "The request has left its queue.", http.StatusServiceUnavailable)
 		return
 	}
@@ -103,10 +103,10 @@ func (g *Gateway) decideCheck(r *http.Request, policy *limit.Policy, key string,
 	return q.Answer, err
 }
 
-func (g *Gateway) sleep(ctx context.Context, length time.Duration) (toTheEnd bool) {
+func (g *Gateway) sleep(ctx context.Context, length time.Duration) error {
 	g.sleepers.Add(1)
 	defer g.sleepers.Add(-1)
-	return wait.Sleep(ctx, length)
+	return sleep.For(ctx, length)
 }
 
 func describeLimit(header http.Header, answer *limit.Answer) {
