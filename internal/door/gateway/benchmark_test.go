@@ -13,7 +13,7 @@ import (
 
 // BenchmarkGRPC is for the profile that guides the build. Its time includes the client's.
 func BenchmarkGRPC(b *testing.B) {
-	f := startWithFile(b, limits)
+	f := startWithLimits(b)
 	b.SetParallelism(max(streamWorkers/runtime.GOMAXPROCS(0), 1))
 	b.RunParallel(func(calls *testing.PB) {
 		for calls.Next() {

@@ -150,7 +150,7 @@ func (f *fixture) ask(want string, descriptors ...*descriptor) *rls.RateLimitRes
 }
 
 func TestWindowsAreAlignedTo1970(t *testing.T) {
-	f := startWithFile(t, limits)
+	f := startWithLimits(t)
 	now := f.clock.Now() / 1e9
 	for unit, length := range map[string]int64{"hour": 3600, "week": 7 * 86400, "month": 30 * 86400, "year": 365 * 86400} {
 		f.ask(fmt.Sprintf("OK; OK 0/1 %s %d", strings.ToUpper(unit), length-now%length), of(unit))
@@ -164,7 +164,7 @@ func TestWindowsAreAlignedTo1970(t *testing.T) {
 }
 
 func TestNegativeHitsRefund(t *testing.T) {
-	f := startWithFile(t, limits)
+	f := startWithLimits(t)
 	f.ask("OK; OK 5/5 MINUTE 50", costing("minute", -3))
 	f.ask("OVER; OVER 0/5 MINUTE 50", costing("minute", 9))
 	f.ask("OK; OK 0/5 MINUTE 50", costing("minute", -1))
@@ -175,7 +175,7 @@ func TestNegativeHitsRefund(t *testing.T) {
 }
 
 func TestAHugeCostDoesNotWrapAround(t *testing.T) {
-	f := startWithFile(t, limits)
+	f := startWithLimits(t)
 	for _, key := range []string{"minute", "minute", "minute", "smooth", "tokens"} {
 		d := of(key)
 		d.HitsAddend = wrapperspb.UInt64(math.MaxUint64)
@@ -187,7 +187,7 @@ func TestAHugeCostDoesNotWrapAround(t *testing.T) {
 }
 
 func TestADescriptorsOwnLimit(t *testing.T) {
-	f := startWithFile(t, limits)
+	f := startWithLimits(t)
 	f.ask("OK; OK 4/5 MINUTE 50", of("minute"))
 	f.ask("OK; OK 7/9 MINUTE 50", withLimit(of("minute"), `{"requestsPerUnit": 9, "unit": "MINUTE"}`))
 	f.ask("OK; OK 8/9 HOUR 3590", withLimit(of("minute"), `{"requestsPerUnit": 9, "unit": "HOUR"}`))
@@ -202,7 +202,7 @@ func TestADescriptorsOwnLimit(t *testing.T) {
 }
 
 func TestDescriptorsCannotCollide(t *testing.T) {
-	f := startWithFile(t, limits)
+	f := startWithLimits(t)
 	long := strings.Repeat("k", 500_000)
 	for _, words := range [][]string{{"a", "1", "b", "2"}, {"a", "1,b=2"}, {"a", "1%2Cb=2"}, {"a=1,b", "2"}, {"a", long}, {}} {
 		f.ask("OK; OK 0/1 MINUTE 50", withLimit(of(words...), `{"requestsPerUnit": 1, "unit": "MINUTE"}`))
@@ -214,7 +214,7 @@ func TestDescriptorsCannotCollide(t *testing.T) {
 }
 
 func TestAValueNeedNotBeUTF8(t *testing.T) {
-	f := startWithFile(t, limits, "--ratelimit-dynamic-metadata", "yes")
+	f := startWithLimits(t, "--ratelimit-dynamic-metadata", "yes")
 	wire, err := proto.Marshal(&rls.RateLimitRequest{Domain: "d", Descriptors: []*descriptor{of("hour", "??")}})
 	f.check(err)
 	raw, response := new(emptypb.Empty), new(rls.RateLimitResponse)
@@ -228,7 +228,7 @@ func TestAValueNeedNotBeUTF8(t *testing.T) {
 }
 
 func TestRequestsAreBounded(t *testing.T) {
-	f := startWithFile(t, limits)
+	f := startWithLimits(t)
 	many := make([]*descriptor, 1025)
 	for i := range many {
 		many[i] = of("minute", fmt.Sprint(i))
@@ -246,7 +246,7 @@ func TestRequestsAreBounded(t *testing.T) {
 }
 
 func TestALimitMayNameAPolicy(t *testing.T) {
-	f := startWithFile(t, limits)
+	f := startWithLimits(t)
 	response := f.ask("OK; OK 10/10 MINUTE 0", costing("smooth", 0))
 	if name := response.Statuses[0].CurrentLimit.Name; name != "smooth" {
 		t.Errorf("it is named %q", name)
@@ -269,7 +269,7 @@ func TestALimitMayNameAPolicy(t *testing.T) {
 }
 
 func TestAPolicyCanBeChargedPastItsLimit(t *testing.T) {
-	f := startWithFile(t, limits)
+	f := startWithLimits(t)
 	f.ask("OK; OK 2/10 MINUTE 48", costing("tokens", 8))
 	f.ask("OVER; OVER 0/10 MINUTE 36", costing("tokens", 7))
 	f.ask("OVER; OVER 0/10 MINUTE 36", costing("tokens", 0))
@@ -288,7 +288,7 @@ func TestAPolicyCanBeChargedPastItsLimit(t *testing.T) {
 }
 
 func TestACounterCanBeBlockedOrExempt(t *testing.T) {
-	f := startWithFile(t, limits)
+	f := startWithLimits(t)
 	f.redis.Must("CL.OVERRIDE", "ratelimit:d:minute:minute=v", "BLOCK", "PX", "1000")
 	f.redis.Must("CL.OVERRIDE", "ratelimit:d:hour:hour=v", "EXEMPT")
 	f.ask("OVER; OVER 0/5 MINUTE 50; OK 1/1 HOUR 3590", of("minute"), costing("hour", 9))
@@ -299,7 +299,7 @@ func TestACounterCanBeBlockedOrExempt(t *testing.T) {
 }
 
 func TestShadowsAreCountedAsSuch(t *testing.T) {
-	f := startWithFile(t, limits)
+	f := startWithLimits(t)
 	f.ask("OK; OK 0/0 MINUTE 50; OK 2/2 MINUTE 0", of("shadow"), costing("tried", 3))
 	f.redis.Must("CONFIG", "SET", "ratelimit-shadow-mode", "yes")
 	f.ask("OK; OVER 0/5 MINUTE 50", costing("minute", 6))
@@ -316,14 +316,14 @@ func TestShadowsAreCountedAsSuch(t *testing.T) {
 }
 
 func TestQuotaModeForEverything(t *testing.T) {
-	f := startWithFile(t, limits, "--ratelimit-quota-mode", "yes")
+	f := startWithLimits(t, "--ratelimit-quota-mode", "yes")
 	f.ask("OK; OVER 0/5 MINUTE 50; OK 0/1 HOUR 3590", costing("minute", 6), of("hour"))
 	f.ask("OVER; OVER 0/5 MINUTE 50; OVER 0/1 HOUR 3590; OK 4294967295", of("minute"), of("hour"), of("free"))
 	f.ask("OK; OVER 0/5 MINUTE 50; OK 0", of("minute"), of("unknown"))
 }
 
 func TestARefusalNeedNotBeChargedToTheOtherLimits(t *testing.T) {
-	f := startWithFile(t, limits, "--ratelimit-charge-refusals", "no")
+	f := startWithLimits(t, "--ratelimit-charge-refusals", "no")
 	f.ask("OK; OK 4/5 MINUTE 50; OK 0/1 HOUR 3590; OK 9/10 MINUTE 6", of("minute"), of("hour"), of("smooth"))
 	f.ask("OVER; OK 4/5 MINUTE 50; OVER 0/1 HOUR 3590; OK 9/10 MINUTE 6", of("minute"), of("hour"), of("smooth"))
 	// A request that passes is always charged.
@@ -333,7 +333,7 @@ func TestARefusalNeedNotBeChargedToTheOtherLimits(t *testing.T) {
 }
 
 func TestARefusalThatSparedOtherLimitsStands(t *testing.T) {
-	f := startWithFile(t, limits, "--ratelimit-charge-refusals", "no")
+	f := startWithLimits(t, "--ratelimit-charge-refusals", "no")
 	f.ask("OK; OK 0/2 SECOND 1", costing("second", 2))
 	service := envoy.Service{Settings: f.settings, Domains: f.engine.Domains, Decide: func(ctx context.Context, questions []limit.Question) error {
 		defer func() { f.check(f.clock.Advance(time.Second)) }()
@@ -346,7 +346,7 @@ func TestARefusalThatSparedOtherLimitsStands(t *testing.T) {
 }
 
 func TestHeadersDescribeTheTightestLimit(t *testing.T) {
-	f := startWithFile(t, limits)
+	f := startWithLimits(t)
 	expect := func(want string, response *rls.RateLimitResponse) {
 		t.Helper()
 		var got string
@@ -366,7 +366,7 @@ func TestHeadersDescribeTheTightestLimit(t *testing.T) {
 }
 
 func TestMetadataIsThatOfTheLimitsThatPassed(t *testing.T) {
-	f := startWithFile(t, limits, "--ratelimit-dynamic-metadata", "yes")
+	f := startWithLimits(t, "--ratelimit-dynamic-metadata", "yes")
 	const request = `{"descriptors":[{"entries":["cheap=v"]},{"entries":["dear=v"],"hitsAddend":1}],"domain":"d"`
 	for _, step := range []struct{ answer, metadata string }{
 		{"OK; OK 0/1 MINUTE 50; OK 1/2 MINUTE 50", `,"metadata":{"model":"cheap","tags":{"cheap":true,"price":2}}`},

@@ -45,7 +45,7 @@ func TestAFailureToDecideIsAnError(t *testing.T) {
 		"wrongtype":  {[]string{"SADD ratelimit:d:minute:minute=v m", "SADD gateway:api:key:secret m"}, true},
 	} {
 		t.Run(cause, func(t *testing.T) {
-			f := startWithFile(t, limits)
+			f := startWithLimits(t)
 			f.expectHealth(true)
 			for _, command := range test.commands {
 				f.redis.Must(strings.Fields(command)...)
@@ -81,7 +81,7 @@ func TestWithoutFilesNothingIsAllowed(t *testing.T) {
 
 func TestAFailureThatCannotChangeTheAnswerIsNoError(t *testing.T) {
 	for _, charges := range []string{"yes", "no"} {
-		f := startWithFile(t, limits, "--ratelimit-charge-refusals", charges)
+		f := startWithLimits(t, "--ratelimit-charge-refusals", charges)
 		f.ask("OK; OK 0/1 HOUR 3590; OK 4/5 MINUTE 50; OK 0/1 MINUTE 50", of("hour"), of("minute"), of("cheap"))
 		for _, key := range []string{"second:second", "minute:shadow", "minute:dear"} {
 			f.redis.Must("SADD", "ratelimit:d:"+key+"=v", "m")
@@ -107,7 +107,7 @@ func TestASilentClientDoesNotHoldUpTheEnd(t *testing.T) {
 }
 
 func TestHealthCanBeWatched(t *testing.T) {
-	f := startWithFile(t, limits)
+	f := startWithLimits(t)
 	if _, err := f.health().Check(t.Context(), &grpc_health_v1.HealthCheckRequest{Service: "other"}); grpcstatus.Code(err) != codes.NotFound {
 		t.Errorf("an unknown service: %v", err)
 	}

@@ -64,8 +64,8 @@ func writeFile(t testing.TB, name, content string) (path string) {
 	return path
 }
 
-func startWithFile(t testing.TB, ratelimitFile string, flags ...string) *fixture {
-	return start(t, append(flags, "--ratelimit-config", filepath.Dir(writeFile(t, "d.yaml", ratelimitFile)))...)
+func startWithLimits(t testing.TB, flags ...string) *fixture {
+	return start(t, append(flags, "--ratelimit-config", filepath.Dir(writeFile(t, "d.yaml", limits)))...)
 }
 
 func start(t testing.TB, flags ...string) *fixture {
