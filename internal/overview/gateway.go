@@ -9,6 +9,8 @@ type Gateway struct {
 	TurnedAway int64 `json:"turnedAway"`
 	// OverCapacity counts those past gateway-max-connections.
 	OverCapacity int64 `json:"overCapacity"`
+	// UnknownDomains counts the requests to Envoy's service that passed because no file has their domain.
+	UnknownDomains int64 `json:"unknownDomains"`
 	// Forwarded counts the decisions that another node of the cluster was asked for.
 	Forwarded int64 `json:"forwarded"`
 }

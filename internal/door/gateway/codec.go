@@ -1,6 +1,8 @@
 package gateway
 
 import (
+	"slices"
+
 	rls "github.com/envoyproxy/go-control-plane/envoy/service/ratelimit/v3"
 	"google.golang.org/grpc/encoding"
 	"google.golang.org/grpc/mem"
@@ -11,14 +13,20 @@ import (
 // A codec is the usual one, but for Envoy's messages.
 type codec struct{ encoding.CodecV2 }
 
+// A grpcCall gets its request as bytes, to be decoded when its turn has come.
+type grpcCall struct {
+	envoy.Call
+	wire []byte
+}
+
 func (c codec) Unmarshal(data mem.BufferSlice, message any) error {
-	request, isEnvoys := message.(*rls.RateLimitRequest)
+	call, isEnvoys := message.(*grpcCall)
 	if !isEnvoys {
 		return c.CodecV2.Unmarshal(data, message)
 	}
-	whole := data.MaterializeToBuffer(mem.DefaultBufferPool())
-	defer whole.Free()
-	return envoy.Decode(whole.ReadOnlyData(), request)
+	call.wire = slices.Grow(call.wire[:0], data.Len())[:data.Len()]
+	data.CopyTo(call.wire)
+	return nil
 }
 
 func (c codec) Marshal(message any) (mem.BufferSlice, error) {

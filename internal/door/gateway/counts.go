@@ -38,6 +38,7 @@ func (g *Gateway) logPanic(r *route, cause any) {
 func (g *Gateway) Overview() *overview.Gateway {
 	d := g.doorman
 	described := &overview.Gateway{Connections: d.connections.Load(), TurnedAway: d.turnedAway.Load(), OverCapacity: d.overCapacity.Load()}
+	described.UnknownDomains = g.envoy.UnknownDomains.Load()
 	if len(g.listeners.HTTP) > 0 {
 		described.Routes = append(described.Routes, g.check.describe("check"), g.json.describe("json"))
 	}

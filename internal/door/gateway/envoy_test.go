@@ -68,6 +68,9 @@ func TestAnswersAreTheRecordedOnes(t *testing.T) {
 					t.Fatalf("%s\ngot %d %s", line, status, text)
 				}
 			}
+			if got, want := f.Overview().UnknownDomains, bytes.Count(lines, []byte(`"domain":"unknown"`)); got != int64(want) {
+				t.Errorf("%d requests had an unknown domain, not %d", want, got)
+			}
 		})
 	}
 }
@@ -243,6 +246,25 @@ func TestRequestsAreBounded(t *testing.T) {
 		t.Errorf("counted as %+v", routes)
 	}
 	f.ask("OK"+strings.Repeat("; OK 4/5 MINUTE 50", 1024), many[1:]...)
+}
+
+func TestOnlyLargeRequestsWaitForEachOther(t *testing.T) {
+	f := startWithLimits(t)
+	for range cap(f.slowLane) {
+		f.check(f.slowLane.enter(t.Context(), largeRequest))
+	}
+	f.ask("OK; OK 4/5 MINUTE 50", of("minute"))
+	large := of("minute", strings.Repeat("k", largeRequest))
+	impatient, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+	defer cancel()
+	if _, err := f.limits.ShouldRateLimit(impatient, &rls.RateLimitRequest{Domain: "d", Descriptors: []*descriptor{large}}); err == nil {
+		t.Error("a large request has passed a full lane")
+	}
+	if status, _ := f.decideJSON(impatient, make([]byte, largeRequest)); status != http.StatusServiceUnavailable {
+		t.Errorf("a large body gets %d", status)
+	}
+	f.slowLane.leave(largeRequest)
+	f.ask("OK; OK 1/2 SECOND 1", of("second", strings.Repeat("k", largeRequest)))
 }
 
 func TestALimitMayNameAPolicy(t *testing.T) {

@@ -36,6 +36,7 @@ type Gateway struct {
 	forwarder *peer.Forwarder // nil outside a cluster
 	envoy     envoy.Service
 	doorman   *doorman
+	slowLane  slowLane
 
 	checks, calls sync.Pool
 	sleepers      atomic.Int64 // checks that wait their turn in a policy's queue
@@ -47,7 +48,7 @@ type Gateway struct {
 // New takes over the listeners.
 func New(listeners Listeners, e *engine.Engine) *Gateway {
 	host := e.Host()
-	g := &Gateway{listeners: listeners, engine: e, settings: host.Settings, log: host.Log, decide: e.Decide}
+	g := &Gateway{listeners: listeners, engine: e, settings: host.Settings, log: host.Log, decide: e.Decide, slowLane: newSlowLane()}
 	if host.Settings.Load().UsesEtcd() {
 		g.forwarder = &peer.Forwarder{Node: e, Settings: host.Settings}
 		g.decide = g.forwarder.Decide
@@ -55,7 +56,7 @@ func New(listeners Listeners, e *engine.Engine) *Gateway {
 	g.envoy = envoy.Service{Settings: host.Settings, Domains: e.Domains, Decide: g.decide}
 	g.doorman = newDoorman(host.Settings, host.Log)
 	g.checks.New = func() any { return new(check) }
-	g.calls.New = func() any { return new(envoy.Call) }
+	g.calls.New = func() any { return new(grpcCall) }
 	return g
 }
 

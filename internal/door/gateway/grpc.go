@@ -62,23 +62,38 @@ func (g *Gateway) limitService() *grpc.ServiceDesc {
 
 func (g *Gateway) shouldRateLimit(_ any, stream grpc.ServerStream) error {
 	defer beginCall(stream.Context()).Add(-1)
-	call := g.calls.Get().(*envoy.Call)
-	defer func() {
-		if worthKeeping := call.Reset(); worthKeeping {
-			g.calls.Put(call)
-		}
-	}()
-	if err := stream.RecvMsg(&call.Request); err != nil {
+	call := g.calls.Get().(*grpcCall)
+	defer g.recycle(call)
+	if err := stream.RecvMsg(call); err != nil {
 		if code := status.Code(err); code == codes.Internal || code == codes.ResourceExhausted {
 			g.grpc.invalid.Add(1)
 		}
 		return err
 	}
-	response, failure := g.askEnvoyService(stream.Context(), &g.grpc, call)
+	if err := g.slowLane.enter(stream.Context(), len(call.wire)); err != nil {
+		g.grpc.failed.Add(1)
+		return status.FromContextError(err).Err()
+	}
+	response, failure := g.answerInLane(stream.Context(), call)
 	if failure != nil {
 		return failure.Err()
 	}
 	return stream.SendMsg(response)
+}
+
+func (g *Gateway) answerInLane(ctx context.Context, call *grpcCall) (*rls.RateLimitResponse, *status.Status) {
+	defer g.slowLane.leave(len(call.wire))
+	if err := envoy.Decode(call.wire, &call.Request); err != nil {
+		g.grpc.invalid.Add(1)
+		return nil, status.New(codes.InvalidArgument, err.Error())
+	}
+	return g.askEnvoyService(ctx, &g.grpc, &call.Call)
+}
+
+func (g *Gateway) recycle(call *grpcCall) {
+	if len(call.wire) < largeRequest && call.Reset() {
+		g.calls.Put(call)
+	}
 }
 
 // askEnvoyService counts the outcome, and confines a bug to the request that met it. One of its results is nil.

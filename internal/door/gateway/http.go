@@ -3,18 +3,12 @@ package gateway
 import (
 	"context"
 	"fmt"
-	"io"
 	"log/slog"
 	"net"
 	"net/http"
 	"strings"
 	"time"
 
-	rls "github.com/envoyproxy/go-control-plane/envoy/service/ratelimit/v3"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/protobuf/encoding/protojson"
-
-	"github.com/cellserver/cellserver/internal/door/gateway/envoy"
 	"github.com/cellserver/cellserver/internal/engine"
 )
 
@@ -22,8 +16,6 @@ const (
 	checkPath = "/check/"
 
 	maxHeaderBytes = 64 << 10
-	// maxJSONSize is less than gRPC's, since JSON is parsed whole before its descriptors are counted.
-	maxJSONSize = 128 << 10
 	// requestTimeout runs from the end of the headers to that of the reply, on either port.
 	requestTimeout = readTimeout + engine.LongestHold + longestWait
 	// idleTimeout is longer than those of the proxies, so that none sends a request as its connection closes.
@@ -68,35 +60,4 @@ func (g *Gateway) answerHealth(w http.ResponseWriter) {
 		return
 	}
 	fmt.Fprint(w, "OK")
-}
-
-func (g *Gateway) answerJSON(w http.ResponseWriter, r *http.Request) {
-	call := new(envoy.Call)
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxJSONSize))
-	if err == nil {
-		err = protojson.Unmarshal(body, &call.Request)
-	}
-	if err != nil {
-		g.json.invalid.Add(1)
-		http.Error(w, fmt.Sprintf("%.300v", err), http.StatusBadRequest)
-		return
-	}
-	response, failure := g.askEnvoyService(r.Context(), &g.json, call)
-	switch {
-	case failure.Code() == codes.InvalidArgument:
-		http.Error(w, failure.Message(), http.StatusBadRequest)
-		return
-	case failure != nil:
-		http.Error(w, failure.Message(), http.StatusServiceUnavailable)
-		return
-	}
-	if body, err = protojson.Marshal(response); err != nil {
-		http.Error(w, err.Error(), http.StatusInternalServerError)
-		return
-	}
-	w.Header().Set("Content-Type", "application/json")
-	if response.OverallCode == rls.RateLimitResponse_OVER_LIMIT {
-		w.WriteHeader(http.StatusTooManyRequests)
-	}
-	_, _ = w.Write(body) // the client has gone
 }

@@ -14,6 +14,7 @@ func (s *series) addGateway(g *overview.Gateway, inCluster bool) {
 	rejected := counterFamily("gateway_rejected_connections_total", "Connections to the gateway ports that were turned away.", "cause")
 	s.count(rejected, g.TurnedAway, "access")
 	s.count(rejected, g.OverCapacity, "capacity")
+	s.counter("gateway_unknown_domain_requests_total", "Requests that passed because no file has their domain.", g.UnknownDomains, nil)
 	if inCluster {
 		s.counter("gateway_forwarded_decisions_total", "Decisions that another node was asked for.", g.Forwarded, nil)
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	common "github.com/envoyproxy/go-control-plane/envoy/extensions/common/ratelimit/v3"
 	rls "github.com/envoyproxy/go-control-plane/envoy/service/ratelimit/v3"
@@ -37,6 +38,9 @@ type Service struct {
 	// Domains gives nil if there are no files.
 	Domains func() *domains.Set
 	Decide  func(context.Context, []limit.Question) error
+
+	// UnknownDomains counts the requests that passed because no file has their domain.
+	UnknownDomains atomic.Int64
 }
 
 // A Call is the memory of one request, which the next can use again.
@@ -63,7 +67,11 @@ func (s *Service) Answer(ctx context.Context, c *Call) (*rls.RateLimitResponse, 
 		return nil, errNoFiles
 	}
 	c.settings = s.Settings.Load()
-	if err := c.match(files.Domain(c.Request.Domain)); err != nil {
+	domain := files.Domain(c.Request.Domain)
+	if domain == nil {
+		s.UnknownDomains.Add(1)
+	}
+	if err := c.match(domain); err != nil {
 		return nil, err
 	}
 	err := s.decide(ctx, c)
