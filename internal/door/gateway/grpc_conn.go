@@ -14,6 +14,7 @@ import (
 // arrives. grpc-go limits a call only by its client's deadline, and a timer for each would cost as much as deciding it.
 type grpcConn struct {
 	net.Conn
+	cork  *cork
 	round atomic.Uint32
 	// calls are those in flight, by whether they began in an even or an odd round.
 	calls  [2]atomic.Int64
@@ -22,7 +23,7 @@ type grpcConn struct {
 }
 
 func newGRPCConn(_ context.Context, conn net.Conn) net.Conn {
-	c := &grpcConn{Conn: conn}
+	c := &grpcConn{Conn: conn, cork: newCork(conn)}
 	c.rounds = time.AfterFunc(math.MaxInt64, c.nextRound) // which needs the field
 	c.rounds.Reset(requestTimeout)
 	return c
@@ -38,9 +39,14 @@ func (c *grpcConn) nextRound() {
 	c.rounds.Reset(requestTimeout)
 }
 
+func (c *grpcConn) Write(data []byte) (int, error) {
+	return c.cork.write(data, c.calls[0].Load()+c.calls[1].Load() > 0)
+}
+
 func (c *grpcConn) Close() error {
 	c.closed.Store(true)
 	c.rounds.Stop()
+	c.cork.timer.Stop()
 	return c.Conn.Close()
 }
 

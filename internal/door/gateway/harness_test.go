@@ -45,7 +45,7 @@ policies:
 
 // A fixture is a server whose clock stands at 10.5 seconds past a Wednesday's noon.
 type fixture struct {
-	testing.TB
+	*testing.T
 	*Gateway
 	redis      testkit.Conn
 	clock      *clock.Clock
@@ -56,7 +56,7 @@ type fixture struct {
 	stopServer func()
 }
 
-func writeFile(t testing.TB, name, content string) (path string) {
+func writeFile(t *testing.T, name, content string) (path string) {
 	path = filepath.Join(t.TempDir(), name)
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		t.Fatal(err)
@@ -64,13 +64,13 @@ func writeFile(t testing.TB, name, content string) (path string) {
 	return path
 }
 
-func startWithLimits(t testing.TB, flags ...string) *fixture {
+func startWithLimits(t *testing.T, flags ...string) *fixture {
 	return start(t, append(flags, "--ratelimit-config", filepath.Dir(writeFile(t, "d.yaml", limits)))...)
 }
 
-func start(t testing.TB, flags ...string) *fixture {
+func start(t *testing.T, flags ...string) *fixture {
 	t.Helper()
-	f := &fixture{TB: t, clock: new(clock.Clock), http: listen(t), rpc: listen(t)}
+	f := &fixture{T: t, clock: new(clock.Clock), http: listen(t), rpc: listen(t)}
 	f.clock.Freeze()
 	f.check(f.clock.Set(time.Date(2026, 3, 11, 12, 0, 10, 5e8, time.UTC)))
 	common := []string{"--appendonly", "no", "--save", "", "--gateway-port", "1", "--policy-file", writeFile(t, "policies.yaml", policies)}
@@ -149,7 +149,7 @@ type disguisedListener struct {
 	from atomic.Pointer[net.TCPAddr]
 }
 
-func listen(t testing.TB) *disguisedListener {
+func listen(t *testing.T) *disguisedListener {
 	listener, err := net.Listen("tcp4", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
