@@ -49,8 +49,7 @@ func (g *Gateway) answerCheck(w http.ResponseWriter, r *http.Request, policyName
 	}
 	answer, err := g.decideCheck(r, policy, key, settings)
 	if err != nil {
-		g.check.failed.Add(1)
-		g.logFailure(err)
+		g.noteFailure(&g.check, err, true)
 		http.Error(w, "The limit cannot be checked now.", http.StatusServiceUnavailable)
 		return
 	}

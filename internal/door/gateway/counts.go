@@ -1,11 +1,14 @@
 package gateway
 
 import (
+	"context"
+	"errors"
 	"log/slog"
 	"runtime/debug"
 	"sync/atomic"
 	"time"
 
+	"github.com/cellserver/cellserver/internal/limit"
 	"github.com/cellserver/cellserver/internal/overview"
 )
 
@@ -24,8 +27,30 @@ func (r *route) describe(name string) overview.Route {
 	return overview.Route{Name: name, Allowed: r.allowed.Load(), Refused: r.refused.Load(), Invalid: r.invalid.Load(), Failed: r.failed.Load()}
 }
 
-// logFailure is needed since a proxy may well show the cause to nobody.
-func (g *Gateway) logFailure(cause error) {
+var errWithdrawn = errors.New("the proxy has withdrawn the request")
+
+// tellingWithdrawals is for a cluster. A proxy withdraws a request when its own client leaves, which
+// now and then happens while another node is asked. Only one that has waited long says anything of the server.
+func tellingWithdrawals(decide decider) decider {
+	const long = 100 * time.Millisecond
+	return func(ctx context.Context, questions []limit.Question) error {
+		began := time.Now()
+		err := decide(ctx, questions)
+		if err != nil && errors.Is(ctx.Err(), context.Canceled) && time.Since(began) < long {
+			return errWithdrawn
+		}
+		return err
+	}
+}
+
+// noteFailure logs the cause, since a proxy may well show it to nobody.
+func (g *Gateway) noteFailure(r *route, cause error, failsRequest bool) {
+	if errors.Is(cause, errWithdrawn) {
+		return
+	}
+	if failsRequest {
+		r.failed.Add(1)
+	}
 	g.failures.warn(g.log, "cannot decide a proxy's request", "error", cause)
 }
 

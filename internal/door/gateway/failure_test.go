@@ -1,9 +1,14 @@
 package gateway
 
 import (
+	"context"
+	"errors"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -12,6 +17,7 @@ import (
 	grpcstatus "google.golang.org/grpc/status"
 
 	"github.com/cellserver/cellserver/internal/dev/testkit"
+	"github.com/cellserver/cellserver/internal/limit"
 )
 
 const minuteAsJSON = `{"domain": "d", "descriptors": [{"entries": [{"key": "minute", "value": "v"}]}]}`
@@ -93,6 +99,25 @@ func TestAFailureThatCannotChangeTheAnswerIsNoError(t *testing.T) {
 		f.ask("OK; UNKNOWN 0", of("second"))
 		testkit.ExpectParts(t, f.logged.String(), "cannot decide a proxy's request")
 	}
+}
+
+func TestAClientThatLeavesAtOnceIsNoFailure(t *testing.T) {
+	f := start(t)
+	f.decide = tellingWithdrawals(func(ctx context.Context, _ []limit.Question) error {
+		<-ctx.Done()
+		return errors.New("no answer")
+	})
+	synctest.Test(t, func(t *testing.T) {
+		for failed, patience := range []time.Duration{time.Millisecond, 2 * time.Second} {
+			ctx, leave := context.WithCancel(t.Context())
+			time.AfterFunc(patience, leave)
+			recorder := httptest.NewRecorder()
+			f.routeHTTP(recorder, httptest.NewRequestWithContext(ctx, http.MethodGet, "/check/site", nil))
+			if got := f.Overview().Routes[0].Failed; got != int64(failed) || recorder.Code != http.StatusServiceUnavailable {
+				t.Errorf("after %v: status %d, and %d failures", patience, recorder.Code, got)
+			}
+		}
+	})
 }
 
 func TestASilentClientDoesNotHoldUpTheEnd(t *testing.T) {

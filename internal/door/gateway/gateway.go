@@ -26,13 +26,15 @@ const (
 // Listeners are those of each port. A port without any is off.
 type Listeners struct{ HTTP, GRPC []net.Listener }
 
+type decider func(context.Context, []limit.Question) error
+
 // A Gateway is both ports of one server.
 type Gateway struct {
 	listeners Listeners
 	engine    *engine.Engine
 	settings  *config.Store
 	log       *slog.Logger
-	decide    func(context.Context, []limit.Question) error
+	decide    decider
 	forwarder *peer.Forwarder // nil outside a cluster
 	envoy     envoy.Service
 	doorman   *doorman
@@ -51,7 +53,7 @@ func New(listeners Listeners, e *engine.Engine) *Gateway {
 	g := &Gateway{listeners: listeners, engine: e, settings: host.Settings, log: host.Log, decide: e.Decide, slowLane: newSlowLane()}
 	if host.Settings.Load().UsesEtcd() {
 		g.forwarder = &peer.Forwarder{Node: e, Settings: host.Settings}
-		g.decide = g.forwarder.Decide
+		g.decide = tellingWithdrawals(g.forwarder.Decide)
 	}
 	g.envoy = envoy.Service{Settings: host.Settings, Domains: e.Domains, Decide: g.decide}
 	g.doorman = newDoorman(host.Settings, host.Log)

@@ -110,10 +110,9 @@ func (g *Gateway) askEnvoyService(ctx context.Context, r *route, call *envoy.Cal
 		return nil, status.New(codes.InvalidArgument, err.Error())
 	}
 	if err != nil {
-		g.logFailure(err)
+		g.noteFailure(r, err, response == nil)
 	}
 	if response == nil {
-		r.failed.Add(1)
 		return nil, status.New(codes.Unavailable, err.Error())
 	}
 	r.countAnswer(response.OverallCode == rls.RateLimitResponse_OVER_LIMIT)
