@@ -2,9 +2,9 @@ package envoy
 
 import (
 	"bytes"
+	"math/rand/v2"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	rls "github.com/envoyproxy/go-control-plane/envoy/service/ratelimit/v3"
 	"google.golang.org/protobuf/encoding/protojson"
@@ -38,24 +38,32 @@ func TestTheSampleHasEveryField(t *testing.T) {
 	}
 }
 
-func FuzzDecodeAgreesWithTheLibrary(f *testing.F) {
-	wire, _ := proto.Marshal(sample(f))
-	f.Add(wire)
-	f.Add(bytes.Repeat(wire, 2))
-	f.Add(append(wire, "\x2a\x01x\x35abcd\x3b\x08\x01\x3c\x08\x01"...))
-	f.Add(wire[:len(wire)-3])
-	f.Fuzz(func(t *testing.T, data []byte) {
-		got, want := sample(t), new(rls.RateLimitRequest)
+// It is no fuzz target, since instrumenting Envoy's types takes longer than all these tests.
+func TestDecodeAgreesWithTheLibrary(t *testing.T) {
+	wire, _ := proto.Marshal(sample(t))
+	const unknownFields = "\x2a\x01x\x35abcd\x3b\x08\x01\x3c\x08\x01"
+	seeds := []string{string(wire), string(wire) + string(wire), string(wire) + unknownFields, string(wire) + "\xf8\xff\xff\xff\x1f\x00"}
+	random, got, agreed := rand.New(rand.NewPCG(1, 2)), sample(t), 0
+	for range 20_000 {
+		data := []byte(seeds[random.IntN(len(seeds))])
+		for range random.IntN(3) {
+			data[random.IntN(len(data))] = byte(random.IntN(256) >> random.IntN(6))
+		}
 		emptyForDecode(got)
-		err := Decode(data, got)
+		err, want := Decode(data, got), new(rls.RateLimitRequest)
 		wantErr := proto.UnmarshalOptions{DiscardUnknown: true}.Unmarshal(data, want)
 		switch {
-		case wantErr != nil && err == nil && utf8.Valid(data) && validate(got) == nil:
-			t.Errorf("taken as %v, but the library says %v", got, wantErr)
-		case wantErr == nil && validate(want) == nil && (err != nil || !proto.Equal(got, want)):
-			t.Errorf("got %v, %v, want %v", got, err, want)
+		case wantErr != nil && err == nil && !strings.Contains(wantErr.Error(), "UTF-8"):
+			t.Fatalf("%x is taken as %v, but the library says %v", data, got, wantErr)
+		case wantErr == nil && (err != nil || !proto.Equal(got, want)):
+			t.Fatalf("%x: got %v, %v, want %v", data, got, err, want)
+		case wantErr == nil:
+			agreed++
 		}
-	})
+	}
+	if agreed < 5000 {
+		t.Errorf("only %d were valid", agreed)
+	}
 }
 
 func TestDecodeStopsAtTooMany(t *testing.T) {
