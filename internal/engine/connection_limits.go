@@ -59,9 +59,6 @@ func (s *Session) enforceQueryLimit(unfinished int) {
 
 // warnOfHTTP logs once a minute at most, since a web page can connect without end.
 func (s *Session) warnOfHTTP() {
-	minute := s.engine.host.Clock.Now() / int64(time.Minute)
-	lastWarned := s.engine.warnedOfHTTP.Swap(minute)
-	if lastWarned != minute {
-		s.engine.host.Log.Warn("closing a connection that speaks HTTP", "client", s.conn.RemoteAddr())
-	}
+	e := s.engine
+	e.httpWarning.Log(e.host.Log, e.host.Clock.Now(), "closing a connection that speaks HTTP", "client", s.conn.RemoteAddr())
 }

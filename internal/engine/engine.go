@@ -24,6 +24,7 @@ import (
 	"github.com/cellserver/cellserver/internal/replication"
 	"github.com/cellserver/cellserver/internal/script"
 	"github.com/cellserver/cellserver/internal/util/lockorder"
+	"github.com/cellserver/cellserver/internal/util/minutely"
 	"github.com/cellserver/cellserver/internal/util/randomid"
 	"github.com/cellserver/cellserver/internal/vfs"
 	"github.com/cellserver/cellserver/keyspace"
@@ -82,8 +83,8 @@ type Engine struct {
 	stats    stats
 	slow     SlowLog
 	monitors monitorList
-	// warnedOfHTTP is when the log last told of a browser, in minutes since 1970.
-	warnedOfHTTP atomic.Int64
+	// httpWarning tells of a browser.
+	httpWarning minutely.Warning
 
 	runID   string
 	started time.Time

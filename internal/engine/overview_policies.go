@@ -2,6 +2,7 @@ package engine
 
 import (
 	"github.com/cellserver/cellserver/internal/limit"
+	"github.com/cellserver/cellserver/internal/limit/reload"
 	"github.com/cellserver/cellserver/internal/overview"
 )
 
@@ -10,7 +11,7 @@ func (e *Engine) overviewPolicyFile() *overview.PolicyFile {
 	if !exists {
 		return nil
 	}
-	file := &overview.PolicyFile{Path: status.Path, Version: status.Version, LoadedAt: status.LoadedAt.Unix(), Failure: failureText(status.Fault)}
+	file := &overview.PolicyFile{FilesInForce: describeFiles(status)}
 	for _, policy := range e.Policies().All() {
 		described := overview.Policy{Tally: describeCounts(policy.Name, "", policy.Counts)}
 		for _, rule := range policy.Rules {
@@ -19,6 +20,10 @@ func (e *Engine) overviewPolicyFile() *overview.PolicyFile {
 		file.Policies = append(file.Policies, described)
 	}
 	return file
+}
+
+func describeFiles(status reload.Status) overview.FilesInForce {
+	return overview.FilesInForce{Path: status.Path, Version: status.Version, LoadedAt: status.LoadedAt.Unix(), Failure: failureText(status.Fault)}
 }
 
 func describeCounts(name, rule string, counts *limit.Counts) overview.Tally {

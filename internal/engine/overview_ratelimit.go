@@ -10,7 +10,7 @@ func (e *Engine) overviewRatelimit() *overview.Ratelimit {
 	if !exists {
 		return nil
 	}
-	files := &overview.Ratelimit{Path: status.Path, Version: status.Version, LoadedAt: status.LoadedAt.Unix(), Failure: failureText(status.Fault)}
+	files := &overview.Ratelimit{FilesInForce: describeFiles(status)}
 	for _, domain := range e.Domains().All() {
 		limits := make([]overview.Tally, 0, len(domain.Limits)+1)
 		for _, l := range domain.Limits {

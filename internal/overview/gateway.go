@@ -27,11 +27,7 @@ type Route struct {
 
 // Ratelimit is the version of envoyproxy/ratelimit's files that is in force.
 type Ratelimit struct {
-	Path     string `json:"path"`
-	Version  string `json:"version"`
-	LoadedAt int64  `json:"loadedAt"` // seconds since 1970
-	// Failure is why the files, as they are now, are not in force, and empty if they are.
-	Failure string   `json:"failure"`
+	FilesInForce
 	Domains []Domain `json:"domains"`
 }
 

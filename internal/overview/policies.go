@@ -2,11 +2,7 @@ package overview
 
 // A PolicyFile is the version of the file that is in force.
 type PolicyFile struct {
-	Path     string `json:"path"`
-	Version  string `json:"version"`
-	LoadedAt int64  `json:"loadedAt"` // seconds since 1970
-	// Failure is why the file, as it is now, is not in force, and empty if it is.
-	Failure  string   `json:"failure"`
+	FilesInForce
 	Policies []Policy `json:"policies"`
 }
 

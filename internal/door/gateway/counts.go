@@ -3,7 +3,6 @@ package gateway
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"runtime/debug"
 	"sync/atomic"
 	"time"
@@ -51,7 +50,7 @@ func (g *Gateway) noteFailure(r *route, cause error, failsRequest bool) {
 	if failsRequest {
 		r.failed.Add(1)
 	}
-	g.failures.warn(g.log, "cannot decide a proxy's request", "error", cause)
+	g.failures.Log(g.log, time.Now().UnixNano(), "cannot decide a proxy's request", "error", cause)
 }
 
 func (g *Gateway) logPanic(r *route, cause any) {
@@ -74,14 +73,4 @@ func (g *Gateway) Overview() *overview.Gateway {
 		described.Forwarded = g.forwarder.Forwarded()
 	}
 	return described
-}
-
-// An occasionalWarning is logged at most once a minute, so that traffic cannot fill the log.
-type occasionalWarning struct{ minute atomic.Int64 }
-
-func (w *occasionalWarning) warn(log *slog.Logger, message string, args ...any) {
-	now := time.Now().Unix() / 60
-	if last := w.minute.Swap(now); last != now {
-		log.Warn(message, args...)
-	}
 }

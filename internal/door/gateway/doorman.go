@@ -19,6 +19,7 @@ import (
 
 	"github.com/cellserver/cellserver/internal/config"
 	"github.com/cellserver/cellserver/internal/subject"
+	"github.com/cellserver/cellserver/internal/util/minutely"
 )
 
 type port string
@@ -49,7 +50,7 @@ type doorman struct {
 	arrived atomic.Uint64
 
 	connections, turnedAway, overCapacity atomic.Int64
-	strangers, crowding                   occasionalWarning
+	strangers, crowding                   minutely.Warning
 }
 
 func newDoorman(settings *config.Store, log *slog.Logger) *doorman {
@@ -62,7 +63,7 @@ func (d *doorman) receive(socket net.Conn) (counted net.Conn, hasRoom bool) {
 	if d.connections.Add(1) > d.room {
 		d.connections.Add(-1)
 		d.overCapacity.Add(1)
-		d.crowding.warn(d.log, "refusing connections past gateway-max-connections", "limit", d.room)
+		d.crowding.Log(d.log, time.Now().UnixNano(), "refusing connections past gateway-max-connections", "limit", d.room)
 		return nil, false
 	}
 	return &countedConn{Conn: socket, open: &d.connections}, true
@@ -101,7 +102,7 @@ func (d *doorman) admit(ctx context.Context, socket net.Conn, at port) (conn net
 	}
 	if !errors.Is(err, io.EOF) { // as from a probe of the port
 		d.turnedAway.Add(1)
-		d.strangers.warn(d.log, "turned a connection to a gateway port away", "client", peer, "error", err)
+		d.strangers.Log(d.log, time.Now().UnixNano(), "turned a connection to a gateway port away", "client", peer, "error", err)
 	}
 	if errors.Is(err, errStranger) && at == httpPort {
 		explain(conn)

@@ -14,6 +14,7 @@ import (
 	"github.com/cellserver/cellserver/internal/door/gateway/envoy"
 	"github.com/cellserver/cellserver/internal/engine"
 	"github.com/cellserver/cellserver/internal/limit"
+	"github.com/cellserver/cellserver/internal/util/minutely"
 )
 
 const (
@@ -44,7 +45,7 @@ type Gateway struct {
 	sleepers      atomic.Int64 // checks that wait their turn in a policy's queue
 
 	check, json, grpc route
-	failures          occasionalWarning
+	failures          minutely.Warning
 }
 
 // New takes over the listeners.

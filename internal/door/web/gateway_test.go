@@ -79,7 +79,7 @@ func TestGatewayMetrics(t *testing.T) {
 
 func TestRatelimitMetrics(t *testing.T) {
 	var e stillEngine
-	e.snapshot.Ratelimit = &overview.Ratelimit{Version: "0123456789ab", LoadedAt: 1000, Failure: "bad", Domains: []overview.Domain{
+	e.snapshot.Ratelimit = &overview.Ratelimit{FilesInForce: overview.FilesInForce{Version: "0123456789ab", LoadedAt: 1000, Failure: "bad"}, Domains: []overview.Domain{
 		{Name: "shop", Limits: []overview.Tally{{Name: `key="hunter2"`, Allowed: 1, Refused: 2, ShadowRefused: 3}, {Name: "user", Allowed: 4}}},
 		{Name: "blog", Limits: []overview.Tally{{Name: "user", Allowed: 5}, {Name: "unused"}}},
 	}}
@@ -139,7 +139,7 @@ func TestTheStatusHasOnlyTheBusiestLimits(t *testing.T) {
 func TestTheStatusHasAllOfAFewLimits(t *testing.T) {
 	few := []overview.Domain{{Name: "shop", Limits: []overview.Tally{{Name: "a"}, {Name: "b", Refused: 1}, {Name: "c"}}}}
 	for _, domains := range [][]overview.Domain{nil, few} {
-		files := overview.Ratelimit{Path: "config", Version: "0123456789ab", LoadedAt: 1000, Failure: "bad", Domains: domains}
+		files := overview.Ratelimit{FilesInForce: overview.FilesInForce{Path: "config", Version: "0123456789ab", LoadedAt: 1000, Failure: "bad"}, Domains: domains}
 		if got := findBusiest(&files, limitsInStatus); !reflect.DeepEqual(got, &busiestLimits{Ratelimit: files}) {
 			t.Errorf("got %+v, want %+v", got, files)
 		}

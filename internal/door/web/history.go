@@ -8,6 +8,7 @@ import (
 
 	"github.com/cellserver/cellserver/internal/overview"
 	"github.com/cellserver/cellserver/internal/util/lockorder"
+	"github.com/cellserver/cellserver/internal/util/sleep"
 )
 
 const (
@@ -34,13 +35,8 @@ type history struct {
 // keep adds an interval each second, until ctx ends.
 func (h *history) keep(ctx context.Context, engine Engine) {
 	before := sinceStart(engine.Vitals())
-	for {
-		// Not a ticker, whose next tick after a delay can come at once and make a rate of noise.
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(time.Second):
-		}
+	// Not a ticker, whose next tick after a delay can come at once and make a rate of noise.
+	for sleep.For(ctx, time.Second) == nil {
 		now := sinceStart(engine.Vitals())
 		h.add(interval{before.To, now.To, now.Allowed - before.Allowed, now.Refused - before.Refused, now.Failed - before.Failed})
 		before = now

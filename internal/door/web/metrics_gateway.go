@@ -21,7 +21,7 @@ func (s *series) addGateway(g *overview.Gateway, inCluster bool) {
 }
 
 func (s *series) addRatelimit(files *overview.Ratelimit) {
-	s.addFilesInForce("ratelimit_config", files.Version, files.LoadedAt, files.Failure)
+	s.addFilesInForce("ratelimit_config", files.FilesInForce)
 	s.gauge("ratelimit_domains", "Domains in the files in force.", float64(len(files.Domains)), nil)
 }
 

@@ -7,7 +7,7 @@ import (
 )
 
 func (s *series) addPolicyFile(file *overview.PolicyFile) {
-	s.addFilesInForce("policy_file", file.Version, file.LoadedAt, file.Failure)
+	s.addFilesInForce("policy_file", file.FilesInForce)
 
 	// Each is described once, since a file may have thousands of rules.
 	checks := counterFamily("policy_decisions_total", "Decisions of CL.CHECK, and for proxies.", "policy", "result")
@@ -24,10 +24,10 @@ func (s *series) addPolicyFile(file *overview.PolicyFile) {
 }
 
 // addFilesInForce tells of what a setting names, and the server follows.
-func (s *series) addFilesInForce(setting, version string, loadedAt int64, failure string) {
-	s.gauge(setting+"_info", "Always 1. The version is the start of the SHA-256 of what is in force.", 1, prometheus.Labels{"version": version})
-	s.gauge(setting+"_loaded_timestamp_seconds", "When that version was put in force.", float64(loadedAt), nil)
-	s.flag(setting+"_failing", "Whether a file is now bad or missing, so that an older version stays in force.", failure != "")
+func (s *series) addFilesInForce(setting string, files overview.FilesInForce) {
+	s.gauge(setting+"_info", "Always 1. The version is the start of the SHA-256 of what is in force.", 1, prometheus.Labels{"version": files.Version})
+	s.gauge(setting+"_loaded_timestamp_seconds", "When that version was put in force.", float64(files.LoadedAt), nil)
+	s.flag(setting+"_failing", "Whether a file is now bad or missing, so that an older version stays in force.", files.Failure != "")
 }
 
 // countVerdicts is for a policy's rule, or a domain's limit.

@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"sync/atomic"
 	"time"
+
+	"github.com/cellserver/cellserver/internal/util/sleep"
 )
 
 const (
@@ -78,16 +80,8 @@ func (w *Watcher) Status() Status { return *w.status.Load() }
 // Run follows the source until ctx ends.
 func (w *Watcher) Run(ctx context.Context) {
 	// Not a ticker, whose ticks can come close together after a delay.
-	timer := time.NewTimer(lookEvery)
-	defer timer.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-timer.C:
-		}
+	for sleep.For(ctx, lookEvery) == nil {
 		w.look()
-		timer.Reset(lookEvery)
 	}
 }
 
