@@ -34,7 +34,6 @@ type batch struct {
 	keys     []keyspace.Key
 	writes   []span // the unsent replies that acknowledge a write
 	muted    bool   // a reply has been taken back since the last send
-	uses     uint
 }
 
 func newBatch(e *Engine, src *source) *batch {
@@ -55,8 +54,7 @@ func (s *Session) Serve(input []byte) (consumed int, open bool) {
 		s.holdPushes()
 		b.leaveMovedChannels()
 	}
-	b.uses++
-	if b.uses%timedEvery == 0 && b.Settings().HTTPPort != 0 {
+	if b.Settings().HTTPPort != 0 && timesThisBatch() {
 		defer s.engine.timeSample(time.Now(), &consumed)
 	}
 	defer b.endOnPanic()

@@ -74,13 +74,24 @@ func (c *Call) timingWeight() int64 {
 	if c.Cmd.stats.latencies.needsSamples() && m.tallyOf(c.Cmd).calls == 0 && c.Settings().LatencyTracking {
 		return 1
 	}
+	return m.sampleWeight()
+}
+
+func (m *meter) sampleWeight() int64 {
+	if m.untilSample == 0 {
+		// A new meter begins part of the way through a gap. Its first call then has the same chance as any
+		// other, which matters on a quiet server, where the pool keeps dropping meters.
+		m.untilSample = min(sampleGap(), sampleGap())
+	}
+	m.untilSample--
 	if m.untilSample > 0 {
-		m.untilSample--
 		return 0
 	}
-	m.untilSample = rand.IntN(2*sampleEvery - 1)
+	m.untilSample = sampleGap()
 	return sampleEvery
 }
+
+func sampleGap() int { return 1 + rand.IntN(2*sampleEvery-1) }
 
 func (c *Call) isQuick() bool {
 	const fewArgs = 16

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"math/rand/v2"
 	"time"
 
 	"github.com/cellserver/cellserver/internal/config"
@@ -15,6 +16,9 @@ const (
 	// One batch in timedEvery is timed, to save readings of the clock.
 	timedEvery = 16
 )
+
+// timesThisBatch draws lots. A count in the batch would begin again whenever the pool drops it, as it does on a quiet server.
+func timesThisBatch() bool { return rand.Uint32()%timedEvery == 0 }
 
 // timeSample counts the time since start, if the batch ran anything.
 func (e *Engine) timeSample(start time.Time, consumed *int) {
