@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os"
 	"testing"
 	"time"
 
@@ -101,6 +102,25 @@ func TestACertificateAdmitsAnotherMachine(t *testing.T) {
 	f.expectReach("403 false", proxy)
 	f.redis.Must("CONFIG", "SET", "gateway-tls-client-name", "127.0.0.1")
 	f.expectReach("200 true", proxy)
+}
+
+func TestRenewedCertificatesReachBothPorts(t *testing.T) {
+	old, renewed := newAuthority(t), newAuthority(t)
+	f := start(t, append(old.flags, "--gateway-tls", "yes")...)
+	oldProxy := testkit.NewIdentity(t, "proxy", old.Identity)
+	f.comeFrom("192.0.2.1")
+	f.expectReach("200 true", old.client(oldProxy))
+	for path := 1; path < len(old.flags); path += 2 {
+		f.check(os.Rename(renewed.flags[path], old.flags[path]))
+	}
+	newProxy := renewed.client(testkit.NewIdentity(t, "proxy", renewed.Identity))
+	testkit.Eventually(t, func() error {
+		if got := f.reach(newProxy); got != "200 true" {
+			return fmt.Errorf("got %s", got)
+		}
+		return nil
+	})
+	f.expectReach("0 false", renewed.client(oldProxy))
 }
 
 func TestTLSMayBeForOnePort(t *testing.T) {
