@@ -78,6 +78,9 @@ func (a *application) addLimiters(client clusterClient) {
 	a.spendOnce = func(tag int) (bool, error) {
 		key := keyOf(tag, a.name, "once")
 		reply, err := client.limit(key, "CL.LIMIT", "1", key, "BUCKET", "1", "3600000")
+		if err != nil && a.lookupFailure != "" && strings.Contains(err.Error(), a.lookupFailure) {
+			reply, err = client.limit(key, "CL.TAKE", key, "BUCKET", "1", "3600000")
+		}
 		return err == nil && reply[0] == 0, err
 	}
 }

@@ -33,6 +33,8 @@ type clusterLibrary struct {
 	stallsTransactions bool
 	// ownFailure is part of an error that the library also causes in a planned change of a real Redis Cluster.
 	ownFailure string
+	// lookupFailure is part of the error of a library that asks one node for the keys of CL.LIMIT, once that node is gone.
+	lookupFailure string
 }
 
 var clusterLibraries = []clusterLibrary{
@@ -40,7 +42,7 @@ var clusterLibraries = []clusterLibrary{
 	{name: "rueidis", connect: connectRueidisCluster},
 	{name: "ioredis", connect: connectFromNode("cluster/ioredis.js"), pipelinesToOneNode: true},
 	{name: "node-redis", connect: connectFromNode("cluster/node-redis.js"), ownFailure: "DisconnectsClientError"},
-	{name: "redis-py", connect: connectRedisPy, stallsTransactions: true},
+	{name: "redis-py", connect: connectRedisPy, stallsTransactions: true, lookupFailure: "Connection refused"},
 }
 
 func connectFromNode(file string) func(*testing.T, []string) clusterClient {
