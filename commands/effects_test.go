@@ -23,6 +23,7 @@ var writeExamples = slices.Concat(stringAndKeyExamples, hashAndSetExamples, []st
 	"CL.TAKE K QUOTA 9 YEAR TZ Asia/Tokyo", "CL.TAKE K CONCURRENT 9 600000 ID b", "CL.TAKE K FIXED 1 600000 COST 2 PENALTY 600000",
 	"CL.CHECK K plan ID b", "CL.SETTLE K plan 9000000000000 COST calls 5 ID a", "CL.RELEASE K a", "CL.RENEW K a",
 	"CL.OVERRIDE K BLOCK", "CL.OVERRIDE K POLICY plan PX 600000", "CL.OVERRIDE K CLEAR", "CL.RESET K", "CL.RESET K calls",
+	"CL.SEEN K 600000 0.001 ITEMS a x", "CL.SEEN K 900000 1e-9 ITEMS x", "CL.SEENAT K 4000000000000000000 600000 0.001 7 0123456789abcdef", "CL.SEENLOAD K 0 SEEN",
 	"BF.RESERVE K 0.01 10", "BF.ADD K x", "BF.MADD K a x y z", "BF.INSERT K CAPACITY 1 ITEMS x y z", "BF.INSERT K NONSCALING CAPACITY 1 ITEMS x y",
 	"BF.LOADCHUNK K 1 HEADER", "BF.LOADCHUNK K 3 xy",
 	"LPUSH K x", "RPUSH K x y", "LPOP K", "LPOP K 9", "RPOP K 2", "LSET K -1 x", "LTRIM K 1 1", "LTRIM K 9 9", "LREM K 0 a",
@@ -37,6 +38,7 @@ var startingKeys = []string{
 	"PING", "SET K 12", "SET K 12 EX 600", "SET K " + strings.Repeat("long", 100), "CL.THROTTLE K 9 1 600", "BF.INSERT K CAPACITY 2 ITEMS a b",
 	"HSET K a 1 b 2", "HSET K a 1 b " + strings.Repeat("long", 100), "SADD K a b c", "RPUSH K a b a", "ZADD K 1 a 2 b", "RPUSH K a\nEXPIRE K 600",
 	"CL.TAKE K CONCURRENT 9 600000 ID a", "CL.CHECK K plan ID a\nCL.OVERRIDE K RULE calls 'FIXED 9 1d'",
+	"CL.SEENAT K 4000000000000000000 600000 0.001 7 fedcba9876543210",
 }
 
 // wrappings are the ways in which a client can have a command run.
@@ -75,7 +77,10 @@ func TestEveryWriteHasAnExample(t *testing.T) {
 func exampleValues(t *testing.T) map[string]string {
 	source := newLoneClient(t)
 	source.do("RPUSH list x\nSET string x\nBF.ADD filter x")
-	return map[string]string{"LIST": source.ask("DUMP", "list").Text, "STRING": source.ask("DUMP", "string").Text, "HEADER": source.dump("filter")[0][1]}
+	return map[string]string{
+		"LIST": source.ask("DUMP", "list").Text, "STRING": source.ask("DUMP", "string").Text, "HEADER": source.dump("filter")[0][1],
+		"SEEN": seenParts(1)[0],
+	}
 }
 
 func TestEveryWriteReachesTheReplicaAndTheLog(t *testing.T) {

@@ -25,7 +25,7 @@ func policyCommands() []command {
 			Syntax:  "key [<POLICY name | RULE name text | BLOCK | EXEMPT> [PX ms]] [CLEAR [<POLICY | RULE name | BLOCK | EXEMPT>]]",
 			Summary: "Gives one subject another policy or rule, or blocks or exempts it. With only a key, lists its overrides."},
 		{Name: "cl.info", Arity: 2, Flags: readOnly | module | inspects, Keys: firstKey("RO access"), Run: describeLimiter,
-			Syntax: "key", Summary: "Tells a limiter's rules, what is spent and when it is back, its leases, penalties and overrides."},
+			Syntax: "key", Summary: "Tells a limiter's rules, what is spent and when it is back, its leases, penalties and overrides. Also describes a key of CL.SEEN."},
 		{Name: "cl.reset", Arity: -2, Flags: write | module | brief, ACL: support, Keys: changes, Run: resetLimiter,
 			Syntax: "key [rule]", Summary: "Forgets what a limiter has spent, and keeps its overrides."},
 	}

@@ -4,9 +4,14 @@ import (
 	"github.com/cellserver/cellserver/internal/engine"
 	"github.com/cellserver/cellserver/internal/limit"
 	"github.com/cellserver/cellserver/internal/reply"
+	"github.com/cellserver/cellserver/internal/value"
 )
 
 func describeLimiter(c *call) error {
+	if filter, isSeen := c.Tx.Inspect(c.Key(1)).Object.(value.Seen); isSeen {
+		describeSeen(c, filter)
+		return nil
+	}
 	report, err := c.Engine.Policies().Inspect(c.Tx, c.Args[1], c.Key(1))
 	switch {
 	case err != nil:

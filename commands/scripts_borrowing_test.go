@@ -110,7 +110,7 @@ func scriptRequests(e *Engine) map[*command][]string {
 }
 
 // unrepeatable commands draw lots, or tell of the server itself.
-var unrepeatable = strings.Fields("spop srandmember hrandfield zrandmember randomkey scan keys info memory|stats lastsave")
+var unrepeatable = strings.Fields("cl.seen spop srandmember hrandfield zrandmember randomkey scan keys info memory|stats lastsave")
 
 func TestEveryCommandOnlyBorrowsAScriptsStrings(t *testing.T) {
 	binary := exampleValues(t)

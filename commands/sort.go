@@ -212,7 +212,7 @@ func (o *sortOptions) reply(c *call, items []sortItem) {
 func (o *sortOptions) store(c *call, items []sortItem) error {
 	// Patterns can multiply the data many times over. A replica and a log hold whatever the primary did.
 	limit := c.Settings().Cap()
-	bounded := limit > 0 && (len(o.gets) > 1 || o.getsOtherKeys()) && !c.Tx.Replaying && !c.Engine.Loading()
+	bounded := limit > 0 && (len(o.gets) > 1 || o.getsOtherKeys()) && !c.Repeats()
 	list := new(value.List)
 	for text, found := range o.results(c, items) {
 		if !found {

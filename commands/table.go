@@ -14,6 +14,7 @@ import (
 func families() []family {
 	return []family{
 		{"limiter", "Rate limiting", slices.Concat(throttleCommands(), limitCommands(), policyCommands(), topCommands())},
+		{"seen", "De-duplication", seenCommands()},
 		{"bf", "Bloom filters", bloomCommands()},
 		{"string", "Strings", stringCommands()},
 		{"bitmap", "Bits", bitCommands()},

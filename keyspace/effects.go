@@ -93,6 +93,9 @@ func (b *effectBuffer) trim() {
 	}
 }
 
+// Emitting is false while nothing takes effects, so that one need not be spelt out.
+func (tx *Tx) Emitting() bool { return tx.ks.emitting }
+
 // Emit records a command as the effect of a change just made.
 func (tx *Tx) Emit(command ...[]byte) {
 	if !tx.ks.emitting {

@@ -160,7 +160,7 @@ func (tx *Tx) evict() (freed int64, _ evictionOutcome) {
 	key := tx.ks.Key(tx.victim)
 	tx.Begin(key.Shard())
 	defer tx.Commit()
-	if t, rec := tx.find(key); rec.Found() && (!e.onlyExpiring || rec.Expiry() != NoExpiry) && !tx.isSpared(t, rec) {
+	if t, rec := tx.find(key); rec.Found() && (!e.onlyExpiring || rec.Expiry() != NoExpiry) && !tx.isSpared(e, t, rec) {
 		freed = t.UsedBy(rec)
 		tx.emitKey("DEL", key.name)
 		tx.noteChangeBy(nil, tx.shard(key.shard()), key.name)
@@ -186,7 +186,7 @@ func (tx *Tx) chooseVictim(e *eviction) bool {
 		barren++
 		switch {
 		case !rec.Found(), tx.isForeign(t.Key(rec)):
-		case tx.isSpared(t, rec):
+		case tx.isSpared(e, t, rec):
 			sparedDraws++
 			if best == math.MinInt64 && tx.ks.searchesPast(sparedDraws) {
 				barren = 0

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/cellserver/cellserver/internal/table"
+	"github.com/cellserver/cellserver/internal/value"
 )
 
 const (
@@ -17,12 +18,16 @@ func (ks *Keyspace) SpareFromEviction(spares func(text []byte, nowMillis int64) 
 	ks.spares = spares
 }
 
-func (tx *Tx) isSpared(t *table.Table, rec table.Record) bool {
-	if tx.ks.spares == nil || rec.FullAt() != 0 {
+func (tx *Tx) isSpared(e *eviction, t *table.Table, rec table.Record) bool {
+	if rec.FullAt() != 0 {
 		return false
 	}
-	text, _ := t.Contents(rec)
-	return tx.ks.spares(text, tx.NowMillis())
+	text, object := t.Contents(rec)
+	// Such a key promises to miss nothing, and its expiry does not mean that its user can do without it.
+	if _, isSeen := object.(value.Seen); isSeen {
+		return e.onlyExpiring && !tx.hasExpired(rec)
+	}
+	return tx.ks.spares != nil && tx.ks.spares(text, tx.NowMillis())
 }
 
 // searchesPast reports whether a search for a victim goes on, when so many draws have all been spared.

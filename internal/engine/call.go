@@ -113,6 +113,9 @@ func (c *Call) InScript() bool { return c.source == fromScript }
 // FromPrimary is true of a request in a primary's stream.
 func (c *Call) FromPrimary() bool { return c.source == fromPrimary }
 
+// Repeats is true of an effect that is being applied, from a log or another server. No limit of this server may refuse it.
+func (c *Call) Repeats() bool { return c.Tx.Replaying || c.Engine.Loading() }
+
 // BesideBusyScript is true while a script that has run for too long has the keyspace.
 func (c *Call) BesideBusyScript() bool { return c.besideBusyScript }
 

@@ -50,6 +50,8 @@ func LeastPayloadSize(k *Key) (size int) {
 		for item := range object.All() {
 			size += 1 + len(item)
 		}
+	case value.Seen:
+		size = object.LeastStoredSize()
 	case *value.Hash:
 		for field, text := range object.All() {
 			size += 2 + len(field) + len(text)

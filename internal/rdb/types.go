@@ -19,6 +19,7 @@ var types = []valueType{
 	collection(appendSortedSet, (*Writer).writeScored, adder{"ZADD", scoredArgs}, (*decoder).sortedSet,
 		typeSortedSet, typeSortedSetText, typeSortedSetZiplist, typeSortedSetListpack),
 	module(filterID, appendFilter, (*decoder).filter, viewFilter),
+	module(seenID, appendSeen, (*decoder).seen, viewSeen),
 }
 
 type valueType struct {

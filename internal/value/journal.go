@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/cellserver/cellserver/bloom"
+	"github.com/cellserver/cellserver/internal/seen"
 	"github.com/cellserver/cellserver/internal/util/reuse"
 )
 
@@ -23,6 +24,7 @@ type Journal struct {
 	sortedSets copies[SortedSet]
 	lists      copies[List]
 	chunks     copies[chunk]
+	seen       copies[seen.Filter]
 	filters    copies[bloom.Filter]
 
 	fields  dictJournal[string]
@@ -89,6 +91,8 @@ func CanFollow(object Object) bool {
 	switch o := object.(type) {
 	case *Hash, *Set, *SortedSet, *List:
 		return true
+	case Seen:
+		return o.Memory() <= maxCopiedFilter
 	case Filter:
 		return o.Size() <= maxCopiedFilter
 	}
@@ -123,6 +127,11 @@ func (j *Journal) Follow(object Object) {
 		if o.journal == nil {
 			j.lists.add(j, o, o)
 			o.journal = j
+		}
+	case Seen:
+		if CanFollow(o) && j.seen.lacks(o.Filter) {
+			j.seen.add(j, o.Filter, o.Filter.Clone())
+			j.size += int(o.Memory())
 		}
 	case Filter:
 		if CanFollow(o) && j.filters.lacks(o.Filter) {
@@ -160,6 +169,7 @@ func (j *Journal) Undo() {
 	j.sets.undo()
 	j.sortedSets.undo()
 	j.lists.undo()
+	j.seen.undo()
 	j.chunks.undo()
 	j.filters.undo()
 	j.Forget()
@@ -195,6 +205,7 @@ func (j *Journal) Forget() {
 	reuse.Empty(&j.sets)
 	reuse.Empty(&j.sortedSets)
 	reuse.Empty(&j.lists)
+	reuse.Empty(&j.seen)
 	reuse.Empty(&j.chunks)
 	reuse.Empty(&j.filters)
 	j.room, j.size = j.room[:0], 0

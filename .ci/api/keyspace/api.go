@@ -90,6 +90,7 @@ func (*Tx) EditParts(key Key, length int, parts ...[2]int) []byte               
 func (*Tx) EditString(key Key, length int) []byte                                   { panic(0) }
 func (*Tx) Emit(command ...[]byte)                                                  { panic(0) }
 func (*Tx) EmitMessage(command ...[]byte)                                           { panic(0) }
+func (*Tx) Emitting() bool                                                          { panic(0) }
 func (*Tx) EndTrial(keep bool)                                                      { panic(0) }
 func (*Tx) Enter(exclusively bool) bool                                             { panic(0) }
 func (*Tx) Exclusively(do func())                                                   { panic(0) }
