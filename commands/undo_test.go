@@ -48,6 +48,7 @@ func largeKeys() []string {
 		filled("HSET K a 1 b 2", " f# #", 510), filled("HSET K a 1 b 2", " f# #", 600),
 		filled("SADD K a b", " m#", 126), filled("SADD K a b", " m#", 300), filled("SADD K", " #", 5), filled("SADD K", " #", 512),
 		filled("ZADD K 1 a 2 b", " # m#", 126), filled("ZADD K 1 a 2 b", " # m#", 300), filled("RPUSH K", " a b #", 64),
+		filled("CL.SEEN K 600000 0.001 ITEMS", " #", 512),
 		"SETRANGE K 300 x", "SETRANGE K 5000 x", "PFADD K x", filled("PFADD K", " #", 3000),
 	}
 }

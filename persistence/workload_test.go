@@ -39,6 +39,7 @@ func (w workload) command() string {
 		"CL.THROTTLE limiter 20 1 <n>", "CL.THROTTLE limiter 20 3 7 2",
 		"SET string <text>", "SET string <text> EX <n>", "APPEND string <text>", "SETRANGE string <n> <n>",
 		"SETBIT string <n> 1", "MSET string <text> counter <n>", "INCRBY counter <n>",
+		"CL.SEEN seen 600000 0.001 ITEMS <n> <text>",
 		"BF.ADD filter <text>", "BF.INSERT filter CAPACITY 2 ITEMS <n> <n> <n>",
 		"HSET hash <n> <text>", "HINCRBYFLOAT hash sum 0.<n>", "HDEL hash <n>",
 		"SADD set <n> <n> <text>", "SPOP set", "RPUSH list <text> <n>", "LPOP list",

@@ -43,7 +43,17 @@ func allSamples() []sample {
 		sample{"CL.TAKE K SLIDING 5 86400000", "GET K"},
 		sample{"CL.TAKE K CONCURRENT 5 86400000 ID a", "GET K"},
 		sample{"CL.OVERRIDE K BLOCK", "CL.INFO K"},
+		sample{"CL.SEEN K 86400000 0.001 ITEMS a b", "DUMP K"},
+		sample{"CL.SEEN K 86400000 1e-15 ITEMS" + numbers(33_000), "DUMP K"},
 	)
+}
+
+func numbers(count int) string {
+	var all strings.Builder
+	for i := range count {
+		fmt.Fprint(&all, " ", i)
+	}
+	return all.String()
 }
 
 // contents are the replies to reads, by their requests.

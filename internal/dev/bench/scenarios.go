@@ -111,13 +111,6 @@ func scenarios(rate, keys int) []scenario {
 		get  = workload{fill: set.fill, measured: newRequest("GET {key}", "$5\r\nvalue\r\n")}
 		incr = repeat(newRequest("INCR {key}", ":#\r\n"))
 
-		// Each takes its slower case: adds set bits, and lookups find their item, testing every bit.
-		reserve     = [][]string{{"BF.RESERVE", "filter", "0.001", "10000000"}}
-		add         = newRequest("BF.ADD filter {key}", ":?\r\n")
-		exists      = newRequest("BF.EXISTS filter {key}", ":1\r\n")
-		bloomAdd    = workload{setup: reserve, fill: add, measured: add, newKeys: true, oneValue: true}
-		bloomExists = workload{setup: reserve, fill: add, measured: exists, oneValue: true}
-
 		pipelined  = pace{pipeline: 32}
 		oneAtATime = pace{pipeline: 1}
 		fixedRate  = pace{rate: rate}
@@ -142,8 +135,7 @@ func scenarios(rate, keys int) []scenario {
 		{name: "throttle-single", pace: oneAtATime, ours: throttle, yardstick: set, goals: []goal{speedup(1)}},
 		{name: "logged-pipelined", title: "The same, both with the log on", pace: pipelined, flags: logged, ours: throttle, yardstick: set, goals: []goal{speedup(1.5)}},
 		{name: "logged-single", pace: oneAtATime, flags: logged, ours: throttle, yardstick: set, goals: []goal{cpuRatio(1.25)}},
-		{name: "bloom-add", title: "BF.ADD, against SET PX", pace: pipelined, ours: bloomAdd, yardstick: set, goals: []goal{speedup(1.5)}},
-		{name: "bloom-exists", title: "BF.EXISTS, against SET PX", pace: pipelined, ours: bloomExists, yardstick: set, goals: []goal{speedup(1.5)}},
+	}, filterScenarios(set), []scenario{
 		plain("GET", get, redis), plain("GET", get, valkey),
 		plain("SET PX", set, redis), plain("SET PX", set, valkey),
 		plain("INCR", incr, redis), plain("INCR", incr, valkey),
