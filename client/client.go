@@ -1,4 +1,4 @@
-// Package client calls cellserver's limits, policies, leases and filters through go-redis.
+// Package client calls cellserver's limits, policies, leases, filters and sets of seen items through go-redis.
 //
 // It works on a single server, behind Sentinel, in a cluster and on a ring. Every call ends within
 // [Config.Timeout], none is sent again if it may have been charged, and calls that are made at the

@@ -124,3 +124,20 @@ func ExampleFilter() {
 	// [true true false] <nil>
 	// false <nil>
 }
+
+func ExampleSeenSet() {
+	t := new(example.T)
+	defer t.End()
+	srv := startServer(t)
+	limits, ctx := connect(t, srv), context.Background()
+
+	alerts := limits.SeenSet("alerts", time.Hour, 1e-6)
+	fmt.Println(alerts.RecordMany(ctx, "disk full", "link down", "disk full"))
+	fmt.Println(alerts.Peek(ctx, "link down"))
+	srv.FastForward(2 * time.Hour)
+	fmt.Println(alerts.Record(ctx, "link down"))
+	// Output:
+	// [false false true] <nil>
+	// true <nil>
+	// false <nil>
+}

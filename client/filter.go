@@ -45,7 +45,7 @@ func (f Filter) Add(ctx context.Context, item string) (bool, error) {
 
 // AddMany is Add for each item. If the filter refuses one, the answers for those before it come with the error.
 func (f Filter) AddMany(ctx context.Context, items ...string) ([]bool, error) {
-	return f.askEach(ctx, newRequest("BF.MADD", f.key), items)
+	return f.client.askEach(ctx, newRequest("BF.MADD", f.key), items)
 }
 
 // Insert is AddMany, but creates a missing filter as config says. A zero field has the server's default.
@@ -55,7 +55,7 @@ func (f Filter) Insert(ctx context.Context, config FilterConfig, items ...string
 	r.args = appendIfSet(r.args, "ERROR", config.ErrorRate)
 	r.args = config.appendGrowth(r.args)
 	r.add("ITEMS")
-	return f.askEach(ctx, r, items)
+	return f.client.askEach(ctx, r, items)
 }
 
 // Exists tells whether the item may have been added. A no is certain.
@@ -65,7 +65,7 @@ func (f Filter) Exists(ctx context.Context, item string) (bool, error) {
 
 // ExistsMany is Exists for each item.
 func (f Filter) ExistsMany(ctx context.Context, items ...string) ([]bool, error) {
-	return f.askEach(ctx, newRequest("BF.MEXISTS", f.key), items)
+	return f.client.askEach(ctx, newRequest("BF.MEXISTS", f.key), items)
 }
 
 // Count tells how many items were new when added, or 0 for a missing filter.
@@ -81,30 +81,6 @@ func (f Filter) Info(ctx context.Context) (FilterInfo, error) {
 func (c FilterConfig) appendGrowth(words []any) []any {
 	words = appendIfSet(words, "EXPANSION", c.Expansion)
 	return appendFlag(words, "NONSCALING", c.NonScaling)
-}
-
-func (f Filter) askEach(ctx context.Context, r request, items []string) ([]bool, error) {
-	if len(items) == 0 {
-		return nil, nil
-	}
-	for _, item := range items {
-		r.add(item)
-	}
-	var refusal error
-	answers, err := ask(ctx, f.client, r, func(rd *reader, reply any) (answers []bool) {
-		for _, element := range rd.tuple(reply, 1) {
-			if err, refused := element.(error); refused {
-				refusal = r.wrap(err)
-				break
-			}
-			answers = append(answers, rd.flag(element))
-		}
-		return answers
-	})
-	if err != nil {
-		return nil, err
-	}
-	return answers, refusal
 }
 
 func readFilterInfo(r *reader, reply any) FilterInfo {

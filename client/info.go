@@ -5,14 +5,16 @@ import (
 	"time"
 )
 
-// Info is all that a limiter's key can tell.
+// Info is all that the key of a limiter or a SeenSet can tell.
 type Info struct {
-	// Kind is POLICY, THROTTLE, the word of an Algorithm, or PENALTY for a key that holds only a lock-out.
+	// Kind is POLICY, THROTTLE, the word of an Algorithm, PENALTY for a key that holds only a lock-out, or SEEN.
 	Kind string
 	// Policy is the one that the key was last checked against.
 	Policy    string
 	Rules     []RuleInfo
 	Overrides []Override
+	// Seen is set if Kind is SEEN.
+	Seen *SeenInfo
 }
 
 // RuleInfo is one rule of a key. What the key cannot tell is zero: only a policy's key is sure to have the first six fields.
@@ -45,7 +47,7 @@ type LeaseInfo struct {
 	Age, ExpiresAfter time.Duration
 }
 
-// Info describes any limiter's key, and changes nothing. It returns nil for a missing key.
+// Info describes the key of any limiter or SeenSet, and changes nothing. It returns nil for a missing key.
 func (c *Client) Info(ctx context.Context, key string) (*Info, error) {
 	return ask(ctx, c, newRequest("CL.INFO", key), readInfo)
 }
@@ -65,8 +67,12 @@ func readInfo(r *reader, reply any) *Info {
 		return nil
 	}
 	f := r.fields(reply)
+	kind := f.text("kind")
+	if kind == "SEEN" {
+		return &Info{Kind: kind, Seen: readSeenInfo(f)}
+	}
 	return &Info{
-		Kind:      f.text("kind"),
+		Kind:      kind,
 		Policy:    f.text("policy"),
 		Rules:     readListField(f, "rules", readRuleInfo),
 		Overrides: readListField(f, "overrides", readOverride),

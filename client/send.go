@@ -56,6 +56,34 @@ func ask[T any](ctx context.Context, c *Client, r request, read func(*reader, an
 	return readReply(r, replies[0], read)
 }
 
+// askEach ends a request with the items, and reads a flag for each. If one is refused, those before it come with the error.
+func (c *Client) askEach(ctx context.Context, r request, items []string) ([]bool, error) {
+	if len(items) == 0 {
+		return nil, nil
+	}
+	for _, item := range items {
+		r.add(item)
+	}
+	var refusal error
+	answers, err := ask(ctx, c, r, func(rd *reader, reply any) (answers []bool) {
+		for _, element := range rd.tuple(reply, 1) {
+			if err, refused := element.(error); refused {
+				refusal = r.wrap(err)
+				return answers
+			}
+			answers = append(answers, rd.flag(element))
+		}
+		if len(answers) != len(items) {
+			rd.complain(fmt.Sprint(len(answers), " answers"), "one for each item")
+		}
+		return answers
+	})
+	if err != nil {
+		return nil, err
+	}
+	return answers, refusal
+}
+
 // exchange sends requests for one key in a row, and returns their replies within the Timeout.
 // If one fails, the replies before it come with the error.
 func (c *Client) exchange(ctx context.Context, requests ...request) ([]any, error) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 	"github.com/tidwall/redcon"
@@ -57,7 +58,7 @@ func startSentinelOf(t *testing.T, primary string) (addr string) {
 	})
 }
 
-// A lossyConn breaks once the server has answered a CL.TAKE, while there are losses left.
+// A lossyConn breaks once the server has answered a command of its own, while there are losses left.
 type lossyConn struct {
 	net.Conn
 	losses *atomic.Int32
@@ -65,7 +66,7 @@ type lossyConn struct {
 }
 
 func (c *lossyConn) Write(data []byte) (int, error) {
-	c.doomed = bytes.Contains(data, []byte("CL.TAKE")) && c.losses.Add(-1) >= 0
+	c.doomed = bytes.Contains(data, []byte("CL.")) && c.losses.Add(-1) >= 0
 	return c.Conn.Write(data)
 }
 
@@ -95,6 +96,11 @@ func TestALostReplyIsChargedOnce(t *testing.T) {
 			losses.Store(1)
 			failsWith(t, must(c.Take(ctx, "ours", tenAMinute)).Failure, "EOF")
 			equal(t, must(c.Info(ctx, "ours")).Rules[0].Spent, 1)
+
+			losses.Store(1)
+			events := c.SeenSet("events", time.Minute, 1e-9)
+			failsWith(t, errorOf(events.Record(ctx, "a")), "EOF") // a retry would have answered "seen"
+			equal(t, must(events.Peek(ctx, "a")), true)
 
 			// go-redis by itself charges twice, so the loss is one that it would retry.
 			losses.Store(1)

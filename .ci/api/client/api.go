@@ -34,6 +34,7 @@ func (*Client) Release(ctx context.Context, key string, id string) (bool, error)
 func (*Client) Renew(ctx context.Context, key string, id string) (time.Duration, error) { panic(0) }
 func (*Client) Reset(ctx context.Context, key string) (bool, error)                     { panic(0) }
 func (*Client) ResetRule(ctx context.Context, key string, rule string) (bool, error)    { panic(0) }
+func (*Client) SeenSet(key string, window time.Duration, errorRate float64) SeenSet     { panic(0) }
 func (*Client) Settle(ctx context.Context, receipt *Receipt, trueCosts ...Option) ([]RuleState, error) {
 	panic(0)
 }
@@ -125,6 +126,7 @@ type Info struct {
 	Policy    string
 	Rules     []RuleInfo
 	Overrides []Override
+	Seen      *SeenInfo
 }
 
 const Leaky Algorithm = "LEAKY"
@@ -226,6 +228,19 @@ type RuleState struct {
 	RetryAfter time.Duration
 	ResetAfter time.Duration
 }
+type SeenInfo struct {
+	Window     time.Duration
+	ErrorRate  float64
+	Items      int64
+	Bytes      int64
+	ResetAfter time.Duration
+}
+type SeenSet struct{}
+
+func (SeenSet) Peek(ctx context.Context, item string) (seen bool, err error)             { panic(0) }
+func (SeenSet) PeekMany(ctx context.Context, items ...string) (seen []bool, err error)   { panic(0) }
+func (SeenSet) Record(ctx context.Context, item string) (seen bool, err error)           { panic(0) }
+func (SeenSet) RecordMany(ctx context.Context, items ...string) (seen []bool, err error) { panic(0) }
 
 const Sliding Algorithm = "SLIDING"
 const Week CalendarUnit = "WEEK"
