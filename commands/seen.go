@@ -2,6 +2,7 @@ package commands
 
 import (
 	"bytes"
+	"errors"
 	"math/rand/v2"
 	"time"
 
@@ -112,18 +113,33 @@ func seenItems(c *call) error {
 	prefetchSeen(c, s.filter)
 	var room [4 * seen.HashSize]byte
 	hashes := seen.Hashes(room[:0]).AppendAll(s.filter.Seed(), items)
-	answer := func(wasSeen bool) { c.Out.Int(oneIf(wasSeen)) }
+	seenBefore := 0
+	answer := func(wasSeen bool) {
+		c.Out.Int(oneIf(wasSeen))
+		seenBefore += int(oneIf(wasSeen))
+	}
 	if peeksAtSeen(c.Args[1:]) {
 		c.Out.Array(len(items))
 		s.filter.Peek(s.at, s.terms.Window, hashes, answer)
 		return nil
 	}
 	if err := s.findRoom(c, hashes); err != nil {
+		countSeenRefusal(c, err)
 		return err
 	}
 	c.Out.Array(len(items))
 	s.record(c, hashes, answer)
+	c.CountSeen(engine.SeenItems, seenBefore)
+	c.CountSeen(engine.NewItems, len(items)-seenBefore)
 	return nil
+}
+
+func countSeenRefusal(c *call, refusal error) {
+	if errors.Is(refusal, engine.ErrOOM) {
+		c.CountSeen(engine.RefusedForMemory, 1)
+	} else {
+		c.CountSeen(engine.RefusedForSize, 1)
+	}
 }
 
 // findRoom refuses a call that would add to a full memory or pass the size limit. Such a call

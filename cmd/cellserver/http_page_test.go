@@ -27,6 +27,7 @@ func TestHTTPPageInChromium(t *testing.T) {
 		"lag of replicas":                    testPageShowsLag,
 		"rare states":                        testPageExplainsRareStates,
 		"marks on filters":                   testPageMarksFilters,
+		"keys of CL.SEEN":                    testPageShowsKeysOfSeen,
 		"states of a cluster":                testPageJudgesACluster,
 		"phone":                              testPageFitsAPhone,
 		"figures stay while a script runs":   testPageKeepsFiguresBesideAScript,

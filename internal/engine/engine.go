@@ -72,6 +72,7 @@ type Engine struct {
 	policies        limit.Catalog
 	totals          *limit.Totals
 	failedDecisions failureCounts
+	seenTotals      seenTotals
 	batchTimes      overview.Histogram
 
 	phase                     atomic.Int32

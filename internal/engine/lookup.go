@@ -6,15 +6,21 @@ import (
 	"github.com/cellserver/cellserver/internal/limit"
 	"github.com/cellserver/cellserver/internal/overview"
 	"github.com/cellserver/cellserver/internal/slot"
+	"github.com/cellserver/cellserver/internal/value"
 )
 
 const shownLeases = 100
 
-// LookUp reports on a limiter's key for the HTTP port, and is admitted as a client's read would be.
+// LookUp reports on the key of a limiter or a set of seen items for the HTTP port, and is admitted as a client's read would be.
 // It waits for a command that holds the key, but not for a pause. The database must exist.
 func (e *Engine) LookUp(db int, key string) overview.Lookup {
 	var found overview.Lookup
 	inspect := func(c *Call) error {
+		if filter, isSeen := c.Tx.Inspect(c.Key(1)).Object.(value.Seen); isSeen {
+			described := describeSeen(db, shortKeyText(c.Args[1]), filter, c.Tx.Now())
+			found = overview.Lookup{Outcome: overview.Found, SeenKey: &described}
+			return nil
+		}
 		found = describeReport(e.Policies().Inspect(c.Tx, c.Args[1], c.Key(1)))
 		return nil
 	}

@@ -53,6 +53,7 @@ func (e *Engine) Vitals() overview.Snapshot {
 		Clients: int64(clients), Commands: e.stats.commands.Load(),
 		Allowed: e.totals.Allowed.Load(), Refused: e.totals.Refused.Load(), Failed: e.FailedDecisions(),
 		ShadowRefused: e.totals.ShadowRefused.Load(),
+		Seen:          e.seenTotals.read(),
 		Latency:       e.batchTimes.Read(),
 		Memory:        e.keyspace.Used(), MaxMemory: settings.Cap(), Policy: settings.Policy, Evicted: e.keyspace.Evicted(),
 		Loading: e.Loading(),
@@ -94,7 +95,7 @@ func (e *Engine) overviewData() *overview.Data {
 	}
 	defer tx.Release()
 	data := new(overview.Data)
-	data.Filters, data.MoreFilters = largestFilters(tx, e.host.Settings.Load().BloomMaxSize)
+	listLargestKeys(tx, e.host.Settings.Load().BloomMaxSize, data)
 	tx.Begin(keyspace.AllShards)
 	data.Keys = e.countKeys(tx)
 	_, data.Expired = tx.Totals()

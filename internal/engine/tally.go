@@ -9,6 +9,7 @@ import (
 type meter struct {
 	tallies         []tally
 	hits, misses    int64
+	seen            seenTally
 	errors          map[string]int64 // by code, and only on trial
 	failedDecisions *failureCounts   // likewise only on trial
 	untilSample     int              // random, so that no pattern in a pipeline escapes
@@ -74,6 +75,7 @@ func (m *meter) take(e *Engine, trial *meter) {
 	}
 	m.hits += trial.hits
 	m.misses += trial.misses
+	m.seen.add(&trial.seen)
 	if trial.failedDecisions != nil {
 		e.failedDecisions.addAll(trial.failedDecisions)
 	}
@@ -86,6 +88,7 @@ func (m *meter) take(e *Engine, trial *meter) {
 
 func (m *meter) reset() {
 	m.tallies, m.hits, m.misses = m.tallies[:0], 0, 0
+	m.seen = seenTally{}
 	m.errors, m.failedDecisions = nil, nil
 }
 
@@ -106,6 +109,7 @@ func (m *meter) flush(e *Engine) {
 	}
 	addAny(&e.stats.hits, m.hits)
 	addAny(&e.stats.misses, m.misses)
+	e.seenTotals.add(&m.seen)
 	m.reset()
 }
 

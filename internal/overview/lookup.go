@@ -14,6 +14,8 @@ type Lookup struct {
 	Subject *limit.Report `json:"subject,omitempty"`
 	// MoreLeases is how many were left out of Subject.
 	MoreLeases int `json:"moreLeases,omitempty"`
+	// SeenKey takes the place of Subject for a key of CL.SEEN.
+	SeenKey *SeenKey `json:"seenKey,omitempty"`
 }
 
 // An Outcome is the way in which a Lookup has ended.

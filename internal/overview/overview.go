@@ -20,6 +20,8 @@ type Snapshot struct {
 	// Failed counts the decisions that ended in an error, by cause.
 	Failed map[string]int64 `json:"failed"`
 
+	Seen SeenCounts `json:"seen"`
+
 	Memory    int64  `json:"memory"`
 	MaxMemory int64  `json:"maxMemory"` // 0 for no cap
 	Policy    string `json:"policy"`
@@ -106,6 +108,9 @@ type Data struct {
 	Filters []Filter `json:"filters"`
 	// MoreFilters is true if there are, or may be, others.
 	MoreFilters bool `json:"moreFilters"`
+	// SeenKeys and MoreSeenKeys are the same for the keys of CL.SEEN.
+	SeenKeys     []SeenKey `json:"seenKeys"`
+	MoreSeenKeys bool      `json:"moreSeenKeys"`
 }
 
 // A Filter describes a Bloom filter.

@@ -23,6 +23,7 @@ func (s *site) metrics(w http.ResponseWriter, r *http.Request) {
 	var all series
 	snapshot := s.snapshot()
 	all.addServer(&snapshot)
+	all.addSeenCounts(snapshot.Seen)
 	all.addReplicas(snapshot.ReplicaList)
 	if snapshot.Cluster != nil {
 		all.addCluster(snapshot.Cluster)
@@ -43,6 +44,7 @@ func (s *site) metrics(w http.ResponseWriter, r *http.Request) {
 		all.addData(data)
 		if denied == nil {
 			all.addFilters(data.Filters)
+			all.addSeenKeys(data.SeenKeys)
 		}
 	}
 	registry := prometheus.NewRegistry()
@@ -134,17 +136,26 @@ func (s *series) addData(d *overview.Data) {
 	s.gauge("log_size_bytes", "Size of the log.", float64(d.LogSize), nil)
 	s.flag("log_rewrite_failing", "Whether the last compaction of the log failed.", d.RewriteFailed)
 	s.flag("filters_incomplete", "Whether there may be filters that have no series.", d.MoreFilters)
+	s.flag("seen_keys_incomplete", "Whether there may be keys of CL.SEEN that have no series.", d.MoreSeenKeys)
+}
+
+// namedKeys keeps a series from coming twice, since long names that were cut may be alike.
+type namedKeys map[[2]string]bool
+
+func (named namedKeys) labels(db int, key string) (labels prometheus.Labels, isFirst bool) {
+	name := [2]string{strconv.Itoa(db), key}
+	isFirst = !named[name]
+	named[name] = true
+	return prometheus.Labels{"db": name[0], "key": key}, isFirst
 }
 
 func (s *series) addFilters(filters []overview.Filter) {
-	seen := map[[2]string]bool{} // long names that were cut may be alike
+	named := namedKeys{}
 	for _, f := range filters {
-		db := strconv.Itoa(f.DB)
-		if seen[[2]string{db, f.Key}] {
+		labels, isFirst := named.labels(f.DB, f.Key)
+		if !isFirst {
 			continue
 		}
-		seen[[2]string{db, f.Key}] = true
-		labels := prometheus.Labels{"db": db, "key": f.Key}
 		s.gauge("filter_items", "Items in a Bloom filter.", float64(f.Items), labels)
 		s.gauge("filter_fill_ratio", "Items over capacity. At 1, a filter grows or refuses items.", float64(f.Items)/float64(f.Capacity), labels)
 		s.gauge("filter_error_ratio", "Estimated share of false positives.", f.ErrorRate, labels)

@@ -23,6 +23,18 @@ export function duration(seconds) {
   return seconds < 172800 ? `${whole(seconds / 3600)} h` : `${whole(seconds / 86400)} days`;
 }
 
+/** @type {[number, string][]} */
+const unitsOfTime = [[86400000, "d"], [3600000, "h"], [60000, "min"], [1000, "s"]];
+
+/**
+ * For a setting, which rounding would misstate.
+ * @param {number} millis @returns {string}
+ */
+export function exactDuration(millis) {
+  const [length, name] = unitsOfTime.find(([unit]) => millis % unit === 0) ?? [1, "ms"];
+  return `${whole(millis / length)} ${name}`;
+}
+
 /** @param {string[]} names @returns {string} */
 export function few(names) {
   const shown = 3;

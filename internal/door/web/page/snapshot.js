@@ -7,8 +7,10 @@ import { fetchJSON } from "./request.js";
  * @typedef {{key: string, db: number, refusals: number}} Refused
  * @typedef {{key: string, db: number, items: number, capacity: number, firstCapacity: number, layers: number, size: number,
  *   scales: boolean, canGrow: boolean, full: boolean, errorRate: number, wantedErrorRate: number}} Filter
+ * @typedef {{key: string, db: number, windowMs: number, errorRate: number, items: number, size: number, resetAfterMs: number}} SeenKey
+ * @typedef {{new: number, seen: number, refusedForMemory: number, refusedForSize: number}} SeenCounts
  * @typedef {{keys: number, expired: number, lastSave: number, unsaved: number, logSize: number,
- *   rewriteFailed: boolean, filters: ?Filter[], moreFilters: boolean}} Data
+ *   rewriteFailed: boolean, filters: ?Filter[], moreFilters: boolean, seenKeys: ?SeenKey[], moreSeenKeys: boolean}} Data
  * @typedef {{state: string, downSeconds: number, quietSeconds: number, failure: string}} Link
  * @typedef {{address: string, state: string, lagBytes: number, lagSeconds: number}} Replica
  * @typedef {{id: string, address: string, state: string, self: boolean}} ClusterNode
@@ -31,7 +33,7 @@ import { fetchJSON } from "./request.js";
  *   logOn: boolean, logFailing: boolean, logFailure: string, saveOn: boolean, saveFailing: boolean, saveFailure: string,
  *   primary: string, linkUp: boolean, link: ?Link, replicaList: ?Replica[], goodReplicas: number, minReplicas: number,
  *   failover: string, cluster?: Cluster, policyFile?: PolicyFile, ratelimit?: Ratelimit, gateway?: Gateway,
- *   top: ?Refused[], data: ?Data}} Snapshot
+ *   seen: SeenCounts, top: ?Refused[], data: ?Data}} Snapshot
  */
 
 /** @returns {Promise<Snapshot | string>} the snapshot, or else a sentence on why there is none */

@@ -13,6 +13,7 @@ import { enableLookup } from "./lookup.js";
 import { showPolicies } from "./policies.js";
 import { findProblems } from "./problems.js";
 import { roleOf, showReplication } from "./replication.js";
+import { showSeen } from "./seen.js";
 import { fetchSnapshot } from "./snapshot.js";
 
 /**
@@ -48,9 +49,11 @@ function showData(s, now) {
   else if (s.loading || s.runId !== lastRead?.runId) lastRead = null;
   showHealth(s, lastRead?.data ?? null);
   showFilters(lastRead?.data ?? null);
+  showSeen(s.seen, lastRead?.data ?? null);
   const age = lastRead && !s.data ? `The keys were last read ${duration(now - lastRead.at)} ago.` : "";
   setText("health-age", age);
   setText("filters-age", age);
+  setText("seen-age", age);
 }
 
 /** @param {Snapshot} s @returns {string} */

@@ -1,11 +1,13 @@
 // @ts-check
-// What CL.INFO tells of one key: its rules, leases and overrides.
+// What CL.INFO tells of one key: its rules, leases and overrides, or what CL.SEEN keeps in it.
 
 import { element, fillTable, setText } from "./dom.js";
 import { duration, whole } from "./format.js";
+import { seenRow } from "./seen.js";
 
 /**
  * @import {Content} from "./dom.js"
+ * @import {SeenKey} from "./snapshot.js"
  * @typedef {{id: string, cost: number, age_ms: number, expires_after_ms: number}} Lease
  * @typedef {{name?: string, kind: string, rule?: string, limit?: number, remaining?: number, spent?: number, reset_after_ms: number,
  *   count?: number, period_ms?: number, cells?: number, calendar?: string, warmth_ms?: number, penalty_ms?: number,
@@ -21,6 +23,11 @@ export function showSubject(subject, moreLeases) {
   fillTable("subject-rules", rules.map(ruleRow));
   fillTable("subject-leases", rules.flatMap((rule) => (rule.leases ?? []).map((lease) => leaseRow(rule, lease))));
   setText("subject-note", moreLeases ? `CL.INFO lists ${whole(moreLeases)} more leases.` : "");
+}
+
+/** @param {SeenKey | undefined} key */
+export function showSeenKey(key) {
+  fillTable("subject-seen", key ? [[...seenRow(key), `in ${time(key.resetAfterMs)}`]] : []);
 }
 
 /** @param {number} millis @returns {string} */
