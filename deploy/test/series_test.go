@@ -73,6 +73,7 @@ func scrapeEachKindOfServer(t *testing.T) scraped {
 
 	conn := testkit.Connect(t, primary.Addr)
 	conn.Must("BF.ADD", "seen", "item")
+	conn.Must("CL.SEEN", "events", "600000", "0.001", "ITEMS", "item")
 	if conn.Must("WAIT", "1", strconv.FormatInt(testkit.DefaultTimeout.Milliseconds(), 10)).Int != 1 {
 		t.Fatal("the replica does not follow")
 	}
