@@ -17,7 +17,7 @@ func (tx *Tx) Prefetch(keys []Key) {
 	tx.prefetcher.Finish()
 }
 
-// PrefetchObjects goes on from Prefetch to the contents of small collections, if the first key holds one and so the
+// PrefetchObjects goes on from Prefetch to the contents of small objects, if the first key holds one and so the
 // others are likely to. It is called inside a transaction, and leaves out the keys whose shards are in use elsewhere.
 func (tx *Tx) PrefetchObjects(keys []Key) {
 	for hop := range table.Hops {

@@ -96,6 +96,22 @@ func (c *Call) Key(i int) keyspace.Key {
 	return c.Engine.keyspace.Key(c.Args[i])
 }
 
+// PrefetchObjects loads the small objects at the first keys of this request and of the like ones behind it. All scripts are alike.
+func (c *Call) PrefetchObjects() {
+	const most = 32 // whose memory fits in the processor's nearest cache
+	keys := append(make([]keyspace.Key, 0, most), c.first)
+	for i := range min(len(c.Upcoming), most-1) {
+		r := &c.Upcoming[i]
+		if r.firstAt == 0 || r.Cmd != c.Cmd && r.Cmd.Flags&c.Cmd.Flags&RunsScript == 0 {
+			break
+		}
+		keys, r.Prefetched = append(keys, r.first), true
+	}
+	if len(keys) > 1 {
+		c.Tx.PrefetchObjects(keys)
+	}
+}
+
 // Settings returns the settings in force.
 func (c *Call) Settings() *config.Settings { return c.Engine.host.Settings.Load() }
 

@@ -76,7 +76,7 @@ func (c *Call) runBesideOthers(job *script.Job) error {
 		return c.startOverAlone()
 	}
 	if !c.Prefetched && c.firstAt != 0 && len(c.Upcoming) > 0 {
-		c.prefetchForScripts()
+		c.PrefetchObjects()
 	}
 	t.held = c.shards()
 	for trials := 1; ; trials++ {
@@ -99,22 +99,6 @@ func (c *Call) runBesideOthers(job *script.Job) error {
 		history.Failed(skipsAfterFailure)
 	}
 	return c.startOverAlone()
-}
-
-// prefetchForScripts loads the collections of this script and of those behind it, at their first keys.
-func (c *Call) prefetchForScripts() {
-	const most = 32 // whose memory fits in the processor's nearest cache
-	keys := append(make([]keyspace.Key, 0, most), c.first)
-	for i := range min(len(c.Upcoming), most-1) {
-		r := &c.Upcoming[i]
-		if r.firstAt == 0 || r.Cmd.Flags&RunsScript == 0 {
-			break
-		}
-		keys, r.Prefetched = append(keys, r.first), true
-	}
-	if len(keys) > 1 {
-		c.Tx.PrefetchObjects(keys)
-	}
 }
 
 // try runs a script once. If that leaves the trial with a cause, or panics, nothing has happened.

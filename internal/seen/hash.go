@@ -6,8 +6,6 @@ import (
 	"slices"
 
 	"github.com/spaolacci/murmur3"
-
-	"github.com/cellserver/cellserver/internal/util/prefetch"
 )
 
 // HashSize is the bytes of an item's hash.
@@ -57,32 +55,4 @@ func (f *Filter) locate(low, high uint64) place {
 	}
 	used := bucketBits + level
 	return place{&f.blocks[index], int(low % buckets), low>>used | high<<(64-used)}
-}
-
-// PrefetchedItems is how many hashes [Filter.Prefetch] takes.
-const PrefetchedItems = 16
-
-// IsLarge is false of a filter that is likely to be in the processor's cache already.
-func (f *Filter) IsLarge() bool { return f.blockBytes > 512<<10 }
-
-// Prefetch starts to load the memory that some hashes will need. It changes no result.
-func (f *Filter) Prefetch(hashes Hashes) {
-	const lineSize, linesPerItem = 64, 4
-	addresses := make([]uintptr, 0, PrefetchedItems*linesPerItem)
-	for i := range min(hashes.Len(), PrefetchedItems) {
-		p := f.locate(hashes.at(i))
-		if data := p.block.data; data != nil {
-			counts := prefetch.Address(&data[0])
-			about := counts + uintptr(buckets+(len(data)-buckets)*p.bucket/buckets)
-			addresses = append(addresses, counts, about-lineSize/2, about+lineSize/2, about+lineSize*3/2)
-		}
-	}
-	prefetch.Lines(addresses)
-}
-
-// prefetchFrom is called with each index in turn.
-func (f *Filter) prefetchFrom(hashes Hashes, i int) {
-	if i%PrefetchedItems == 0 && i+1 < hashes.Len() && f.IsLarge() {
-		f.Prefetch(hashes[i*HashSize:])
-	}
 }

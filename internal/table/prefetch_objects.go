@@ -15,6 +15,7 @@ const (
 	toBox Hop = iota
 	toObject
 	toContents
+	toEntries // only of a value.Seen
 	// Hops is their number.
 	Hops
 )
@@ -25,9 +26,15 @@ func (t *Table) AppendHop(addresses []uintptr, rec Record, hop Hop) []uintptr {
 		return addresses
 	}
 	b := &t.boxes[rec.boxIndex()]
-	switch hop {
-	case toBox:
+	if hop == toBox {
 		return appendLines(addresses, prefetch.Address(b), int(unsafe.Sizeof(*b)))
+	}
+	if filter, isSeen := b.object.(value.Seen); isSeen {
+		return appendSeenHop(addresses, filter, hop)
+	}
+	switch hop {
+	case toEntries:
+		return addresses
 	case toObject:
 		const head = 48 // which has what a collection's commands read first
 		if object := reflect.ValueOf(b.object); object.Kind() == reflect.Pointer {
@@ -37,6 +44,17 @@ func (t *Table) AppendHop(addresses []uintptr, rec Record, hop Hop) []uintptr {
 	}
 	contents := value.PackedBytes(b.object)
 	return appendLines(addresses, prefetch.Address(unsafe.SliceData(contents)), len(contents))
+}
+
+func appendSeenHop(addresses []uintptr, filter value.Seen, hop Hop) []uintptr {
+	switch hop {
+	case toObject:
+		return appendLines(addresses, prefetch.Address(filter.Filter), int(unsafe.Sizeof(*filter.Filter)))
+	case toContents:
+		return filter.AppendHeads(addresses)
+	}
+	entries := filter.FirstBlock()
+	return appendLines(addresses, prefetch.Address(unsafe.SliceData(entries)), len(entries))
 }
 
 // appendLines stops after a few cache lines, from which the processor goes on by itself.
