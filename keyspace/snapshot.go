@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/cellserver/cellserver/internal/table"
+	"github.com/cellserver/cellserver/internal/util/pageview"
 )
 
 // LongText is the length from which a snapshot's visit may keep a string, through [Snapshot.View].
@@ -62,7 +63,7 @@ func (s *Snapshot) saver(db int, visit func(int, []byte, Value)) func(*table.Tab
 
 // View is for a visit to keep a string of LongText or more as it is now, while the key's own goes on changing.
 func (s *Snapshot) View(text []byte) io.ReadCloser {
-	view := &textView{text: text, snapshot: s}
+	view := &textView{pages: pageview.Of(text), snapshot: s, first: &text[0]}
 	s.views.Store(&text[0], view)
 	return view
 }
@@ -107,6 +108,6 @@ func (ks *Keyspace) preserveText(text []byte, start, end int) {
 		return
 	}
 	if view, isOpen := snapshot.views.Load(&text[0]); isOpen {
-		view.(*textView).preserve(start, end)
+		view.(*textView).pages.Preserve(start, end)
 	}
 }

@@ -88,7 +88,7 @@ func TestAViewOfALongTextKeepsItsMomentAndCopiesOnlyWhatChanges(t *testing.T) {
 
 		edited := f.EditParts(f.key("b"), 1, [2]int{0, 1})
 		edited[0]++
-		if &edited[0] != &text[0] || len(view.(*textView).originals) != 1 {
+		if &edited[0] != &text[0] || view.(*textView).pages.Copies() != 1 {
 			t.Error("more than a page was copied")
 		}
 		var got []byte
