@@ -43,6 +43,7 @@ func bloomCommands() []command {
 
 const (
 	errNoFilter       replyError = "ERR not found"
+	errFilterExists   replyError = "ERR item exists"
 	errFilterFull     replyError = "ERR non scaling filter is full"
 	errFilterTooLarge replyError = "ERR filter would be larger than bf-max-filter-size"
 	errFilterStuck    replyError = "ERR problem inserting into filter"
@@ -65,9 +66,9 @@ func filterError(err error, otherwise replyError) error {
 
 func maxFilterSize(c *call) int64 { return c.Settings().BloomMaxSize }
 
-// existingFilter returns a key that must be a filter.
-func existingFilter(c *call, key keyspace.Key) (value.Filter, error) {
-	filter, exists, err := getObject[value.Filter](c, key)
+// existingFilter returns a key that must be a filter of type T.
+func existingFilter[T value.Object](c *call, key keyspace.Key) (T, error) {
+	filter, exists, err := getObject[T](c, key)
 	if err == nil && !exists {
 		err = errNoFilter
 	}
@@ -169,7 +170,7 @@ func bloomInfo(c *call) error {
 	if len(c.Args) > 3 {
 		return errArity(c)
 	}
-	filter, err := existingFilter(c, c.Key(1))
+	filter, err := existingFilter[value.Filter](c, c.Key(1))
 	if err != nil {
 		return err
 	}
@@ -212,7 +213,7 @@ func bloomInfo(c *call) error {
 }
 
 func bloomDebug(c *call) error {
-	filter, err := existingFilter(c, c.Key(1))
+	filter, err := existingFilter[value.Filter](c, c.Key(1))
 	if err != nil {
 		return err
 	}

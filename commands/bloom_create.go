@@ -75,7 +75,7 @@ func bloomReserve(c *call) error {
 	}
 	key := c.Key(1)
 	if _, exists, _ := getObject[value.Filter](c, key); exists {
-		return replyError("ERR item exists")
+		return errFilterExists
 	}
 	if _, err := ensureFilter(c, key, params); err != nil {
 		return err

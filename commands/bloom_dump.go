@@ -17,7 +17,7 @@ const (
 )
 
 func bloomScanDump(c *call) error {
-	filter, err := existingFilter(c, c.Key(1))
+	filter, err := existingFilter[value.Filter](c, c.Key(1))
 	if err != nil {
 		return err
 	}

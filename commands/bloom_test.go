@@ -109,12 +109,12 @@ func TestAPipelineOnALargeFilterAnswersAsSingleRequestsDo(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	lines := []string{"BF.RESERVE k 1e-300 6000"} // over 1 MB, which it outgrows
 	for range 1200 {
-		line := forms[random.IntN(len(forms))]
-		for strings.Contains(line, "?") {
-			line = strings.Replace(line, "?", strconv.Itoa(random.IntN(30000)), 1)
-		}
-		lines = append(lines, line)
+		lines = append(lines, fillIn(random, forms[random.IntN(len(forms))], 30000))
 	}
+	expectPipelineToAnswerAlike(t, lines).expect("BF.INFO k FILTERS", "*1 :2")
+}
+
+func expectPipelineToAnswerAlike(t *testing.T, lines []string) *testClient {
 	single, pipelined := newLoneClient(t), newLoneClient(t)
 	var want strings.Builder
 	for _, line := range lines {
@@ -123,5 +123,5 @@ func TestAPipelineOnALargeFilterAnswersAsSingleRequestsDo(t *testing.T) {
 	if pipelined.do(strings.Join(lines, "\n")) != want.String() {
 		t.Error("the replies differ")
 	}
-	pipelined.expect("BF.INFO k FILTERS", "*1 :2")
+	return pipelined
 }

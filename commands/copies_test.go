@@ -58,6 +58,7 @@ func setRole(e *Engine, following bool, replicas func(keyspace.Effects)) {
 }
 
 func (s *copiedServer) hostOfCopy(flags ...string) Host {
+	flags = append(flags, narrowCuckooSettings...)
 	host := newTestHost(s.t, append(flags, "--bf-error-rate", "0.3", "--bf-initial-size", "3", "--bf-expansion-factor", "5")...)
 	later := s.engine.inner().Host().Clock.Now() + int64(copiesLag)
 	if err := host.Clock.Advance(time.Duration(later - host.Clock.Now())); err != nil {

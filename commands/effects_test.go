@@ -16,7 +16,7 @@ import (
 
 // writeExamples has requests for every command that writes, one for each way in which it can change a key.
 // K is tried with each of startingKeys, and J is another key, which holds a string or nothing. N is a database.
-var writeExamples = slices.Concat(stringAndKeyExamples, hashAndSetExamples, []string{
+var writeExamples = slices.Concat(stringAndKeyExamples, hashAndSetExamples, cuckooExamples, []string{
 	"CL.THROTTLE K 9 1 600", "CL.THROTTLE K 9 1 600 -9",
 	"CL.LIMIT 1 K BUCKET 1 600000 CAPACITY 9", "CL.LIMIT 1 K LEAKY 1 600000 QUEUE 9", "CL.LIMIT 1 K BUCKET 1 600000 COST -9",
 	"CL.LIMIT 2 K J FIXED 9 1000000000000 SLIDING 9 600000", "CL.TAKE K BUCKET 1 600000 CAPACITY 9", "CL.TAKE K SLIDING 9 600000",
@@ -36,6 +36,7 @@ const examplePlan = "plan: calls = BUCKET 9 1h, running = CONCURRENT 9 1h"
 var startingKeys = []string{
 	"PING", "SET K 12", "SET K 12 EX 600", "SET K " + strings.Repeat("long", 100), "CL.THROTTLE K 9 1 600", "BF.INSERT K CAPACITY 2 ITEMS a b",
 	"HSET K a 1 b 2", "HSET K a 1 b " + strings.Repeat("long", 100), "SADD K a b c", "RPUSH K a b a", "ZADD K 1 a 2 b", "RPUSH K a\nEXPIRE K 600",
+	grownCuckoo,
 	"CL.TAKE K CONCURRENT 9 600000 ID a", "CL.CHECK K plan ID a\nCL.OVERRIDE K RULE calls 'FIXED 9 1d'",
 }
 

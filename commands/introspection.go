@@ -108,7 +108,7 @@ func withSubcommands(rows []*command) iter.Seq[*command] {
 }
 
 func moduleName(cmd *command) string {
-	if cmd.ACL&aclBloom != 0 {
+	if cmd.ACL&aclFilters != 0 {
 		return "bf"
 	}
 	return "redis-cell"

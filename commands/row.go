@@ -62,6 +62,8 @@ const (
 	aclTransaction = engine.ACLTransaction
 	aclScripting   = engine.ACLScripting
 	aclBloom       = engine.ACLBloom
+	aclCuckoo      = engine.ACLCuckoo
+	aclFilters     = aclBloom | aclCuckoo
 )
 
 // firstKey is the spec of a command whose only key is its first argument.

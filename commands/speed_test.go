@@ -30,6 +30,7 @@ func TestHotCommandsAllocateNothing(t *testing.T) {
 	skipUnlessAllocationsCount(t)
 	c := newTestClient(t, newTestEngine(t))
 	usePolicies(t, c.engine, speedPlan, examplePlan)
+	c.do("CF.RESERVE cuckoo 2000000 BUCKETSIZE 255")
 	c.do("BF.ADD filter item\nCL.OVERRIDE overridden RULE calls 'QUOTA 999 DAY TZ Asia/Tokyo'")
 	for _, line := range []string{
 		"CL.THROTTLE allowed 999999 1 60", "CL.THROTTLE refused 0 1 60", "GET allowed",
@@ -39,6 +40,7 @@ func TestHotCommandsAllocateNothing(t *testing.T) {
 		"CL.TAKE q QUOTA 999 DAY TZ Asia/Tokyo", "CL.TAKE c CONCURRENT 1 1000 ID a", "CL.TAKE x FIXED 1 1000 PENALTY 1000 ALL",
 		"CL.CHECK u metered COST tokens 5", "CL.SETTLE u metered 9000000000000 COST tokens -1", "CL.CHECK overridden plan ID a", "CL.RENEW overridden a",
 		"SET k value PX 1000", "GET k", "INCR n", "INCREX n UBOUND 9999 EX 3600 ENX", "BF.EXISTS filter item",
+		"CF.ADD cuckoo item", "CF.EXISTS cuckoo item", "CF.DEL cuckoo item",
 	} {
 		request := asArray(line)
 		allocations := testing.AllocsPerRun(100, func() {
@@ -101,6 +103,8 @@ func BenchmarkPipeline(b *testing.B) {
 		{name: "incr", request: "INCR %s"},
 		{name: "bloom-add", request: add, setup: reserve},
 		{name: "bloom-exists", request: "BF.EXISTS filter %s", setup: reserve, fill: add},
+		{name: "cuckoo-addnx", request: "CF.ADDNX filter %s", setup: "CF.RESERVE filter 4000000"},
+		{name: "cuckoo-exists", request: "CF.EXISTS filter %s", setup: "CF.RESERVE filter 4000000", fill: "CF.ADD filter %s"},
 		{name: "bucket", request: "CL.LIMIT 1 %s BUCKET 1 600000 CAPACITY 999999"},
 		{name: "take", request: "CL.TAKE %s BUCKET 1 600000 CAPACITY 999999"},
 		{name: "leaky", request: "CL.LIMIT 1 %s LEAKY 1 600000 QUEUE 999999"},

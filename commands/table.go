@@ -15,6 +15,7 @@ func families() []family {
 	return []family{
 		{"limiter", "Rate limiting", slices.Concat(throttleCommands(), limitCommands(), policyCommands(), topCommands())},
 		{"bf", "Bloom filters", bloomCommands()},
+		{"cf", "Cuckoo filters", cuckooCommands()},
 		{"string", "Strings", stringCommands()},
 		{"bitmap", "Bits", bitCommands()},
 		{"hyperloglog", "HyperLogLogs", hyperLogLogCommands()},

@@ -59,9 +59,9 @@ func TestBloomVectors(t *testing.T) {
 			conn := connect(t, runOurs(t), 2)
 			v.build(t, conn)
 			v.check(t, conn, "f")
-			v.copyByChunks(t, conn, "copy")
+			v.copyByChunks(t, conn, "BF", "copy")
 			v.check(t, conn, "copy")
-			v.checkDump(t, conn)
+			v.checkDump(t, conn, v.check)
 		})
 	}
 }
@@ -104,8 +104,12 @@ func (v filterVector) check(t *testing.T, conn testkit.Conn, key string) {
 			t.Errorf("%s %s gave %v, want %v", command, key, got, want)
 		}
 	}
+	v.checkFalsePositives(t, conn, "BF", key)
+}
+
+func (v filterVector) checkFalsePositives(t *testing.T, conn testkit.Conn, family, key string) {
 	var present []int
-	for i, reply := range conn.Must(append([]string{"BF.MEXISTS", key}, v.Probed.items()...)...).Items {
+	for i, reply := range conn.Must(append([]string{family + ".MEXISTS", key}, v.Probed.items()...)...).Items {
 		if reply.Int == 1 {
 			present = append(present, v.Probed.From+i)
 		}
@@ -132,11 +136,11 @@ func asJSON(reply testkit.Reply) any {
 	return reply.Text
 }
 
-// copyByChunks checks each chunk of BF.SCANDUMP, and loads it into another key.
-func (v filterVector) copyByChunks(t *testing.T, conn testkit.Conn, to string) {
+// copyByChunks checks each chunk of BF.SCANDUMP or CF.SCANDUMP, and loads it into another key.
+func (v filterVector) copyByChunks(t *testing.T, conn testkit.Conn, family, to string) {
 	iterator := "0"
 	for _, want := range v.ScanDump {
-		reply := conn.Must("BF.SCANDUMP", "f", iterator)
+		reply := conn.Must(family+".SCANDUMP", "f", iterator)
 		next, chunk := reply.Items[0].Int, reply.Items[1].Text
 		got, wantHex := []byte(chunk), want.Hex
 		if want.SHA256 != "" {
@@ -144,11 +148,11 @@ func (v filterVector) copyByChunks(t *testing.T, conn testkit.Conn, to string) {
 			got, wantHex = sum[:], want.SHA256
 		}
 		if next != want.Iterator || hex.EncodeToString(got) != wantHex {
-			t.Fatalf("BF.SCANDUMP f %s gave %d and %.100x, want %d and %.200s", iterator, next, got, want.Iterator, wantHex)
+			t.Fatalf("%s.SCANDUMP f %s gave %d and %.100x, want %d and %.200s", family, iterator, next, got, want.Iterator, wantHex)
 		}
 		iterator = strconv.FormatInt(next, 10)
 		if next != 0 {
-			conn.Must("BF.LOADCHUNK", to, iterator, chunk)
+			conn.Must(family+".LOADCHUNK", to, iterator, chunk)
 		}
 	}
 }

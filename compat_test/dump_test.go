@@ -36,10 +36,10 @@ func TestDumpAndRestoreBothWays(t *testing.T) {
 }
 
 // checkDump compares our payload with RedisBloom's, and restores both.
-func (v filterVector) checkDump(t *testing.T, conn testkit.Conn) {
+func (v filterVector) checkDump(t *testing.T, conn testkit.Conn, check func(t *testing.T, conn testkit.Conn, key string)) {
 	ours := conn.Must("DUMP", "f").Text
 	conn.Must("RESTORE", "ours", "0", ours)
-	v.check(t, conn, "ours")
+	check(t, conn, "ours")
 	if v.Dump == "" {
 		return
 	}
@@ -51,7 +51,7 @@ func (v filterVector) checkDump(t *testing.T, conn testkit.Conn) {
 		t.Errorf("DUMP has the fields %.500s, want %.500s", got, want)
 	}
 	conn.Must("RESTORE", "recorded", "0", string(recorded))
-	v.check(t, conn, "recorded")
+	check(t, conn, "recorded")
 	if conn.Must("DUMP", "recorded").Text != ours {
 		t.Error("the recorded payload restores to another filter")
 	}

@@ -7,7 +7,6 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/cellserver/cellserver/internal/dev/testkit"
@@ -182,19 +181,18 @@ func (p program) skipsOnlyWhenTold(t *testing.T) {
 	f.place(fixture)
 	originals := f.files()
 	refusal := f.refusesToStart("--appendonly yes", "--skip-unsupported")
-	names := func(key, kind string) bool { return strings.Contains(refusal, key) && strings.Contains(refusal, kind) }
-	if !names("events", "stream") && !names("cuckoo", "MBbloomCF") {
-		t.Errorf("no key and type in:\n%s", refusal)
-	}
+	mentions(t, refusal, "events", "stream")
 
 	server := f.start("--appendonly yes --skip-unsupported yes")
 	server.answers(fixture, true)
-	if keys := server.Must("DBSIZE").Int; keys != 1 {
+	server.says("+MBbloomCF", "TYPE", "cuckoo")
+	server.says(":1", "CF.EXISTS", "cuckoo", "item:0")
+	if keys := server.Must("DBSIZE").Int; keys != 2 {
 		t.Errorf("%d keys were loaded", keys)
 	}
 	server.Must("SAVE")
 	server.stop()
-	mentions(t, server.Output(), "events", "stream", "cuckoo", "MBbloomCF")
+	mentions(t, server.Output(), "events", "stream")
 	f.keepsOriginals(originals)
 
 	f.start("--appendonly yes").answers(fixture, true)

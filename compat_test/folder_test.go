@@ -232,6 +232,8 @@ func (r running) value(kind, key string) (parts []string) {
 			}
 		}
 		return parts
+	case "MBbloomCF": // CF.SCANDUMP shows nothing of an empty one
+		return []string{r.Must("DUMP", key).Text}
 	case "set":
 		return slices.Sorted(slices.Values(r.Must("SMEMBERS", key).Texts()))
 	case "hash":

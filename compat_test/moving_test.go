@@ -118,12 +118,15 @@ func limiterTemplate() template {
 }
 
 func moduleTemplates() []template {
-	const filter = "(<key>|filter:1|filter:2)"
+	const filter, cuckoo = "(<key>|filter:1|filter:2)", "(<key>|cuckoo:1|cuckoo:2)"
 	return []template{
 		limiterTemplate(),
 		{syntax: "BF.RESERVE " + filter + " (0.01|0.3|0.0001) (1|2|50) [NONSCALING|EXPANSION (0|1|4)]"},
 		{syntax: "(BF.ADD " + filter + " <value>|BF.MADD " + filter + " {{<value>}})"},
 		{syntax: "BF.INSERT " + filter + " [CAPACITY (1|3)] [ERROR 0.05] [NOCREATE|NONSCALING] ITEMS {{<value>}}"},
+		{syntax: "CF.RESERVE " + cuckoo + " (8|50) [BUCKETSIZE (1|4)] [EXPANSION (0|2)]"},
+		{syntax: "(CF.INSERT|CF.INSERTNX) " + cuckoo + " [CAPACITY 4] ITEMS {{<value>}}"},
+		{syntax: "((CF.ADD|CF.ADDNX|CF.DEL) " + cuckoo + " <value>|CF.COMPACT " + cuckoo + ")"},
 	}
 }
 

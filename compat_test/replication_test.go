@@ -33,6 +33,8 @@ func TestReplication(t *testing.T) {
 		"Unsupported":    binary.stopsAtWhatItCannotRun,
 		"FilterLimits":   binary.keepsFiltersEqualUnderOtherLimits,
 		"Modules":        binary.followsTheModules,
+		"Cuckoo":         binary.takesRedisBloomsCuckooCommands,
+		"LargeCuckoo":    binary.copiesALargeCuckooFilterThatChanges,
 		"FailedTransfer": binary.keepsDataWhenATransferFails,
 		"Passwords":      binary.logsInToItsPrimary,
 		"Wait":           binary.waitsForReplicas,
@@ -404,19 +406,24 @@ func (p program) snapshotOf(t *testing.T, commands ...[]string) string {
 	return f.files()["dump.rdb"]
 }
 
-func (p program) followsTheModules(t *testing.T) {
+// feed has the replica follow a primary without keys, whose stream ends by setting the key end.
+func (p program) feed(t *testing.T, replica running, stream []byte) {
 	snapshot, transfers := p.snapshotOf(t), make(chan string, 1)
-	stream := fmt.Appendf(nil, "$%d\r\n%s", len(snapshot), snapshot)
+	transfers <- fmt.Sprintf("$%d\r\n%s%s", len(snapshot), snapshot, stream)
+	replica.pointAt(mockPrimary(t, transfers))
+	replica.until("the stream is applied", func() bool { return replica.Ask("EXISTS", "end").Int == 1 })
+}
+
+func (p program) followsTheModules(t *testing.T) {
+	var stream []byte
 	for _, line := range []string{
 		"SELECT 0", "CL.THROTTLE user 1 1 86400", "cl.throttle user 1 1 86400", "CL.THROTTLE user 1 1 86400", "CL.THROTTLE idle 1 1 86400 0",
 		"BF.ADD made a", "BF.RESERVE small 0.01 1 NONSCALING", "MULTI", "BF.MADD small a b c", "BF.INSERT small ITEMS d", "EXEC", "SET end 1",
 	} {
 		stream = testkit.AppendCommand(stream, strings.Fields(line)...)
 	}
-	transfers <- string(stream)
 	replica := p.start(t, "")
-	replica.pointAt(mockPrimary(t, transfers))
-	replica.until("the stream is applied", func() bool { return replica.Ask("EXISTS", "end").Int == 1 })
+	p.feed(t, replica, stream)
 	replica.Must("REPLICAOF", "NO", "ONE")
 	replica.says("*5\r\n:1\r\n:2\r\n:0", "CL.THROTTLE", "user", "1", "1", "86400")
 	replica.says(":1", "BF.EXISTS", "made", "a")

@@ -58,7 +58,7 @@ func (tr transcript) oursOnly() bool {
 	return strings.HasPrefix(tr.name, "corrected") || strings.HasPrefix(tr.name, "cellserver")
 }
 
-var moduleWord = regexp.MustCompile(`(?i)\b(cl\.|bf[.-])`)
+var moduleWord = regexp.MustCompile(`(?i)\b(cl\.|[bc]f[.-])`)
 
 func (c transcriptCase) needsModules() bool {
 	return slices.ContainsFunc(c.exchanges, func(e exchange) bool {

@@ -91,7 +91,10 @@ func fillEveryType(c *client, prefix string) {
 	do("HSET @hash a 1\nSADD @set a\nSADD @integers 1 2\nZADD @zset 0.1 a\nRPUSH @list a a\nBF.ADD @filter a")
 	do("ZADD @large-zset -inf a inf b 5e-324 c 1.7976931348623157e308 d")
 	do("BF.RESERVE @large-filter 0.0001 100 EXPANSION 1000\nBF.RESERVE @fixed-filter 0.01 300000 NONSCALING")
+	do("CF.ADD @cuckoo a\nCF.RESERVE @empty-cuckoo 300000 BUCKETSIZE 3\nCF.RESERVE @large-cuckoo 100000 EXPANSION 2")
+	do("CF.INSERT @large-cuckoo ITEMS a a a a a")
 	for i := range largeElements {
+		do("CF.ADD @large-cuckoo %d", i)
 		do("HSET @large-hash %s %d\nSADD @large-set %[1]s\nRPUSH @large-list %[1]s \"\"", longElement(i), i)
 		do("ZADD @large-zset %v %s", float64(i)/7, longElement(i))
 		do("BF.ADD @large-filter %d\nBF.ADD @fixed-filter %[1]d\nSETRANGE @large-text %d %[1]d", i, i*211)
@@ -115,6 +118,7 @@ func TestExportedCommandsRebuildTheKeysOfTheirMoment(t *testing.T) {
 			at := changes * 7919 % largeElements
 			source.do(strings.ReplaceAll(fmt.Sprintf("HSET @large-hash %s new\nSREM @large-set %[1]s\nZINCRBY @large-zset 5 %[1]s\n"+
 				"LSET @large-list %d new\nSETRANGE @large-text %d new\nBF.ADD @large-filter new%[2]d\nBF.ADD @fixed-filter new%[2]d\n"+
+				"CF.ADD @large-cuckoo new%[2]d\nCF.DEL @large-cuckoo a\nCF.COMPACT @large-cuckoo\nCF.ADD @empty-cuckoo %[2]d\n"+
 				"INCR @number\nDEL @set\nRPUSH @list b\nCL.THROTTLE @throttle 5 1 60\nPERSIST @large-set\nSET @later x",
 				longElement(at), at, at*211), "@", prefix))
 		}
@@ -131,11 +135,12 @@ func TestExportedCommandsRebuildTheKeysOfTheirMoment(t *testing.T) {
 			inPieces[string(args[1])] = true
 		}
 	}
-	if len(inPieces) != 14 {
+	if len(inPieces) != 18 {
 		t.Errorf("the large keys are %v", inPieces)
 	}
 
-	receiver := start(t, faultfs.New(dataDir), "--bf-error-rate", "0.3", "--bf-initial-size", "3", "--bf-expansion-factor", "5")
+	receiver := start(t, faultfs.New(dataDir), "--bf-error-rate", "0.3", "--bf-initial-size", "3", "--bf-expansion-factor", "5",
+		"--cf-initial-size", "4")
 	receiver.follow(commands)
 	if differences := receiver.read().differences(want); differences != "" {
 		t.Error(differences)
@@ -155,7 +160,7 @@ func TestExportedCommandsKeepElementsLongerThanAPiece(t *testing.T) {
 
 func TestALargeValueMovesWithoutSpareCopies(t *testing.T) {
 	const size = 8 << 20
-	for _, create := range []string{fmt.Sprint("SETRANGE key ", size-1, " x"), "BF.RESERVE key 0.01 6000000"} {
+	for _, create := range []string{fmt.Sprint("SETRANGE key ", size-1, " x"), "BF.RESERVE key 0.01 6000000", fmt.Sprint("CF.RESERVE key ", size)} {
 		source, receiver := startWithoutLog(t), startWithoutLog(t)
 		source.do(create)
 		sending := testkit.AllocatedBy(func() {

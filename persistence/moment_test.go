@@ -28,7 +28,7 @@ func TestSnapshotOfLargeValuesIgnoresLaterChanges(t *testing.T) {
 	for i := range elements {
 		s.do(fmt.Sprintf("HSET hash %s v\nSADD set %[1]s\nZADD zset %d %[1]s\nRPUSH list %[1]s", element(i), i))
 	}
-	s.do("SETRANGE bits 600000 x")
+	s.do("SETRANGE bits 600000 x\nCF.INSERT cuckoo CAPACITY 200000 ITEMS a a a a a a a a a")
 	want, other, changes := s.read(), connect(t, s.engine), 0
 	s.files.SetHook(func(op faultfs.Op) error {
 		for i := 0; i < 20 && op.Kind == faultfs.Write; i++ {
@@ -36,6 +36,7 @@ func TestSnapshotOfLargeValuesIgnoresLaterChanges(t *testing.T) {
 			at := changes * 7919 % elements
 			other.do(fmt.Sprintf("HSET hash %s w\nSREM set %[1]s\nZINCRBY zset 5 %[1]s\nLSET list %d new", element(at), at))
 			other.do(fmt.Sprintf("SETBIT bits %d 1\nBITFIELD bits SET i64 %d -1 INCRBY u8 #%d 1", at*1600, at*2048/2-4, at*199))
+			other.do(fmt.Sprintf("CF.ADD cuckoo %d\nCF.DEL cuckoo a\nCF.COMPACT cuckoo", at))
 		}
 		return nil
 	})

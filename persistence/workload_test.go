@@ -40,6 +40,7 @@ func (w workload) command() string {
 		"SET string <text>", "SET string <text> EX <n>", "APPEND string <text>", "SETRANGE string <n> <n>",
 		"SETBIT string <n> 1", "MSET string <text> counter <n>", "INCRBY counter <n>",
 		"BF.ADD filter <text>", "BF.INSERT filter CAPACITY 2 ITEMS <n> <n> <n>",
+		"CF.INSERT cuckoo CAPACITY 4 ITEMS <n> <n> <n>", "CF.DEL cuckoo <n>", "CF.COMPACT cuckoo",
 		"HSET hash <n> <text>", "HINCRBYFLOAT hash sum 0.<n>", "HDEL hash <n>",
 		"SADD set <n> <n> <text>", "SPOP set", "RPUSH list <text> <n>", "LPOP list",
 		"ZADD zset <n> <text>", "ZINCRBY zset 0.1 <n>", "ZPOPMIN zset",

@@ -39,6 +39,8 @@ func allSamples() []sample {
 	return append(redisSamples(),
 		sample{"BF.MADD K a b c", "BF.MEXISTS K a b c d"},
 		sample{"BF.INSERT K CAPACITY 300000 ITEMS a b", "BF.MEXISTS K a b c"},
+		sample{"CF.INSERT K ITEMS a b c", "CF.MEXISTS K a b c d"},
+		sample{"CF.INSERT K CAPACITY 300000 ITEMS a a a a a b", "CF.COUNT K a"},
 		sample{"CL.THROTTLE K 5 1 86400", "GET K"},
 		sample{"CL.TAKE K SLIDING 5 86400000", "GET K"},
 		sample{"CL.TAKE K CONCURRENT 5 86400000 ID a", "GET K"},

@@ -12,10 +12,10 @@ import (
 const redisCategories = "keyspace read write set sortedset list hash string array bitmap hyperloglog geo stream pubsub " +
 	"admin fast slow blocking dangerous connection transaction scripting"
 
-const absentModuleCategories = "cuckoo cms topk tdigest json timeseries search"
+const absentModuleCategories = "cms topk tdigest json timeseries search"
 
 // absentModules are the prefixes of the commands of Redis's other modules.
-const absentModules = "cf cms topk tdigest json ts ft _ft search timeseries"
+const absentModules = "cms topk tdigest json ts ft _ft search timeseries"
 
 // servedCommands is generated from the command table, which this package cannot import.
 //
@@ -70,7 +70,7 @@ script|show
 `
 
 // Categories lists the categories as ACL CAT does.
-func Categories() []string { return append(strings.Fields(redisCategories), "bloom") }
+func Categories() []string { return append(strings.Fields(redisCategories), "bloom", "cuckoo") }
 
 // IsCategory reports whether a rule may name the category, given in lower case without its @.
 func IsCategory(name string) bool {

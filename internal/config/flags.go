@@ -34,6 +34,9 @@ func FromFlags(args []string) (*Settings, error) {
 	if err := l.checkDir(); err != nil {
 		return nil, err
 	}
+	if err := l.settings.checkCuckoo(); err != nil {
+		return nil, err
+	}
 	if err := l.settings.finishCluster(); err != nil {
 		return nil, err
 	}

@@ -14,11 +14,6 @@ func moduleSettings() (rows []Setting) {
 		}
 	}
 	add(atLeast(0), `
-		cf-bucket-size 2
-		cf-expansion-factor 1
-		cf-initial-size 1024
-		cf-max-expansions 32
-		cf-max-iterations 20
 		search-_numeric-ranges-parents 0
 		search-bg-index-sleep-gap 100
 		search-cursor-max-idle 300000

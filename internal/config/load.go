@@ -133,7 +133,7 @@ func setWords(f field, values []string) error {
 	switch f := f.(type) {
 	case repeatable:
 		return f.Add(values)
-	case text, formed, fileName, boolean, integer, memory, choice, rate, eventClasses, headerName, forwardedHeader:
+	case text, formed, fileName, boolean, integer, memory, choice, rate, cuckooNumber, eventClasses, headerName, forwardedHeader:
 		if len(values) > 1 {
 			return errOneValue
 		}

@@ -57,6 +57,9 @@ func TestAFileGivesItsValues(t *testing.T) {
 		{"dir d\ninclude a.conf", "", "save", "7 7"},
 		{"dir /no/such/folder\nport 1", "--dir .", "port", "1"},
 		{"loadmodule /m/libredis_cell.so\nloadmodule redisbloom.so INITIAL_SIZE 400", "", "bf-initial-size", "400"},
+		{"loadmodule redisbloom.so CF_MAX_EXPANSIONS 7", "", "cf-max-expansions", "7"},
+		{"cf-initial-size 2\ncf-bucket-size 1", "", "cf-initial-size", "2"},
+		{"cf-initial-size 4\ncf-bucket-size 200", "--cf-initial-size 400", "cf-bucket-size", "200"},
 		{"proto-max-bulk-len 512MB\nreplicaof NO ONE\ncluster-enabled No", "", "port", "6379"},
 	} {
 		inFolder(t, "r.conf", c.file, "d/a.conf", "save 7 7", "d/b.conf", "save 8 8")
@@ -95,6 +98,13 @@ func TestABadLineIsNamedWithoutItsSecrets(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), "r.conf:2: ") || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q: got %v, want %s", line, err, want)
 		}
+	}
+}
+
+func TestCuckooSettingsMustAgreeInTheEnd(t *testing.T) {
+	inFolder(t)
+	if _, err := FromFlags([]string{"--cf-initial-size 7", "--cf-bucket-size 4"}); err == nil || !strings.Contains(err.Error(), "at least twice") {
+		t.Errorf("got %v", err)
 	}
 }
 

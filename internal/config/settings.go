@@ -60,6 +60,8 @@ type Settings struct {
 	BloomExpansion int64
 	BloomMaxSize   int64
 
+	Cuckoo Cuckoo
+
 	kept map[string]string // the values that foreign rows were given
 }
 
@@ -90,6 +92,7 @@ func Table() []Setting {
 		generalSettings(),
 		policySettings(),
 		dataSettings(),
+		cuckooSettings(),
 		importSettings(),
 		watchingSettings(),
 		httpSettings(),

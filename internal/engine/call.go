@@ -113,6 +113,9 @@ func (c *Call) InScript() bool { return c.source == fromScript }
 // FromPrimary is true of a request in a primary's stream.
 func (c *Call) FromPrimary() bool { return c.source == fromPrimary }
 
+// Replayed is true of a request that was accepted before, by a primary or by whoever wrote the log.
+func (c *Call) Replayed() bool { return c.source == fromPrimary || c.source == fromLog }
+
 // BesideBusyScript is true while a script that has run for too long has the keyspace.
 func (c *Call) BesideBusyScript() bool { return c.besideBusyScript }
 

@@ -48,7 +48,7 @@ const (
 	KeepsCaching
 	// Inspects commands look at a key for an operator, so that a missing one is no event.
 	Inspects
-	// Memoizes commands are reads that may store their result in the key. They do not fail when the log does.
+	// Memoizes commands are reads that may store their result in the key, or tidy it. They do not fail when the log does.
 	Memoizes
 	// RunsScript commands call [Call.RunScript]. They are Exclusive, but a client's is first tried without that.
 	RunsScript
@@ -99,10 +99,11 @@ const (
 	ACLTransaction
 	ACLScripting
 	ACLBloom
+	ACLCuckoo
 )
 
 const categoryNames = "@keyspace @read @write @set @sortedset @list @hash @string @bitmap @hyperloglog @pubsub @admin @fast @slow " +
-	"@blocking @dangerous @connection @transaction @scripting @bloom"
+	"@blocking @dangerous @connection @transaction @scripting @bloom @cuckoo"
 
 // Names returns the categories' names, each with its @.
 func (set Categories) Names() []string { return namesOf(set, categoryNames) }

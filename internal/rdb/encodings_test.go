@@ -165,6 +165,7 @@ func FuzzPayload(f *testing.F) {
 		f.Add(c.body[:min(len(c.body), 1000)])
 	}
 	f.Add(filterBody(4, 5, 64, 0))
+	f.Add(cuckooBody(4, 2, 2, 1, stored("abcd"), stored("efgh")))
 	f.Fuzz(func(t *testing.T, body string) {
 		k, err := DecodePayload(Relabel(withChecksum(body+"\x63\x00")), testLimit, testLimit)
 		if err != nil {

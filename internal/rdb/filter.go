@@ -169,11 +169,7 @@ func splitFilterHeader(header []byte) (head filterHead, layers []layerHead) {
 // bits of each layer, which has size bytes, to appendBits.
 func encodeFilter(dst, header []byte, appendBits func(dst []byte, size int64) []byte) []byte {
 	head, layers := splitFilterHeader(header)
-	unsigned := func(numbers ...uint64) {
-		for _, n := range numbers {
-			dst = appendNumber(append(dst, tagUnsigned), n)
-		}
-	}
+	unsigned := func(numbers ...uint64) { dst = appendUnsignedFields(dst, numbers...) }
 	dst = appendNumber(dst, uint64(filterID))
 	unsigned(head.Count, uint64(head.Layers), uint64(head.Options), uint64(head.Expansion))
 	for _, layer := range layers {

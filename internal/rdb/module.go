@@ -21,7 +21,6 @@ func (id moduleID) name() string {
 
 func (id moduleID) String() string {
 	known := map[string]string{
-		"MBbloomCF": "cuckoo filter",
 		"CMSk-TYPE": "count-min sketch",
 		"TopK-TYPE": "top-k",
 		"TDIS-TYPE": "t-digest",
@@ -102,4 +101,11 @@ func (d *decoder) unsignedField() uint64 {
 func (d *decoder) doubleField() float64 {
 	d.expectTag(tagDouble)
 	return d.double()
+}
+
+func appendUnsignedFields(dst []byte, numbers ...uint64) []byte {
+	for _, n := range numbers {
+		dst = appendNumber(append(dst, tagUnsigned), n)
+	}
+	return dst
 }

@@ -42,6 +42,8 @@ func isIntact(payload []byte) bool {
 // LeastPayloadSize is most of what AppendPayload would append, found without allocating that.
 func LeastPayloadSize(k *Key) (size int) {
 	switch object := k.Object.(type) {
+	case value.Cuckoo:
+		size = int(object.Slots())
 	case value.Filter:
 		for _, layer := range object.Layers() {
 			size += int(layer.Bits / 8)

@@ -20,18 +20,25 @@ func (v textView) rebuild(w *CommandWriter, name []byte) {
 	})
 }
 
-// rebuild numbers the chunks as BF.SCANDUMP does. None may span two layers.
 func (view filterView) rebuild(w *CommandWriter, name []byte) {
-	const headerIterator = 1
-	w.putCommand("BF.LOADCHUNK", name, decimal(headerIterator), view.Header())
 	_, layers := splitFilterHeader(view.Header())
-	var start int64
+	var lengths []int64
 	for _, layer := range layers {
-		end := start + int64(layer.Bytes)
-		w.forEachPiece(view, start, end, func(offset int64, piece []byte) {
-			w.putCommand("BF.LOADCHUNK", name, decimal(headerIterator+offset+int64(len(piece))), piece)
+		lengths = append(lengths, int64(layer.Bytes))
+	}
+	w.putChunks("BF.LOADCHUNK", name, view.Header(), view, lengths)
+}
+
+// putChunks numbers a filter's chunks as its SCANDUMP does. None may span two of its parts, whose lengths are given.
+func (w *CommandWriter) putChunks(command string, name, header []byte, parts io.Reader, lengths []int64) {
+	const headerIterator = 1
+	w.putCommand(command, name, decimal(headerIterator), header)
+	var start int64
+	for _, length := range lengths {
+		w.forEachPiece(parts, start, start+length, func(offset int64, piece []byte) {
+			w.putCommand(command, name, decimal(headerIterator+offset+int64(len(piece))), piece)
 		})
-		start = end
+		start += length
 	}
 }
 

@@ -18,7 +18,9 @@ func expectSkipped(t *testing.T, file []byte, want ...string) {
 }
 
 func TestSkippingInRecordedFiles(t *testing.T) {
-	expectSkipped(t, migrationFile(t, "redis-8.8-with-stream.rdb"), "events=stream", "cuckoo=cuckoo filter (MBbloomCF)")
+	if s := mustLoad(t, migrationFile(t, "redis-8.8-with-stream.rdb")); len(s.keys) != 2 || !slices.Equal(s.skipped, []string{"events=stream"}) {
+		t.Errorf("%d keys, skipped %q", len(s.keys), s.skipped)
+	}
 	// Saved by Redis 7.0.15 under allkeys-lru: a stream with pending entries, a function and a string.
 	expectSkipped(t, readFile(t, "testdata/redis-7.0-unsupported.rdb"), "s=stream")
 }

@@ -124,6 +124,8 @@ func describe(k Key) string {
 		for member, score := range object.All() {
 			items = append(items, fmt.Sprintf("%s %g", member, score))
 		}
+	case value.Cuckoo:
+		items = []string{string(appendCuckoo(nil, object))}
 	case value.Filter:
 		var bits []byte
 		for range object.Layers() {

@@ -18,6 +18,7 @@ var types = []valueType{
 		typeHash, typeHashZipmap, typeHashZiplist, typeHashListpack),
 	collection(appendSortedSet, (*Writer).writeScored, adder{"ZADD", scoredArgs}, (*decoder).sortedSet,
 		typeSortedSet, typeSortedSetText, typeSortedSetZiplist, typeSortedSetListpack),
+	module(cuckooID, appendCuckoo, (*decoder).cuckoo, viewCuckoo),
 	module(filterID, appendFilter, (*decoder).filter, viewFilter),
 }
 

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/cellserver/cellserver/bloom"
+	"github.com/cellserver/cellserver/internal/cuckoo"
 	"github.com/cellserver/cellserver/internal/util/reuse"
 )
 
@@ -24,6 +25,7 @@ type Journal struct {
 	lists      copies[List]
 	chunks     copies[chunk]
 	filters    copies[bloom.Filter]
+	cuckoos    copies[cuckoo.Filter]
 
 	fields  dictJournal[string]
 	members dictJournal[struct{}]
@@ -89,6 +91,8 @@ func CanFollow(object Object) bool {
 	switch o := object.(type) {
 	case *Hash, *Set, *SortedSet, *List:
 		return true
+	case Cuckoo:
+		return o.Size() <= maxCopiedFilter
 	case Filter:
 		return o.Size() <= maxCopiedFilter
 	}
@@ -123,6 +127,11 @@ func (j *Journal) Follow(object Object) {
 		if o.journal == nil {
 			j.lists.add(j, o, o)
 			o.journal = j
+		}
+	case Cuckoo:
+		if CanFollow(o) && j.cuckoos.lacks(o.Filter) {
+			j.cuckoos.add(j, o.Filter, o.Filter.Clone())
+			j.size += int(o.Memory())
 		}
 	case Filter:
 		if CanFollow(o) && j.filters.lacks(o.Filter) {
@@ -161,6 +170,7 @@ func (j *Journal) Undo() {
 	j.sortedSets.undo()
 	j.lists.undo()
 	j.chunks.undo()
+	j.cuckoos.undo()
 	j.filters.undo()
 	j.Forget()
 }
@@ -196,6 +206,7 @@ func (j *Journal) Forget() {
 	reuse.Empty(&j.sortedSets)
 	reuse.Empty(&j.lists)
 	reuse.Empty(&j.chunks)
+	reuse.Empty(&j.cuckoos)
 	reuse.Empty(&j.filters)
 	j.room, j.size = j.room[:0], 0
 }

@@ -1,4 +1,4 @@
-// Package murmur is the hash function of Redis's Bloom filters and HyperLogLogs.
+// Package murmur is the hash function of Redis's Bloom filters, cuckoo filters and HyperLogLogs.
 package murmur
 
 import "encoding/binary"
