@@ -53,8 +53,10 @@ func TestCuckooCopiesAgreeUnderOtherSettings(t *testing.T) {
 // RedisBloom holds a primary's commands to its own ranges, as cellserver does a client's.
 func TestCuckooCreationPassesAnyReceiversRanges(t *testing.T) {
 	primary, receiver := newLoneClient(t), newLoneClient(t, "--cf-bucket-size 3", "--cf-initial-size 6")
-	onEffects(primary.engine, func(e keyspace.Effects) { receiver.Serve(e.Commands) })
+	var stream []byte
+	onEffects(primary.engine, func(e keyspace.Effects) { stream = append(stream, e.Commands...) })
 	primary.do("CF.RESERVE a 1000 BUCKETSIZE 255\nCF.ADD a x\nCF.INSERT b CAPACITY 4 ITEMS x\nCF.ADD c x")
+	receiver.Serve(stream)
 	receiver.do("")
 	const dumps = "DUMP a\nDUMP b\nDUMP c"
 	if receiver.do(dumps) != primary.do(dumps) {

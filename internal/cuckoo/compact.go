@@ -49,12 +49,21 @@ func newCompaction(subFilters []subFilter) compaction {
 
 // drain moves what it can out of sub-filter n, in the order of its slots.
 func (c compaction) drain(n int) {
-	s := &c.subFilters[n]
+	s, oldest := &c.subFilters[n], c.subFilters[:min(n, prefetchedSubFilters)]
+	var places [prefetchedMarks]int
+	var marks [prefetchedMarks]mark
 	at := -1
-	for range s.occupied {
-		at = nextOccupied(s.slots, at+1)
-		if c.placeBefore(n, mark{uint64(at / s.bucketSize), s.slots[at]}) {
-			s.vacate(at)
+	for left := s.occupied; left > 0; left -= len(marks) {
+		batch := marks[:min(left, len(marks))]
+		for i := range batch {
+			at = nextOccupied(s.slots, at+1)
+			places[i], batch[i] = at, mark{uint64(at / s.bucketSize), s.slots[at]}
+		}
+		prefetchBuckets(oldest, batch)
+		for i, m := range batch {
+			if c.placeBefore(n, m) {
+				s.vacate(places[i])
+			}
 		}
 	}
 }
