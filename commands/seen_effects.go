@@ -49,7 +49,7 @@ func seenAt(c *call) error {
 		s.age(c)
 		return c.OK()
 	}
-	if !c.Repeats() {
+	if !c.Replayed() {
 		if err := s.findRoom(c, hashes); err != nil {
 			return err
 		}

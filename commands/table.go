@@ -16,6 +16,7 @@ func families() []family {
 		{"limiter", "Rate limiting", slices.Concat(throttleCommands(), limitCommands(), policyCommands(), topCommands())},
 		{"seen", "De-duplication", seenCommands()},
 		{"bf", "Bloom filters", bloomCommands()},
+		{"cf", "Cuckoo filters", cuckooCommands()},
 		{"string", "Strings", stringCommands()},
 		{"bitmap", "Bits", bitCommands()},
 		{"hyperloglog", "HyperLogLogs", hyperLogLogCommands()},

@@ -41,6 +41,7 @@ func (w workload) command() string {
 		"SETBIT string <n> 1", "MSET string <text> counter <n>", "INCRBY counter <n>",
 		"CL.SEEN seen 600000 0.001 ITEMS <n> <text>",
 		"BF.ADD filter <text>", "BF.INSERT filter CAPACITY 2 ITEMS <n> <n> <n>",
+		"CF.INSERT cuckoo CAPACITY 4 ITEMS <n> <n> <n>", "CF.DEL cuckoo <n>", "CF.COMPACT cuckoo",
 		"HSET hash <n> <text>", "HINCRBYFLOAT hash sum 0.<n>", "HDEL hash <n>",
 		"SADD set <n> <n> <text>", "SPOP set", "RPUSH list <text> <n>", "LPOP list",
 		"ZADD zset <n> <text>", "ZINCRBY zset 0.1 <n>", "ZPOPMIN zset",

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/cellserver/cellserver/bloom"
+	"github.com/cellserver/cellserver/internal/cuckoo"
 	"github.com/cellserver/cellserver/internal/seen"
 	"github.com/cellserver/cellserver/internal/util/reuse"
 )
@@ -24,8 +25,9 @@ type Journal struct {
 	sortedSets copies[SortedSet]
 	lists      copies[List]
 	chunks     copies[chunk]
-	seen       copies[seen.Filter]
 	filters    copies[bloom.Filter]
+	cuckoos    copies[cuckoo.Filter]
+	seen       copies[seen.Filter]
 
 	fields  dictJournal[string]
 	members dictJournal[struct{}]
@@ -93,6 +95,8 @@ func CanFollow(object Object) bool {
 		return true
 	case Seen:
 		return o.Memory() <= maxCopiedFilter
+	case Cuckoo:
+		return o.Size() <= maxCopiedFilter
 	case Filter:
 		return o.Size() <= maxCopiedFilter
 	}
@@ -128,16 +132,19 @@ func (j *Journal) Follow(object Object) {
 			j.lists.add(j, o, o)
 			o.journal = j
 		}
-	case Seen:
-		if CanFollow(o) && j.seen.lacks(o.Filter) {
-			j.seen.add(j, o.Filter, o.Filter.Clone())
-			j.size += int(o.Memory())
-		}
 	case Filter:
-		if CanFollow(o) && j.filters.lacks(o.Filter) {
-			j.filters.add(j, o.Filter, o.Filter.Clone())
-			j.size += int(o.Size())
-		}
+		followByCopy(j, &j.filters, o, o.Filter, o.Filter.Clone)
+	case Cuckoo:
+		followByCopy(j, &j.cuckoos, o, o.Filter, o.Filter.Clone)
+	case Seen:
+		followByCopy(j, &j.seen, o, o.Filter, o.Filter.Clone)
+	}
+}
+
+func followByCopy[T any](j *Journal, kept *copies[T], object Object, place *T, clone func() *T) {
+	if CanFollow(object) && kept.lacks(place) {
+		kept.add(j, place, clone())
+		j.size += int(object.Memory())
 	}
 }
 
@@ -169,9 +176,10 @@ func (j *Journal) Undo() {
 	j.sets.undo()
 	j.sortedSets.undo()
 	j.lists.undo()
-	j.seen.undo()
 	j.chunks.undo()
 	j.filters.undo()
+	j.cuckoos.undo()
+	j.seen.undo()
 	j.Forget()
 }
 
@@ -205,8 +213,9 @@ func (j *Journal) Forget() {
 	reuse.Empty(&j.sets)
 	reuse.Empty(&j.sortedSets)
 	reuse.Empty(&j.lists)
-	reuse.Empty(&j.seen)
 	reuse.Empty(&j.chunks)
 	reuse.Empty(&j.filters)
+	reuse.Empty(&j.cuckoos)
+	reuse.Empty(&j.seen)
 	j.room, j.size = j.room[:0], 0
 }
