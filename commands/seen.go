@@ -1,7 +1,6 @@
 package commands
 
 import (
-	"bytes"
 	"errors"
 	"math/rand/v2"
 	"time"
@@ -187,34 +186,6 @@ func (s *sighting) record(c *call, hashes seen.Hashes, answer func(seen bool)) {
 		c.Tx.SetObject(s.key, s.filter, expiry)
 	}
 	s.emit(c, hashes)
-}
-
-// prefetchSeen loads what this request and those behind it need: their places in one large key, or else their keys.
-func prefetchSeen(c *call, filter value.Seen) {
-	if c.Prefetched || len(c.Upcoming) == 0 {
-		return
-	}
-	if !isOnSameKey(c, &c.Upcoming[0]) {
-		c.PrefetchObjects()
-		return
-	}
-	if !filter.IsLarge() {
-		return
-	}
-	var room [seen.PrefetchedItems * seen.HashSize]byte
-	hashes := seen.Hashes(room[:0]).Append(filter.Seed(), c.Args[len(c.Args)-1])
-	for i := range min(len(c.Upcoming), seen.PrefetchedItems-1) {
-		r := &c.Upcoming[i]
-		if !isOnSameKey(c, r) {
-			break
-		}
-		hashes, r.Prefetched = hashes.Append(filter.Seed(), r.Args[len(r.Args)-1]), true
-	}
-	filter.Prefetch(hashes)
-}
-
-func isOnSameKey(c *call, r *engine.Request) bool {
-	return r.Cmd == c.Cmd && r.StartsWithKey() && bytes.Equal(r.Args[1], c.Args[1])
 }
 
 func describeSeen(c *call, filter value.Seen) {

@@ -55,7 +55,7 @@ func TestSeenRemembersForAWindowFromTheLatestSighting(t *testing.T) {
 		+1000
 		CL.SEEN k 1000 1e-9 ITEMS a c => [1 0]
 		CL.SEEN k 1000 1e-9 PEEK ITEMS b d d => [1 0 0]
-		CL.INFO k => [kind SEEN window_ms 1000 error_rate 1e-9 items 3 bytes 272 reset_after_ms 1000]
+		CL.INFO k => [kind SEEN window_ms 1000 error_rate 1e-9 items 3 bytes 256 reset_after_ms 1000]
 		+1
 		CL.SEEN k 1000 1e-9 PEEK ITEMS a b c => [1 0 1]
 		+999
@@ -81,7 +81,7 @@ func TestAWriteGivesASeenKeyItsOwnExpiryBack(t *testing.T) {
 		CL.SEEN k 1000 1e-9 ITEMS a => [0]
 		PERSIST k => 1
 		+5000
-		CL.INFO k => [kind SEEN window_ms 1000 error_rate 1e-9 items 0 bytes 224 reset_after_ms 0]
+		CL.INFO k => [kind SEEN window_ms 1000 error_rate 1e-9 items 0 bytes 200 reset_after_ms 0]
 		CL.SEEN k 1000 1e-9 ITEMS a => [0]
 		PTTL k => 1001
 		COPY k copy => 1
@@ -164,13 +164,13 @@ func TestTheEffectOfSeenHasItsTimeAndNoItems(t *testing.T) {
 func TestSeenLoadTakesPartsInTheirOrder(t *testing.T) {
 	c, parts := newLoneClient(t), seenParts(20_000)
 	for _, step := range [][3]string{
-		{"32", parts[1], "ERR the key's next block is number 0"},
+		{"64", parts[1], "ERR the key's next block is number 0"},
 		{"0", parts[1], "ERR the state of CL.SEEN is of a later version"},
 		{"0", parts[0][:99], "ERR the state of CL.SEEN is not valid"},
 		{"0", parts[0], "OK"},
-		{"0", parts[0], "ERR the key's next block is number 32"},
-		{"32", "", "ERR the state of CL.SEEN is not valid"},
-		{"32", parts[1], "OK"},
+		{"0", parts[0], "ERR the key's next block is number 64"},
+		{"64", "", "ERR the state of CL.SEEN is not valid"},
+		{"64", parts[1], "OK"},
 	} {
 		if got := c.ask("CL.SEENLOAD", "k", step[0], step[1]).Text; got != step[2] {
 			t.Errorf("block %s: got %q, want %q", step[0], got, step[2])

@@ -106,6 +106,7 @@ func BenchmarkPipeline(b *testing.B) {
 		{name: "bloom-exists", request: "BF.EXISTS filter %s", setup: reserve, fill: add},
 		{name: "cuckoo-addnx", request: "CF.ADDNX filter %s", setup: "CF.RESERVE filter 4000000"},
 		{name: "cuckoo-exists", request: "CF.EXISTS filter %s", setup: "CF.RESERVE filter 4000000", fill: "CF.ADD filter %s"},
+		{name: "seen", request: "CL.SEEN filter 200 0.001 ITEMS %s"},
 		{name: "bucket", request: "CL.LIMIT 1 %s BUCKET 1 600000 CAPACITY 999999"},
 		{name: "take", request: "CL.TAKE %s BUCKET 1 600000 CAPACITY 999999"},
 		{name: "leaky", request: "CL.LIMIT 1 %s LEAKY 1 600000 QUEUE 999999"},

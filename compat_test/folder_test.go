@@ -45,6 +45,7 @@ func TestPersistence(t *testing.T) {
 		"TornRedisLog":    binary.loadsATornRedisLog,
 		"Limiters":        binary.keepsLimiters,
 		"Subjects":        binary.keepsSubjects,
+		"SeenKeysBack":    binary.goesBackWithoutSeenKeys,
 		"Shutdown":        binary.savesAtShutdown,
 		"SaveRules":       binary.savesByRule,
 		"LogOnAndOff":     binary.turnsTheLogOnAndOff,

@@ -11,11 +11,36 @@ import (
 // seeNumbers records a thousand items at a time, with entries so wide that few make a large key.
 func seeNumbers(c *client, first, thousands int) {
 	for n := first; n < first+thousands; n++ {
-		var items strings.Builder
-		for i := range 1000 {
-			fmt.Fprint(&items, " ", n*1000+i)
+		c.do("CL.SEEN seen 600000 1e-15" + numbersFrom(n*1000, 1000))
+	}
+}
+
+func numbersFrom(first, count int) string {
+	var items strings.Builder
+	for i := range count {
+		fmt.Fprint(&items, " ", first+i)
+	}
+	return " ITEMS" + items.String()
+}
+
+// testdata/seen1 stands for the folders that users have, so neither it nor what is expected of it may change.
+// Its keys were written at epoch, and in the log at version1Stopped.
+func TestVersion1OfSeenKeysOpens(t *testing.T) {
+	for name, removed := range map[string][]string{"log": {"dump.rdb"}, "snapshot": {"cellserver-log"}} {
+		s := startOnDisk(t, "--dir", copyFixture(t, "testdata/seen1", removed), "--save", "")
+		for _, want := range []struct {
+			key                string
+			first, count, seen int
+		}{
+			{"small", 0, 10, 3}, {"late", 0, 10, 3}, {"parts", 0, 9000, 9000}, {"parts", 9000, 8000, 8000}, {"parts", 17000, 100, 0},
+			{"mixed", 0, 600, 0}, {"mixed", 600, 800, 800},
+		} {
+			replies := s.do("CL.SEEN " + want.key + " 60000 0.001 PEEK" + numbersFrom(want.first, want.count))
+			if seen := strings.Count(replies, ":1"); seen != want.seen {
+				t.Errorf("from the %s, %+v: %d are seen", name, want, seen)
+			}
 		}
-		c.do("CL.SEEN seen 600000 1e-15 ITEMS" + items.String())
+		s.expect("PTTL small\nPTTL mixed", ":50001 :60001")
 	}
 }
 

@@ -146,8 +146,13 @@ func (c *client) expectVersion1Users() {
 
 func copyVersion1(t *testing.T, without ...string) (dir string) {
 	t.Helper()
+	return copyFixture(t, "testdata/version1", without)
+}
+
+func copyFixture(t *testing.T, fixture string, without []string) (dir string) {
+	t.Helper()
 	dir = t.TempDir()
-	if err := os.CopyFS(dir, os.DirFS("testdata/version1")); err != nil {
+	if err := os.CopyFS(dir, os.DirFS(fixture)); err != nil {
 		t.Fatal(err)
 	}
 	for _, name := range without {

@@ -172,7 +172,7 @@ func generalSettings() []Setting {
 			field: func(s *Settings) field { return integer{&s.BloomCapacity, 1, 1 << 30} }},
 		{Name: "bf-expansion-factor", Default: "2", Live: true, Help: "The expansion of a filter that is created without one.",
 			field: func(s *Settings) field { return integer{&s.BloomExpansion, 0, 32768} }},
-		{Name: "bf-max-filter-size", Default: "1gb", Live: true, Help: "No filter is reserved, grown or loaded past this size.",
+		{Name: "bf-max-filter-size", Default: "1gb", Live: true, Help: "No Bloom or cuckoo filter is reserved, grown or loaded past this size, and no key of CL.SEEN grows past it.",
 			field: func(s *Settings) field { return memory{&s.BloomMaxSize, 1} }},
 	}
 }

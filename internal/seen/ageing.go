@@ -2,13 +2,13 @@ package seen
 
 import "time"
 
-// Work is counted in looks at a block's head. Going through its entries is a step, and takes about a microsecond.
+// Work is counted in looks at a block's head. Going through its entries is a step, and takes under a microsecond.
 const (
 	stepWork = 256
 	// A call does a step, one for each restPerStep since the call before up to maxSteps, and one for each itemsPerStep of its own.
-	restPerStep  = 16 * time.Microsecond
-	maxSteps     = 128
-	itemsPerStep = 8
+	restPerStep  = 8 * time.Microsecond
+	maxSteps     = 256
+	itemsPerStep = 4
 )
 
 // IsDue reports whether [Filter.Age] has anything to do.

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	bucketBits       = 5
+	bucketBits       = 4
 	buckets          = 1 << bucketBits
 	maxBucketEntries = math.MaxUint8
 )

@@ -10,7 +10,7 @@ import (
 // docs/formats.md describes the stored form.
 const (
 	formatVersion = 1
-	blocksPerPart = 32
+	blocksPerPart = 64
 )
 
 // The errors of [Decode] and [Filter.AppendPart].

@@ -83,7 +83,7 @@ func TestDamageIsRefused(t *testing.T) {
 	m := newModel(t, usual)
 	m.record(m.fresh(3))
 	good := collect(m.Parts())[0]
-	const clock, windowMillis, errorRate, cohorts, deadline, width, counts, entries = 5, 13, 21, 29, 38, 54, 55, 87
+	const clock, windowMillis, errorRate, cohorts, deadline, width, counts, entries = 5, 13, 21, 29, 38, 54, 55, 55 + buckets
 	for name, change := range map[string]struct {
 		at    int
 		bytes string

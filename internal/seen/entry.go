@@ -1,9 +1,6 @@
 package seen
 
-import (
-	"math"
-	"math/bits"
-)
+import "math/bits"
 
 // An entry is a fingerprint above a tag.
 //
@@ -50,7 +47,7 @@ func fingerprint(rest uint64, width uint8) uint64 {
 // widthFor is the narrowest entry that holds an error rate.
 func widthFor(errorRate float64) uint8 {
 	width := uint8(minWidth)
-	for width < maxWidth && math.Ldexp(errorRate, int(fingerprintBits(width)-marginBits)) < 1 {
+	for width < maxWidth && errorRate*float64(uint64(1)<<(fingerprintBits(width)-marginBits)) < 1 {
 		width++
 	}
 	return width

@@ -96,7 +96,7 @@ func (f *Filter) moment(now int64) int64 { return min(max(now, f.clock), lastMom
 func (f *Filter) Peek(now int64, window time.Duration, hashes Hashes, answer func(seen bool)) {
 	counted := f.cohortsWithin(f.moment(now), window)
 	for i := range hashes.Len() {
-		f.prefetchFrom(hashes, i)
+		f.prefetchAfter(hashes, i, linesToPeek)
 		answer(f.holds(f.locate(hashes.at(i)), counted))
 	}
 }
@@ -138,7 +138,7 @@ func (f *Filter) Record(now int64, terms Terms, hashes Hashes, answer func(seen 
 	current := f.joinCohort(terms.Window, hashes.Len())
 	counted := f.cohortsWithin(f.clock, terms.Window)
 	for i := range hashes.Len() {
-		f.prefetchFrom(hashes, i)
+		f.prefetchAfter(hashes, i, linesToRecord)
 		answer(f.record(f.locate(hashes.at(i)), current, counted))
 		if f.entries > len(f.blocks)*entriesPerBlock {
 			f.split()

@@ -6,36 +6,54 @@ import (
 	"github.com/cellserver/cellserver/internal/util/prefetch"
 )
 
-// PrefetchedItems is how many hashes [Filter.Prefetch] takes.
-const PrefetchedItems = 16
+// PrefetchedHeads is how many hashes [Filter.PrefetchHeads] takes.
+const PrefetchedHeads = 16
 
 const lineSize = 64
 
 // IsLarge is false of a filter that is likely to be in the processor's cache already.
-func (f *Filter) IsLarge() bool { return f.blockBytes > 512<<10 }
+func (f *Filter) IsLarge() bool { return f.blockBytes > 256<<10 }
 
-// Prefetch starts to load the memory that some hashes will need: the counts, and the entries from about the bucket on,
-// since a new entry moves those. It changes no result.
-func (f *Filter) Prefetch(hashes Hashes) {
-	const linesPerItem = 16
-	addresses := make([]uintptr, 0, PrefetchedItems*linesPerItem)
-	for i := range min(hashes.Len(), PrefetchedItems) {
-		p := f.locate(hashes.at(i))
-		data := p.block.data
-		start, from := prefetch.Address(unsafe.SliceData(data)), len(data)*p.bucket/buckets
-		addresses = append(addresses, start)
-		for at := from; at < min(len(data), from+(linesPerItem-1)*lineSize); at += lineSize {
-			addresses = append(addresses, start+uintptr(at))
-		}
+// PrefetchHeads loads the heads of some hashes' blocks together, and then starts on their counts.
+func (f *Filter) PrefetchHeads(hashes Hashes) {
+	blocks := make([]*block, 0, PrefetchedHeads)
+	for i := range min(hashes.Len(), PrefetchedHeads) {
+		blocks = append(blocks, f.locate(hashes.at(i)).block)
+	}
+	addresses := make([]uintptr, 0, PrefetchedHeads)
+	for _, b := range blocks {
+		addresses = append(addresses, prefetch.Address(unsafe.SliceData(b.data)))
 	}
 	prefetch.Lines(addresses)
 }
 
-// prefetchFrom is called with each index in turn.
-func (f *Filter) prefetchFrom(hashes Hashes, i int) {
-	if i%PrefetchedItems == 0 && i+1 < hashes.Len() && f.IsLarge() {
-		f.Prefetch(hashes[i*HashSize:])
+// PrefetchBlock starts to load the entries from about the first hash's bucket on, which a new one moves.
+// It is for one hash at a time, shortly before its turn: a processor drops the requests beyond two dozen lines.
+func (f *Filter) PrefetchBlock(hashes Hashes) { prefetchBlock(f.locate(hashes.at(0)), linesToRecord) }
+
+const linesToPeek, linesToRecord = 3, 20
+
+func prefetchBlock(p place, lines int) {
+	data := p.block.data
+	start := prefetch.Address(unsafe.SliceData(data))
+	addresses := make([]uintptr, 0, linesToRecord)
+	from := max(len(data)*p.bucket/buckets-lineSize/2, lineSize)
+	for at := from; at < min(len(data)+lineSize, from+lines*lineSize); at += lineSize {
+		addresses = append(addresses, start+uintptr(at))
 	}
+	prefetch.Lines(addresses)
+}
+
+// prefetchAfter is called with each index of a call's hashes in turn.
+func (f *Filter) prefetchAfter(hashes Hashes, i, lines int) {
+	ahead := i + 1 + linesToRecord/lines
+	if ahead >= hashes.Len() || !f.IsLarge() {
+		return
+	}
+	if i%PrefetchedHeads == 0 {
+		f.PrefetchHeads(hashes[ahead*HashSize:])
+	}
+	prefetchBlock(f.locate(hashes.at(ahead)), lines)
 }
 
 // AppendHeads appends the addresses of the cohorts, and of the first block's head.

@@ -8,7 +8,7 @@ import (
 )
 
 // entriesPerBlock is the most that blocks hold on average, and twice the least.
-const entriesPerBlock = 512
+const entriesPerBlock = 256
 
 // siblingOf returns the block that the one at index is split from, and is merged with.
 func siblingOf(index int) int { return index - 1<<(bits.Len(uint(index))-1) }
@@ -50,8 +50,10 @@ func (f *Filter) shrink(work int) {
 	if !f.isSparse() {
 		return
 	}
+	const workPerEntry = 8
 	for work > 0 && f.isSparse() {
-		work -= 1 + min(stepWork*f.entries/len(f.blocks), stepWork)
+		// Two empty blocks cost next to nothing. Others cost a step, and more for each entry that moves.
+		work -= 1 + min(stepWork*f.entries/len(f.blocks), stepWork) + 2*workPerEntry*f.entries/len(f.blocks)
 		f.merge()
 	}
 	if len(f.blocks) <= cap(f.blocks)/4 {

@@ -5,7 +5,9 @@ import (
 	"math"
 	"math/bits"
 	"math/rand/v2"
+	"strconv"
 	"testing"
+	"time"
 
 	"github.com/bits-and-blooms/bitset"
 )
@@ -175,4 +177,33 @@ func measure(b *testing.B, s structure, perWindow, distinct int) {
 	}
 	b.ReportMetric(float64(peak)/float64(distinct), "B/item")
 	b.ReportMetric(float64(wrong)/float64(asked), "errors/item")
+}
+
+// BenchmarkSlowestCall reports the longest that a call of 100 items takes: while a key grows, while it forgets
+// as much as it records, and while it shrinks to a hundredth.
+func BenchmarkSlowestCall(b *testing.B) {
+	const batch = 100
+	for _, perWindow := range []int{1_000_000, 10_000_000, 100_000_000} {
+		b.Run(strconv.Itoa(perWindow), func(b *testing.B) {
+			f, now := New(7, usual), start
+			random, hashes := rand.NewChaCha8([32]byte{}), make(Hashes, batch*HashSize)
+			slowest := func(items, windows int) float64 {
+				var longest time.Duration
+				for range windows * items / batch {
+					now += int64(window) / int64(items/batch)
+					_, _ = random.Read(hashes)
+					began := time.Now()
+					f.Record(now, usual, hashes, func(bool) {})
+					longest = max(longest, time.Since(began))
+				}
+				return longest.Seconds() * 1000
+			}
+			for b.Loop() {
+				b.ReportMetric(slowest(perWindow, 1), "ms-growing")
+				b.ReportMetric(f.ExpectedErrorRate(), "errors/item")
+				b.ReportMetric(slowest(perWindow, 1), "ms-ageing")
+				b.ReportMetric(slowest(perWindow/100, 3), "ms-shrinking")
+			}
+		})
+	}
 }
