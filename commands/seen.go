@@ -148,7 +148,9 @@ func (s *sighting) findRoom(c *call, hashes seen.Hashes) error {
 	if !c.MemoryFull && fits(hashes.Len()) {
 		return nil
 	}
-	s.age(c)
+	if s.exists && s.filter.IsDue(s.at) {
+		s.age(c)
+	}
 	switch added := s.filter.CountNew(s.at, s.terms, hashes); {
 	case added == 0:
 		return nil
@@ -161,9 +163,6 @@ func (s *sighting) findRoom(c *call, hashes seen.Hashes) error {
 }
 
 func (s *sighting) age(c *call) {
-	if !s.exists || !s.filter.IsDue(s.at) {
-		return
-	}
 	c.Tx.Edit(s.key, func() bool {
 		s.filter.Age(s.at, 0)
 		return true
@@ -196,5 +195,5 @@ func describeSeen(c *call, filter value.Seen) {
 	textField(c, "error_rate", string(number.AppendFloat(nil, terms.ErrorRate)))
 	intField(c, "items", int64(filter.Items(now)))
 	intField(c, "bytes", filter.Memory())
-	intField(c, "reset_after_ms", limit.WholeMillis(time.Duration(max(filter.Deadline()-now, 0))))
+	intField(c, "reset_after_ms", limit.WholeMillis(filter.ResetAfter(now)))
 }

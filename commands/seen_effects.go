@@ -46,7 +46,9 @@ func seenAt(c *call) error {
 		return replyError("ERR the key has another seed")
 	}
 	if hashes.Len() == 0 {
-		s.age(c)
+		if s.exists {
+			s.age(c)
+		}
 		return c.OK()
 	}
 	if !c.Replayed() {

@@ -7,8 +7,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 	"github.com/cellserver/cellserver/internal/engine"
 	"github.com/cellserver/cellserver/internal/seen"
+	"github.com/cellserver/cellserver/keyspace"
 )
 
 // seenParts is the stored form of a filter that holds the numbers below count, until the year 2096.
@@ -122,6 +124,24 @@ func TestACallWithoutRoomRecordsNothingAndTheRoomComesBack(t *testing.T) {
 	}
 	c := newLoneClient(t, "--bf-max-filter-size", "100")
 	c.expect("CL.SEEN k 1000 0.001 ITEMS a\nEXISTS k", "-"+string(errFilterTooLarge)+" :0")
+}
+
+func TestACopyThatHasNothingToSweepAgesAllTheSame(t *testing.T) {
+	s := newCopiedServer(t)
+	const call = "CL.SEEN k 60000 0.001"
+	for _, items := range []string{numbered(0, 10_000), numbered(10_000, 90_000), " ITEMS a"} {
+		_ = s.engine.AdvanceClock(31 * time.Second)
+		s.see(call + items)
+	}
+	s.replicate()
+	copied := s.ask("DUMP", "k").Text
+	s.stream = []keyspace.Effects{{Commands: testkit.AppendCommand(asArray("SELECT 0"), "RESTORE", "k", s.ask("PEXPIRETIME", "k").Text, copied, "REPLACE", "ABSTTL")}}
+	_ = s.engine.AdvanceClock(time.Second)
+	s.expect("CONFIG SET bf-max-filter-size 1kb\n"+call+" ITEMS b", "+OK -"+string(errFilterTooLarge))
+	if s.ask("DUMP", "k").Text == copied {
+		t.Error("the refusal had nothing to sweep")
+	}
+	s.expectCopiesToAgree("a refusal")
 }
 
 func TestOnlyAllKeysPoliciesEvictASeenKey(t *testing.T) {

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"time"
-
 	"github.com/cellserver/cellserver/internal/limit"
 	"github.com/cellserver/cellserver/internal/overview"
 	"github.com/cellserver/cellserver/internal/value"
@@ -13,6 +11,6 @@ func describeSeen(db int, key string, filter value.Seen, now int64) overview.See
 	return overview.SeenKey{
 		Key: key, DB: db, WindowMs: terms.Window.Milliseconds(), ErrorRate: terms.ErrorRate,
 		Items: int64(filter.Items(now)), Size: filter.Memory(),
-		ResetAfterMs: limit.WholeMillis(time.Duration(max(filter.Deadline()-now, 0))),
+		ResetAfterMs: limit.WholeMillis(filter.ResetAfter(now)),
 	}
 }

@@ -5,13 +5,13 @@ import "time"
 // Work is counted in looks at a block's head. Going through its entries is a step, and takes under a microsecond.
 const (
 	stepWork = 256
-	// A call does a step, one for each restPerStep since the call before up to maxSteps, and one for each itemsPerStep of its own.
+	// In merging and in sweeping, a call does a step, one for each restPerStep since the call before up to maxSteps, and one for each itemsPerStep of its own.
 	restPerStep  = 8 * time.Microsecond
 	maxSteps     = 256
 	itemsPerStep = 4
 )
 
-// IsDue reports whether [Filter.Age] has anything to do.
+// IsDue reports whether [Filter.Age] has anything to do. A copy may answer otherwise.
 func (f *Filter) IsDue(now int64) bool {
 	return f.untidy > 0 || f.isSparse() || f.Items(now) < f.entries
 }

@@ -50,6 +50,9 @@ func (f *Filter) Deadline() (last int64) {
 	return last
 }
 
+// ResetAfter is how long it takes until all is forgotten.
+func (f *Filter) ResetAfter(now int64) time.Duration { return time.Duration(max(f.Deadline()-now, 0)) }
+
 // cohortsWithin returns those that may have a sighting within the window before now.
 func (f *Filter) cohortsWithin(now int64, window time.Duration) (within tagSet) {
 	for t := range f.cohorts {
@@ -60,45 +63,48 @@ func (f *Filter) cohortsWithin(now int64, window time.Duration) (within tagSet) 
 	return within
 }
 
-// grace is how much longer than its window a sighting may be kept. A seventh takes eight cohorts, so two windows fit side by side.
-// In a small filter the cohorts weigh more than the entries, so it has fewer.
-func (f *Filter) grace(window time.Duration, items int) int64 {
-	const fewEntries = 128
-	if f.entries+items < fewEntries {
+// grace is how much longer than its window a sighting may be kept. Just under a tenth takes eleven cohorts, which leaves
+// five for a second, shorter window. A small filter also has five, since there they weigh more than the entries.
+func (f *Filter) grace(now int64, window time.Duration, items int) int64 {
+	const fewEntries = 64
+	if isShorter := now+int64(window) < f.Deadline(); isShorter || f.entries+items < fewEntries {
 		return int64(window/4) - 1
 	}
-	return int64(window / 7)
+	return int64(window/10) - 1
 }
 
-// joinCohort returns the tag for the sightings of this moment.
-func (f *Filter) joinCohort(window time.Duration, items int) tag {
-	joining := cohort{latest: f.clock, deadline: f.clock + int64(window)}
-	joining.limit = joining.deadline + f.grace(window, items)
-	t := f.chooseCohort(&joining)
-	c := &f.cohorts[t]
-	if !c.inUse() {
-		*c = joining
-		return t
-	}
-	c.latest, c.deadline = f.clock, max(c.deadline, joining.deadline)
-	c.limit = max(min(c.limit, joining.limit), c.deadline)
-	return t
-}
-
-func (f *Filter) chooseCohort(joining *cohort) tag {
+// cohortFor returns the tag for the sightings of a moment, which may be one past the last, and what its cohort becomes.
+func (f *Filter) cohortFor(now int64, window time.Duration, items int) (tag, cohort) {
+	grace := f.grace(now, window, items)
+	own := cohort{latest: now, deadline: now + int64(window), limit: now + int64(window) + grace}
 	for t := range f.cohorts {
-		if c := &f.cohorts[t]; joining.deadline <= c.limit && c.deadline <= joining.limit {
-			return tag(t)
+		if c := &f.cohorts[t]; own.deadline <= c.limit && c.deadline <= own.limit && c.latest >= now-grace {
+			return tag(t), c.joinedBy(&own)
 		}
 	}
 	if free := slices.Index(f.cohorts, cohort{}); free >= 0 {
-		return tag(free)
+		return tag(free), own
 	}
-	if len(f.cohorts) == maxCohorts {
-		return f.nearestCohort(joining.deadline)
+	if len(f.cohorts) < maxCohorts {
+		return tag(len(f.cohorts)), own
 	}
-	f.cohorts = slices.Concat(f.cohorts, []cohort{{}}) // append would double the room
-	return tag(len(f.cohorts) - 1)
+	t := f.nearestCohort(own.deadline)
+	return t, f.cohorts[t].joinedBy(&own)
+}
+
+func (c *cohort) joinedBy(later *cohort) cohort {
+	deadline := max(c.deadline, later.deadline)
+	return cohort{latest: later.latest, deadline: deadline, limit: max(min(c.limit, later.limit), deadline), entries: c.entries}
+}
+
+// joinCohort returns the tag for the sightings at the filter's clock.
+func (f *Filter) joinCohort(window time.Duration, items int) tag {
+	t, joined := f.cohortFor(f.clock, window, items)
+	if int(t) == len(f.cohorts) {
+		f.cohorts = slices.Concat(f.cohorts, []cohort{{}}) // append would double the room
+	}
+	f.cohorts[t] = joined
+	return t
 }
 
 // nearestCohort is for a key that is given more windows than it can keep apart, and so keeps something too long.

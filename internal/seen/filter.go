@@ -97,11 +97,12 @@ func (f *Filter) Peek(now int64, window time.Duration, hashes Hashes, answer fun
 	counted := f.cohortsWithin(f.moment(now), window)
 	for i := range hashes.Len() {
 		f.prefetchAfter(hashes, i, linesToPeek)
-		answer(f.holds(f.locate(hashes.at(i)), counted))
+		answer(f.locate(hashes.at(i)).holds(counted, func(entry) bool { return true }))
 	}
 }
 
-func (f *Filter) holds(p place, counted tagSet) bool {
+// holds reports whether an entry of the counted cohorts matches, and suits.
+func (p place) holds(counted tagSet, suits func(entry) bool) bool {
 	b := p.block
 	counted &= b.tags
 	if counted == 0 {
@@ -109,7 +110,7 @@ func (f *Filter) holds(p place, counted tagSet) bool {
 	}
 	start, end := b.bounds(p.bucket)
 	for at := b.search(start, end, p.rest); at < end; at = b.search(at+int(b.width), end, p.rest) {
-		if counted.has(b.entryAt(at).tag()) {
+		if e := b.entryAt(at); counted.has(e.tag()) && suits(e) {
 			return true
 		}
 	}
@@ -118,14 +119,19 @@ func (f *Filter) holds(p place, counted tagSet) bool {
 
 // CountNew tells how many of the hashes [Filter.Record] would need room for.
 func (f *Filter) CountNew(now int64, terms Terms, hashes Hashes) (count int) {
-	if widthFor(terms.ErrorRate) > f.width {
+	width := widthFor(terms.ErrorRate)
+	if width > f.width {
 		return hashes.Len()
 	}
-	f.Peek(now, MaxWindow, hashes, func(seen bool) {
-		if !seen {
+	now = f.moment(now)
+	current, joined := f.cohortFor(now, terms.Window, hashes.Len())
+	live := f.cohortsWithin(now, 2*MaxWindow)
+	hasPlace := func(e entry) bool { return e.tag() == current || f.mayRenew(e, width, joined.deadline) }
+	for i := range hashes.Len() {
+		if !f.locate(hashes.at(i)).holds(live, hasPlace) {
 			count++
 		}
-	})
+	}
 	return count
 }
 
@@ -137,11 +143,15 @@ func (f *Filter) Record(now int64, terms Terms, hashes Hashes, answer func(seen 
 	}
 	current := f.joinCohort(terms.Window, hashes.Len())
 	counted := f.cohortsWithin(f.clock, terms.Window)
+	// That is twice what the items can need. A split copies each entry that has no bits left, so with many of those it would call for the next.
+	splitsLeft := 1 + 2*hashes.Len()/entriesPerBlock
 	for i := range hashes.Len() {
 		f.prefetchAfter(hashes, i, linesToRecord)
+		before := f.entries
 		answer(f.record(f.locate(hashes.at(i)), current, counted))
-		if f.entries > len(f.blocks)*entriesPerBlock {
+		if f.entries > before && f.entries > len(f.blocks)*entriesPerBlock && splitsLeft > 0 {
 			f.split()
+			splitsLeft--
 		}
 	}
 }
@@ -160,7 +170,7 @@ func (f *Filter) record(p place, current tag, counted tagSet) (seen bool) {
 		switch {
 		case e.tag() == current:
 			noted = true
-		case !noted && f.mayRenew(e, current):
+		case !noted && f.mayRenew(e, f.width, f.cohorts[current].deadline):
 			f.count(e.tag(), -1)
 			f.count(current, 1)
 			b.retag(at, current)
@@ -173,10 +183,11 @@ func (f *Filter) record(p place, current tag, counted tagSet) (seen bool) {
 	return seen
 }
 
-// mayRenew is false of a fingerprint that splits have worn short. Other items would match it often enough to keep it for ever.
-func (f *Filter) mayRenew(e entry, current tag) bool {
+// mayRenew reports whether an entry may move to a cohort with that deadline. One that splits have worn short
+// may not, since other items would match it often enough to keep it for ever.
+func (f *Filter) mayRenew(e entry, width uint8, deadline int64) bool {
 	const wornBits = 3
-	return e.fingerprint() >= 1<<(fingerprintBits(f.width)-wornBits) && f.cohorts[e.tag()].deadline <= f.cohorts[current].deadline
+	return e.fingerprint() >= 1<<(fingerprintBits(width)-wornBits) && f.cohorts[e.tag()].deadline <= deadline
 }
 
 // insert puts an entry at the end of a bucket, which is at the given offset.

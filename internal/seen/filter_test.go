@@ -1,6 +1,7 @@
 package seen
 
 import (
+	"bytes"
 	"encoding/binary"
 	"slices"
 	"testing"
@@ -8,8 +9,8 @@ import (
 )
 
 func TestDistinctItemsTakeAtMostFourAndAHalfBytes(t *testing.T) {
-	const restOfTheKey = 100
-	for _, perWindow := range []int{2000, 3000, 7000, 10_000, 14_000, 40_000} {
+	const restOfTheKey = 120
+	for _, perWindow := range []int{1200, 2000, 3500, 7000, 10_000, 14_000, 40_000} {
 		for _, calls := range []int{10, 100} {
 			m := newModel(t, usual)
 			m.distinct(4, calls, perWindow)
@@ -47,10 +48,10 @@ func TestTheRateHoldsAndMemoryFollowsWhenTrafficJumpsAndFalls(t *testing.T) {
 	m.distinct(2, 30, low)
 	m.distinct(1, 30, high)
 	m.expectRateHeld("after the jump")
-	m.distinct(3, 30, low)
+	m.distinct(4, 30, low)
 	m.peek(m.anyOf(len(m.last), 100_000))
 	m.expectRateHeld("after the fall")
-	if each := float64(m.Memory()) / low; each > 5.5 {
+	if each := float64(m.Memory()) / low; each > 4.5 {
 		t.Errorf("after the fall, an item takes %.2f bytes", each)
 	}
 }
@@ -122,12 +123,12 @@ type promise struct{ at, until int64 }
 func changeTerms(t *testing.T, choose func(m *model) time.Duration) (longest float64) {
 	m := newModel(t, usual)
 	var promises []promise
-	for range 600 {
-		m.now += m.random.Int64N(int64(time.Second))
+	for range 900 {
+		m.now += m.random.Int64N(int64(time.Second / 2))
 		terms := Terms{choose(m), 1e-9}
 		m.Record(m.now, terms, hashesOf(m.Filter, uint64(len(promises))), func(bool) {})
 		promises = append(promises, promise{m.now, m.now + int64(terms.Window)})
-		for item := max(len(promises)-200, 0); item < len(promises); item++ {
+		for item := max(len(promises)-400, 0); item < len(promises); item++ {
 			p := promises[item]
 			m.Peek(m.now, MaxWindow, hashesOf(m.Filter, uint64(item)), func(seen bool) {
 				if seen {
@@ -143,8 +144,12 @@ func changeTerms(t *testing.T, choose func(m *model) time.Duration) (longest flo
 }
 
 func TestSeveralWindowsOnOneKey(t *testing.T) {
+	either := func(other time.Duration) func(*model) time.Duration {
+		return func(m *model) time.Duration { return []time.Duration{window, other}[m.random.IntN(2)] }
+	}
 	for name, choose := range map[string]func(*model) time.Duration{
-		"two": func(m *model) time.Duration { return []time.Duration{window, window / 9}[m.random.IntN(2)] },
+		"far apart": either(window / 9),
+		"close":     either(window * 4 / 5),
 		"jittered": func(m *model) time.Duration {
 			return window + time.Duration(m.random.Int64N(5000))*time.Millisecond
 		},
@@ -173,6 +178,51 @@ func TestAShortWindowDoesNotCutALongOne(t *testing.T) {
 	m.peek(item)
 	m.now, m.terms.Window = start+int64(time.Hour), time.Hour
 	m.peek(item)
+}
+
+func TestAShortWindowDoesNotReviveACohortThatEndsWithIt(t *testing.T) {
+	m := newModel(t, Terms{time.Hour, 0.001})
+	item := m.fresh(1)
+	m.record(item)
+	m.now, m.terms = m.now+int64(time.Hour-window), usual
+	m.record(item)
+	if m.wrong > 0 {
+		t.Error("it counts as seen within the shorter window")
+	}
+}
+
+func TestNoRoomIsTakenBeyondWhatWasForetold(t *testing.T) {
+	m := newModel(t, Terms{time.Hour, 0.001})
+	hashes := hashesOf(m.Filter, m.fresh(20_000)...)
+	answersOf(m.Filter, m.now, m.terms, hashes)
+	for _, terms := range []Terms{m.terms, m.terms, usual, usual, {window, 1e-6}, {2 * time.Hour, 1e-6}} {
+		m.now += int64(window / 2)
+		m.Age(m.now, 0)
+		// A single item cannot wear the others' fingerprints by a split.
+		for hash := range slices.Chunk(hashes[:500*HashSize], HashSize) {
+			foretold, before := m.CountNew(m.now, terms, hash), m.entries
+			answersOf(m.Filter, m.now, terms, hash)
+			if added := m.entries - before; added != foretold {
+				t.Fatalf("with %v, %d entries were foretold and %d added", terms, foretold, added)
+			}
+		}
+	}
+}
+
+func TestEntriesThatMatchEverythingCannotMultiply(t *testing.T) {
+	m := newModel(t, usual)
+	m.record(m.fresh(1))
+	part := append(m.appendHead(nil), minWidth)
+	part = append(part, bytes.Repeat([]byte{maxBucketEntries}, buckets)...)
+	part = append(part, bytes.Repeat(appendEntry(nil, newEntry(noBits, 0), minWidth), buckets*maxBucketEntries)...)
+	m.Filter = decodeAll(t, [][]byte{part})
+	for _, later := range []time.Duration{0, window / 2} {
+		m.now += int64(later)
+		m.record(m.fresh(2000))
+	}
+	if m.verify(); m.Memory() > 20*int64(len(part)) {
+		t.Errorf("%d bytes have become %d", len(part), m.Memory())
+	}
 }
 
 func TestAClockThatStepsBackForgetsNothingEarly(t *testing.T) {
@@ -223,8 +273,8 @@ func TestAFullBucketMissesNothing(t *testing.T) {
 
 func TestACallDoesABoundedShareOfTheAgeing(t *testing.T) {
 	m := newModel(t, usual)
-	m.distinct(1, 7, 280_000)
-	m.now += int64(window / 2)
+	m.distinct(1, 10, 280_000)
+	m.now += int64(window / 5)
 	m.Age(m.now, 0)
 	left := int(m.untidy)
 	if done := len(m.blocks) - left; left == 0 || done > maxSteps+1 {

@@ -49,7 +49,7 @@ func (f *Filter) locate(low, high uint64) place {
 	count := uint64(len(f.blocks))
 	level := uint(bits.Len64(count)) - 1
 	index := low >> bucketBits & (1<<level - 1)
-	if wasSplit := index < count-1<<level; wasSplit {
+	if wasSplit := index < count-(1<<level); wasSplit {
 		level++
 		index = low >> bucketBits & (1<<level - 1)
 	}

@@ -7,8 +7,8 @@ import (
 	"github.com/cellserver/cellserver/internal/util/allocation"
 )
 
-// entriesPerBlock is the most that blocks hold on average, and twice the least.
-const entriesPerBlock = 256
+// On average, blocks hold between these. The end of a cohort takes away less than the difference.
+const leastPerBlock, entriesPerBlock = 192, 256
 
 // siblingOf returns the block that the one at index is split from, and is merged with.
 func siblingOf(index int) int { return index - 1<<(bits.Len(uint(index))-1) }
@@ -16,6 +16,9 @@ func siblingOf(index int) int { return index - 1<<(bits.Len(uint(index))-1) }
 // split adds a block, which takes the entries of its sibling whose lowest bit is 1.
 func (f *Filter) split() {
 	last := len(f.blocks)
+	if last == cap(f.blocks) {
+		f.fitHeads()
+	}
 	f.blocks = append(f.blocks, block{})
 	halves := [2]*block{&f.blocks[siblingOf(last)], &f.blocks[last]}
 	whole := f.take(halves[0])
@@ -42,23 +45,33 @@ func (f *Filter) split() {
 }
 
 func (f *Filter) isSparse() bool {
-	return len(f.blocks) > 1 && f.entries < len(f.blocks)*entriesPerBlock/2
+	return f.entries < (len(f.blocks)-1)*leastPerBlock
 }
 
-// shrink judges its work by the number of entries, which a copy of the filter has the same.
 func (f *Filter) shrink(work int) {
 	if !f.isSparse() {
 		return
 	}
-	const workPerEntry = 8
 	for work > 0 && f.isSparse() {
-		// Two empty blocks cost next to nothing. Others cost a step, and more for each entry that moves.
-		work -= 1 + min(stepWork*f.entries/len(f.blocks), stepWork) + 2*workPerEntry*f.entries/len(f.blocks)
+		work -= f.mergeWork()
 		f.merge()
 	}
-	if len(f.blocks) <= cap(f.blocks)/4 {
-		f.blocks = slices.Clone(f.blocks)
+	if len(f.blocks) < cap(f.blocks)/3*2 {
+		f.fitHeads()
 	}
+}
+
+// mergeWork goes by the average block, which a copy of the filter has the same. Two empty blocks cost next to nothing.
+func (f *Filter) mergeWork() int {
+	const workPerEntry = 8
+	reading := min(stepWork*f.entries/len(f.blocks), stepWork)
+	moving := 2 * workPerEntry * f.entries / len(f.blocks)
+	return 1 + reading + moving
+}
+
+// fitHeads leaves room for a quarter more blocks, where append would double it.
+func (f *Filter) fitHeads() {
+	f.blocks = append(slices.Grow([]block(nil), len(f.blocks)+len(f.blocks)/4), f.blocks...)
 }
 
 // merge undoes the last split. A fingerprint gets its lowest bit back, and loses its highest if there is no room for both.
@@ -99,7 +112,7 @@ func (f *Filter) push(b *block, bucket int, e entry) { f.insert(b, bucket, len(b
 
 // trim gives back a block's spare memory, but for about what it will need before the next cohort ends.
 func (f *Filter) trim(b *block) {
-	size := len(b.data) + len(b.data)/8
+	size := len(b.data) + len(b.data)/12
 	if allocation.Size(size) < int64(cap(b.data)) {
 		f.reallocate(b, size)
 	}
