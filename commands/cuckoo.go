@@ -32,10 +32,10 @@ func cuckooCommands() []command {
 			Syntax: "key item [item ...]", Summary: "Tells for each item whether it may be in the filter."},
 		{Name: "cf.count", Arity: 3, Flags: reads, ACL: aclCuckoo, Keys: read, Run: cuckooCount,
 			Syntax: "key item", Summary: "Estimates how often an item is in the filter. It may say too much."},
-		{Name: "cf.del", Arity: 3, Flags: write | fast | module, ACL: aclCuckoo, Keys: changed, Run: cuckooDelete,
+		{Name: "cf.del", Arity: 3, Flags: write | fast | mayStall | module, ACL: aclCuckoo, Keys: changed, Run: cuckooDelete,
 			Syntax: "key item", Summary: "Removes an item once. Removing one that was never added may remove another."},
 		// RedisBloom calls it a read, and passes it on all the same.
-		{Name: "cf.compact", Arity: -1, Flags: reads | memoizes | logged | publishes, ACL: aclCuckoo, Keys: changed, Run: cuckooCompact,
+		{Name: "cf.compact", Arity: -1, Flags: reads | mayStall | memoizes | logged | publishes, ACL: aclCuckoo, Keys: changed, Run: cuckooCompact,
 			Syntax: "key", Summary: "Moves items to older sub-filters, and drops the newest ones if that empties them."},
 		{Name: "cf.info", Arity: 2, Flags: reads, ACL: aclCuckoo, Keys: read, Run: cuckooInfo,
 			Syntax: "key", Summary: "Describes a cuckoo filter."},
@@ -48,10 +48,12 @@ func cuckooCommands() []command {
 	}
 }
 
+const errCuckooFull replyError = "Filter is full"
+
 // cuckooError words an error of package cuckoo, as otherwise if it has no reply of its own.
 func cuckooError(err error, otherwise replyError) error {
 	if errors.Is(err, cuckoo.ErrFull) {
-		return replyError("Filter is full")
+		return errCuckooFull
 	}
 	return filterError(err, otherwise)
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/cellserver/cellserver/internal/cuckoo"
-	"github.com/cellserver/cellserver/internal/rdb"
 	"github.com/cellserver/cellserver/internal/util/number"
 	"github.com/cellserver/cellserver/internal/value"
 	"github.com/cellserver/cellserver/keyspace"
@@ -60,15 +59,9 @@ func createCuckoo(c *call, key keyspace.Key, params cuckoo.Params) (value.Cuckoo
 
 // setEmptyCuckoo puts a filter whose slots are all free at the first argument. Its effect holds every parameter.
 func setEmptyCuckoo(c *call, key keyspace.Key, filter *cuckoo.Filter) value.Cuckoo {
-	// RedisBloom refuses a header whose buckets are over half its cf-initial-size, but takes any payload.
-	const usualBucketSize = 2
 	object := value.Cuckoo{Filter: filter}
 	c.Tx.SetObject(key, object, keyspace.NoExpiry)
-	if header := filter.Header(); header.BucketSize <= usualBucketSize {
-		c.Tx.Emit([]byte("CF.LOADCHUNK"), c.Args[1], []byte("1"), header.Bytes())
-	} else {
-		c.Tx.Emit([]byte("RESTORE"), c.Args[1], []byte("0"), rdb.EmptyCuckooPayload(header), []byte("REPLACE"))
-	}
+	c.Tx.Emit([]byte("CF.LOADCHUNK"), c.Args[1], []byte("1"), filter.Header().Bytes())
 	return object
 }
 

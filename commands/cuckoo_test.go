@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/cellserver/cellserver/internal/cuckoo"
 	"github.com/cellserver/cellserver/keyspace"
@@ -51,8 +52,8 @@ func TestCuckooCopiesAgreeUnderOtherSettings(t *testing.T) {
 }
 
 // RedisBloom holds a primary's commands to its own ranges, as cellserver does a client's.
-func TestCuckooCreationPassesAnyReceiversRanges(t *testing.T) {
-	primary, receiver := newLoneClient(t), newLoneClient(t, "--cf-bucket-size 3", "--cf-initial-size 6")
+func TestCuckooCreationDependsOnNoDefaults(t *testing.T) {
+	primary, receiver := newLoneClient(t), newLoneClient(t, "--cf-bucket-size 3", "--cf-initial-size 510")
 	var stream []byte
 	onEffects(primary.engine, func(e keyspace.Effects) { stream = append(stream, e.Commands...) })
 	primary.do("CF.RESERVE a 1000 BUCKETSIZE 255\nCF.ADD a x\nCF.INSERT b CAPACITY 4 ITEMS x\nCF.ADD c x")
@@ -62,6 +63,18 @@ func TestCuckooCreationPassesAnyReceiversRanges(t *testing.T) {
 	if receiver.do(dumps) != primary.do(dumps) {
 		t.Errorf("the receiver has %s", receiver.do("CF.DEBUG a\nCF.DEBUG b\nCF.DEBUG c"))
 	}
+}
+
+func TestEveryCallThatMayCompactIsTimed(t *testing.T) {
+	c := newLoneClient(t, "--latency-tracking", "no")
+	for _, name := range []string{"cf.del", "cf.compact"} {
+		c.engine.inner().Table().Row(name).Run = func(c *call) error {
+			_ = c.Engine.Host().Clock.Advance(time.Second)
+			return c.OK()
+		}
+	}
+	c.do(strings.Repeat("CF.DEL k a\nCF.COMPACT k\n", 20))
+	c.expect("SLOWLOG LEN", ":40")
 }
 
 func TestOnlyAPrimaryCompacts(t *testing.T) {

@@ -44,6 +44,7 @@ const (
 	narrow          = engine.Narrow
 	decides         = engine.Decides
 	reportsDisk     = engine.ReportsDisk
+	mayStall        = engine.MayStall
 	anyTime         = engine.AnyTime
 )
 

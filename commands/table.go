@@ -66,6 +66,9 @@ func diagnoseReplay(c *call, failure error) error {
 	switch {
 	case errors.Is(failure, errFilterTooLarge):
 		return bloom.ErrTooLarge
+	case errors.Is(failure, errCuckooFull):
+		// RedisBloom passes on no such refusal, so the item would be lost.
+		return fmt.Errorf("%w (its filter was made with other cf-* settings than this server has)", failure)
 	case c.Cmd.Name == "select", c.Cmd.Name == "swapdb":
 		return fmt.Errorf("%w (%s)", failure, c.Settings().MoreDatabases())
 	}

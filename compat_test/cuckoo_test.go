@@ -154,6 +154,10 @@ func (p program) takesRedisBloomsCuckooCommands(t *testing.T) {
 	f.write("appendonly.aof", string(stream))
 	f.start("--appendonly yes "+narrowRanges).holds("from Redis's log", want)
 
+	tooSmall := p.newFolder(t)
+	tooSmall.write("appendonly.aof", strings.Repeat(string(testkit.AppendCommand(nil, "CF.ADD", "k", "a")), 5))
+	tooSmall.refusesToStart("--appendonly yes --cf-expansion-factor 0", "Filter is full", "other cf-* settings")
+
 	replica := p.start(t, narrowRanges)
 	p.feed(t, replica, stream)
 	replica.holds("from Redis's stream", want)

@@ -30,7 +30,7 @@ func cuckooSettings() []Setting {
 			Apply: func(s *Settings) error { return named(s).check() }}
 	}
 	return []Setting{
-		row("cf-bucket-size", "2", "The bucket size of a cuckoo filter that is created without one. No filter's may be over half of cf-initial-size.",
+		row("cf-bucket-size", "2", "The bucket size of a cuckoo filter that is created without one. A client may ask for buckets of at most half of cf-initial-size.",
 			func(c *Cuckoo) cuckooNumber {
 				return cuckooNumber{value: &c.BucketSize, ever: span{1, cuckoo.MaxBucketSize}, now: span{1, c.LargestBucketSize()}}
 			}),

@@ -34,14 +34,14 @@ func (f *Filter) compact(far extent) (changed bool) {
 type compaction struct {
 	subFilters []subFilter
 	// fullBelow has for each bucket a number of sub-filters, from the oldest, in which it is full.
-	// Without it, a long chain would take time in the square of its length. It is nil for a short one.
+	// Without it, a chain would take time in the square of its length. It is nil for a short chain, and for one whose sub-filters grow.
 	fullBelow []uint16
 }
 
 func newCompaction(subFilters []subFilter) compaction {
-	const shortChain = 40 // as long as one of growing sub-filters can be, so those of a longer one are all alike
+	const shortChain = 4
 	c := compaction{subFilters: subFilters}
-	if len(subFilters) > shortChain {
+	if len(subFilters) > shortChain && subFilters[0].mask == subFilters[1].mask {
 		c.fullBelow = make([]uint16, subFilters[0].mask+1)
 	}
 	return c

@@ -151,6 +151,12 @@ func BenchmarkSlowest(b *testing.B) {
 			f.Compact()
 		}
 	})
+	b.Run("compact-32-of-1MB", func(b *testing.B) {
+		f := filled(Params{Capacity: 1 << 20, BucketSize: 2, Iterations: 20, Expansion: 1}, 28<<20)
+		for b.Loop() {
+			f.Clone().Compact()
+		}
+	})
 	b.Run("grow-and-drop-16MB", func(b *testing.B) {
 		f := mustNew(b, Params{Capacity: 16 << 20, BucketSize: 2, Iterations: 20, Expansion: 1})
 		for b.Loop() {

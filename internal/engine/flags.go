@@ -58,6 +58,8 @@ const (
 	Decides
 	// ReportsDisk commands are refused like writes while the disk fails, so that whoever watches the server learns of it.
 	ReportsDisk
+	// MayStall commands are fast to Redis, but now and then go through a whole value. Each call is timed.
+	MayStall
 
 	AnyTime = Loading | Stale
 )

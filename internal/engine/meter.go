@@ -95,5 +95,5 @@ func sampleGap() int { return 1 + rand.IntN(2*sampleEvery-1) }
 
 func (c *Call) isQuick() bool {
 	const fewArgs = 16
-	return c.flags&(Fast|Brief) != 0 && len(c.Args) <= fewArgs
+	return c.flags&(Fast|Brief) != 0 && c.flags&MayStall == 0 && len(c.Args) <= fewArgs
 }

@@ -103,11 +103,6 @@ func appendCuckoo(dst []byte, filter value.Cuckoo) []byte {
 	})
 }
 
-// EmptyCuckooPayload is what RESTORE takes to make a filter whose slots are all free. It has a byte for 88 of them.
-func EmptyCuckooPayload(h cuckoo.Header) []byte {
-	return appendFooter(encodeCuckoo([]byte{typeModule}, h, appendZeros), 0)
-}
-
 type cuckooView struct{ *cuckoo.View }
 
 func viewCuckoo(filter value.Cuckoo) view { return cuckooView{filter.View()} }

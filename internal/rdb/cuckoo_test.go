@@ -8,7 +8,6 @@ import (
 
 	"github.com/cellserver/cellserver/internal/cuckoo"
 	"github.com/cellserver/cellserver/internal/dev/testkit"
-	"github.com/cellserver/cellserver/internal/value"
 )
 
 // cuckooBody is a filter with one item, and with a sub-filter of the same number of buckets for each string.
@@ -56,27 +55,5 @@ func TestImpossibleCuckooFilters(t *testing.T) {
 	}
 	if _, err := DecodePayload(payloadOf(cuckooBody(4, 2, 2, 1, stored("abcd"))), 0, 3); !errors.Is(err, cuckoo.ErrTooLarge) {
 		t.Errorf("past the limit: %v", err)
-	}
-}
-
-func TestAnEmptyCuckooPayloadIsShortAndRestores(t *testing.T) {
-	h := cuckoo.Header{Items: 5, Buckets: 1, SubFilters: 14, BucketSize: 9, Iterations: 7, Expansion: 2}
-	filter, err := cuckoo.FromHeader(h, testLimit)
-	check(t, err)
-	payload := EmptyCuckooPayload(h)
-	k, err := DecodePayload(payload, 0, testLimit)
-	check(t, err)
-	if describe(k) != describe(Key{Object: value.Cuckoo{Filter: filter}}) || int64(len(payload)) > filter.Slots()/50 {
-		t.Errorf("%d bytes restore to %+v", len(payload), k.Object.(value.Cuckoo).Header())
-	}
-}
-
-func TestRedisReadsCompressedZeros(t *testing.T) {
-	redis := runServer(t, "redis", t.TempDir())
-	for count := range int64(3 * lzfMaxRun) {
-		redis.Must("RESTORE", "k", "0", string(appendFooter(appendZeros([]byte{typeString}, count), 0)), "REPLACE")
-		if got := redis.Must("GET", "k").Text; got != string(make([]byte, count)) {
-			t.Fatalf("%d zeros became %q", count, got)
-		}
 	}
 }

@@ -1,7 +1,6 @@
 package rdb
 
 import (
-	"bytes"
 	"slices"
 	"strconv"
 )
@@ -130,22 +129,4 @@ func (d *decoder) appendLZFItem(out []byte) []byte {
 		run -= n
 	}
 	return out
-}
-
-// appendZeros appends a string of count zero bytes, compressed unless it is short.
-func appendZeros(dst []byte, count int64) []byte {
-	if count <= lzfMaxLiteral {
-		return append(appendNumber(dst, uint64(count)), make([]byte, count)...)
-	}
-	const shortestRun = 9 // of those that are stored in three bytes
-	literal := []byte{0, 0}
-	run := func(length int) []byte { return []byte{7 << 5, byte(length - shortestRun), 0} } // which repeats the byte before it
-	runs, rest := int((count-1)/lzfMaxRun), int((count-1)%lzfMaxRun)
-	end := run(rest)
-	if rest < shortestRun {
-		end = bytes.Repeat(literal, rest)
-	}
-	compressed := slices.Concat(literal, bytes.Repeat(run(lzfMaxRun), runs), end)
-	dst = appendNumber(append(dst, stringLZF), uint64(len(compressed)))
-	return append(appendNumber(dst, uint64(count)), compressed...)
 }
