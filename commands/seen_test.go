@@ -126,6 +126,19 @@ func TestACallWithoutRoomRecordsNothingAndTheRoomComesBack(t *testing.T) {
 	c.expect("CL.SEEN k 1000 0.001 ITEMS a\nEXISTS k", "-"+string(errFilterTooLarge)+" :0")
 }
 
+func TestASeenKeyFillsItsSizeLimitAndNoMore(t *testing.T) {
+	const limit = 64 << 10
+	for _, batch := range []int{3, 100, 3000} {
+		c, refusal := newLoneClient(t, "--bf-max-filter-size", strconv.Itoa(limit)), ""
+		for first := 0; refusal == ""; first += batch {
+			_, refusal = c.see("CL.SEEN k 60000 0.001" + numbered(first, batch))
+		}
+		if used := c.ask("MEMORY", "USAGE", "k").Int; used > limit || used < limit*3/4 {
+			t.Errorf("in calls of %d, it has reached %d bytes", batch, used)
+		}
+	}
+}
+
 func TestACopyThatHasNothingToSweepAgesAllTheSame(t *testing.T) {
 	s := newCopiedServer(t)
 	const call = "CL.SEEN k 60000 0.001"

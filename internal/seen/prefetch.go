@@ -46,7 +46,7 @@ func prefetchBlock(p place, lines int) {
 
 // prefetchAfter is called with each index of a call's hashes in turn.
 func (f *Filter) prefetchAfter(hashes Hashes, i, lines int) {
-	ahead := i + 1 + linesToRecord/lines
+	ahead := i + 1 + linesToRecord/lines // the fewer lines each takes, the more can be on their way
 	if ahead >= hashes.Len() || !f.IsLarge() {
 		return
 	}

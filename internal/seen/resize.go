@@ -11,7 +11,7 @@ import (
 const leastPerBlock, entriesPerBlock = 192, 256
 
 // siblingOf returns the block that the one at index is split from, and is merged with.
-func siblingOf(index int) int { return index - 1<<(bits.Len(uint(index))-1) }
+func siblingOf(index int) int { return index - (1 << (bits.Len(uint(index)) - 1)) }
 
 // split adds a block, which takes the entries of its sibling whose lowest bit is 1.
 func (f *Filter) split() {
