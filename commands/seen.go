@@ -32,8 +32,6 @@ func seenCommands() []command {
 const (
 	maxSeenItems = 100_000
 
-	errSeenWindow replyError = "ERR window_ms must be a whole number from 1 to 315360000000"
-	errSeenRate   replyError = "ERR error_rate must be at least 1e-15 and below 1"
 	errSeenSyntax replyError = "ERR syntax error: expected [PEEK] ITEMS item [item ...] after the error rate"
 	errSeenItems  replyError = "ERR CL.SEEN takes at most 100000 items"
 )
@@ -53,18 +51,6 @@ func itemsOfSeen(request [][]byte) [][]byte {
 	return rest[1:]
 }
 
-func parseSeenTerms(window, errorRate []byte) (terms seen.Terms, err error) {
-	millis, ok := number.ParseInt(window)
-	if !ok || !seen.ValidWindow(millis) {
-		return terms, errSeenWindow
-	}
-	terms.Window = time.Duration(millis) * time.Millisecond
-	if terms.ErrorRate, ok = number.ParseFloat(errorRate); !ok || !seen.ValidErrorRate(terms.ErrorRate) {
-		return terms, errSeenRate
-	}
-	return terms, nil
-}
-
 // A sighting is a call on a key of CL.SEEN. Its hashes are passed beside it, so that a few can stay on the stack.
 type sighting struct {
 	key    keyspace.Key
@@ -81,8 +67,8 @@ type sighting struct {
 
 // open finds the key. If it is missing, the filter is nil.
 func (s *sighting) open(c *call, spelt [][]byte) (err error) {
-	if s.terms, err = parseSeenTerms(spelt[0], spelt[1]); err != nil {
-		return err
+	if s.terms, err = c.Seen.ParseTerms(spelt[0], spelt[1]); err != nil {
+		return errorf("ERR %v", err)
 	}
 	s.key, s.spelt = c.Key(1), spelt
 	v := c.Tx.Get(s.key)

@@ -2,6 +2,7 @@ package commands
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strconv"
 	"strings"
 	"testing"
@@ -103,6 +104,36 @@ func TestSeenTakesUpToItsLimitOfItems(t *testing.T) {
 	}
 	if used := c.ask("MEMORY", "USAGE", "k").Int; used > maxSeenItems*4 || used < maxSeenItems*3 {
 		t.Errorf("they take %d bytes", used)
+	}
+}
+
+func TestAPipelineOnALargeSeenKeyAnswersAsSingleRequestsDo(t *testing.T) {
+	forms := []string{
+		"CL.SEEN k 60000 0.001 ITEMS ?", "CL.SEEN k 60000 0.001 ITEMS ?", "CL.SEEN k 60000 0.001 PEEK ITEMS ?", "CL.SEEN k 90000 1e-9 ITEMS ? ?",
+		"CL.SEEN k 60000 2 ITEMS ?", "CL.SEEN k 0 0.001 ITEMS ?", "CL.SEEN k", "CL.SEEN", "CL.SEEN text 60000 0.001 ITEMS ?", "CL.SEEN ? 60000 1e-12 ITEMS a",
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	var lines []string
+	for range 100 {
+		form := forms[random.IntN(len(forms))]
+		for range 1 << random.IntN(6) {
+			lines = append(lines, fillIn(random, form, 200_000))
+		}
+	}
+	together, apart := newLoneClient(t), newLoneClient(t)
+	parts := seenParts(90_000)
+	for _, c := range []*testClient{together, apart} {
+		c.do("SET text x")
+		for i, part := range parts {
+			c.ask("CL.SEENLOAD", "k", strconv.Itoa(64*i), part)
+		}
+	}
+	var want strings.Builder
+	for _, line := range lines {
+		want.WriteString(apart.do(line))
+	}
+	if together.do(strings.Join(lines, "\n")) != want.String() || together.do("DUMP k") != apart.do("DUMP k") {
+		t.Error("the pipeline has other answers, or has left another key")
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/cellserver/cellserver/internal/limit"
 	"github.com/cellserver/cellserver/internal/reply"
 	"github.com/cellserver/cellserver/internal/script"
+	"github.com/cellserver/cellserver/internal/seen"
 	"github.com/cellserver/cellserver/keyspace"
 )
 
@@ -66,6 +67,8 @@ type Call struct {
 	// Limits and Subject are room for a handler to parse a request into.
 	Limits  limit.Request
 	Subject limit.PolicyRequest
+	// Seen is what one CL.SEEN leaves for the next.
+	Seen seen.Pipeline
 
 	source *source
 	// checks are those of the source, less any that a script is excused from.

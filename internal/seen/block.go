@@ -51,9 +51,11 @@ func (b *block) entryAt(at int) entry {
 
 // search returns the offset of the first entry from start on that matches rest, or else end.
 func (b *block) search(start, end int, rest uint64) int {
-	local := *b // stays in registers
-	for start < end && !local.entryAt(start).matches(rest) {
-		start += int(local.width)
+	width, shift := int(b.width), (64-8*b.width)%64
+	// This is entryAt, with one check of bounds for each entry.
+	words := b.data[start+width-8 : end]
+	for len(words) >= 8 && !entry(binary.LittleEndian.Uint64(words)>>shift).matches(rest) {
+		words, start = words[width:], start+width
 	}
 	return start
 }

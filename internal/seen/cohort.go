@@ -43,15 +43,10 @@ func (f *Filter) Items(now int64) (items int) {
 }
 
 // Deadline is the last moment at which anything counts.
-func (f *Filter) Deadline() (last int64) {
-	for i := range f.cohorts {
-		last = max(last, f.cohorts[i].deadline)
-	}
-	return last
-}
+func (f *Filter) Deadline() int64 { return f.deadline }
 
 // ResetAfter is how long it takes until all is forgotten.
-func (f *Filter) ResetAfter(now int64) time.Duration { return time.Duration(max(f.Deadline()-now, 0)) }
+func (f *Filter) ResetAfter(now int64) time.Duration { return time.Duration(max(f.deadline-now, 0)) }
 
 // cohortsWithin returns those that may have a sighting within the window before now.
 func (f *Filter) cohortsWithin(now int64, window time.Duration) (within tagSet) {
@@ -67,7 +62,7 @@ func (f *Filter) cohortsWithin(now int64, window time.Duration) (within tagSet) 
 // five for a second, shorter window. A small filter also has five, since there they weigh more than the entries.
 func (f *Filter) grace(now int64, window time.Duration, items int) int64 {
 	const fewEntries = 64
-	if isShorter := now+int64(window) < f.Deadline(); isShorter || f.entries+items < fewEntries {
+	if isShorter := now+int64(window) < f.deadline; isShorter || f.entries+items < fewEntries {
 		return int64(window/4) - 1
 	}
 	return int64(window/10) - 1
@@ -103,14 +98,14 @@ func (f *Filter) joinCohort(window time.Duration, items int) tag {
 	if int(t) == len(f.cohorts) {
 		f.cohorts = slices.Concat(f.cohorts, []cohort{{}}) // append would double the room
 	}
-	f.cohorts[t] = joined
+	f.cohorts[t], f.deadline = joined, max(f.deadline, joined.deadline)
 	return t
 }
 
 // nearestCohort is for a key that is given more windows than it can keep apart, and so keeps something too long.
 // It returns the first cohort to end after the deadline, or else the last to end.
 func (f *Filter) nearestCohort(deadline int64) tag {
-	deadline = min(deadline, f.Deadline())
+	deadline = min(deadline, f.deadline)
 	nearest := -1
 	for t, c := range f.cohorts {
 		if c.deadline >= deadline && (nearest < 0 || c.deadline < f.cohorts[nearest].deadline) {
@@ -123,9 +118,11 @@ func (f *Filter) nearestCohort(deadline int64) tag {
 // retireCohorts frees the tags of those that have ended, or whose items have all been seen again.
 func (f *Filter) retireCohorts() {
 	var ended tagSet
+	var deadline int64
 	for t := range f.cohorts {
 		c := &f.cohorts[t]
 		if c.entries > 0 && c.deadline >= f.clock {
+			deadline = max(deadline, c.deadline)
 			continue
 		}
 		if c.entries > 0 {
@@ -134,6 +131,7 @@ func (f *Filter) retireCohorts() {
 		}
 		*c = cohort{}
 	}
+	f.deadline = deadline
 	if ended != 0 {
 		f.forget(ended)
 	}

@@ -95,6 +95,7 @@ func Decode(part []byte) (*Filter, error) {
 			return nil, ErrDamaged
 		}
 		f.cohorts[t], part = cohort{latest: c.Latest, deadline: c.Deadline, limit: c.Limit}, part[n:]
+		f.deadline = max(f.deadline, c.Deadline)
 	}
 	if err := f.AppendPart(part); err != nil {
 		return nil, err
@@ -104,13 +105,13 @@ func Decode(part []byte) (*Filter, error) {
 
 func (h *storedHead) isValid() bool {
 	return h.Version == formatVersion && 0 <= h.Clock && h.Clock <= lastMoment &&
-		ValidWindow(h.WindowMillis) && ValidErrorRate(h.ErrorRate) && h.Cohorts <= maxCohorts
+		validWindow(h.WindowMillis) && validErrorRate(h.ErrorRate) && h.Cohorts <= maxCohorts
 }
 
 func (c storedCohort) isValidAt(clock int64) bool {
 	isFree := c == storedCohort{}
 	return isFree || 0 <= c.Latest && c.Latest <= clock && c.Latest < c.Deadline &&
-		c.Deadline <= c.Limit && c.Limit <= clock+2*int64(MaxWindow)
+		c.Deadline <= c.Limit && c.Limit <= clock+2*int64(maxWindow)
 }
 
 // AppendPart adds the blocks of a later part, or on an error none of them.

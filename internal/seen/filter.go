@@ -10,33 +10,13 @@ package seen
 import (
 	"math"
 	"slices"
-	"time"
 	"unsafe"
 
 	"github.com/cellserver/cellserver/internal/util/allocation"
 )
 
-const (
-	// MaxWindow is ten years.
-	MaxWindow = 3650 * 24 * time.Hour
-	// MinErrorRate is about what the widest entry can hold.
-	MinErrorRate = 1e-15
-
-	// lastMoment leaves room to add any window.
-	lastMoment = math.MaxInt64 - 2*int64(MaxWindow)
-)
-
-// Terms are what a call asks for.
-type Terms struct {
-	Window    time.Duration
-	ErrorRate float64
-}
-
-// ValidWindow reports whether a number of milliseconds is a window.
-func ValidWindow(millis int64) bool { return 1 <= millis && millis <= MaxWindow.Milliseconds() }
-
-// ValidErrorRate reports whether a filter can hold a rate.
-func ValidErrorRate(rate float64) bool { return MinErrorRate <= rate && rate < 1 }
+// lastMoment leaves room to add any window.
+const lastMoment = math.MaxInt64 - 2*int64(maxWindow)
 
 // A Filter remembers items for a time. Moments are in nanoseconds since 1970. It is not for concurrent use.
 type Filter struct {
@@ -44,10 +24,11 @@ type Filter struct {
 	width uint8 // of a new entry, in bytes
 	terms Terms // of the latest call that recorded
 	// clock is the latest moment of any change. An earlier one counts as this, so nothing is forgotten early.
-	clock   int64
-	cohorts []cohort // by tag
-	blocks  []block
-	entries int // of all cohorts
+	clock    int64
+	cohorts  []cohort // by tag
+	deadline int64    // the latest of theirs
+	blocks   []block
+	entries  int // of all cohorts
 
 	blockBytes     int64
 	untidy, cursor int32 // how many blocks hold forgotten entries, and where the sweep for them goes on

@@ -66,7 +66,7 @@ func TestMemoryGoesThoughCallsAreRare(t *testing.T) {
 }
 
 func TestEveryWidthHoldsItsRate(t *testing.T) {
-	for rate, width := range map[float64]uint8{0.9: 3, 0.001: 3, 0.0009: 4, 1e-5: 4, 1e-6: 5, 1e-7: 5, 1e-9: 6, 1e-12: 7, MinErrorRate: 8} {
+	for rate, width := range map[float64]uint8{0.9: 3, 0.001: 3, 0.0009: 4, 1e-5: 4, 1e-6: 5, 1e-7: 5, 1e-9: 6, 1e-12: 7, minErrorRate: 8} {
 		m := newModel(t, Terms{window, rate})
 		m.distinct(2, 10, 8000)
 		m.distinct(2, 10, 100)
@@ -130,7 +130,7 @@ func changeTerms(t *testing.T, choose func(m *model) time.Duration) (longest flo
 		promises = append(promises, promise{m.now, m.now + int64(terms.Window)})
 		for item := max(len(promises)-400, 0); item < len(promises); item++ {
 			p := promises[item]
-			m.Peek(m.now, MaxWindow, hashesOf(m.Filter, uint64(item)), func(seen bool) {
+			m.Peek(m.now, maxWindow, hashesOf(m.Filter, uint64(item)), func(seen bool) {
 				if seen {
 					longest = max(longest, float64(m.now-p.at)/float64(p.until-p.at))
 				} else if m.now <= p.until {

@@ -6,54 +6,62 @@ import (
 	"github.com/cellserver/cellserver/internal/util/prefetch"
 )
 
-// PrefetchedHeads is how many hashes [Filter.PrefetchHeads] takes.
-const PrefetchedHeads = 16
+// PrefetchedItems is how many hashes [Lookahead.Begin] takes.
+const PrefetchedItems = 16
 
 const lineSize = 64
 
 // IsLarge is false of a filter that is likely to be in the processor's cache already.
 func (f *Filter) IsLarge() bool { return f.blockBytes > 256<<10 }
 
-// PrefetchHeads loads the heads of some hashes' blocks together, and then starts on their counts.
-func (f *Filter) PrefetchHeads(hashes Hashes) {
-	blocks := make([]*block, 0, PrefetchedHeads)
-	for i := range min(hashes.Len(), PrefetchedHeads) {
-		blocks = append(blocks, f.locate(hashes.at(i)).block)
-	}
-	addresses := make([]uintptr, 0, PrefetchedHeads)
-	for _, b := range blocks {
-		addresses = append(addresses, prefetch.Address(unsafe.SliceData(b.data)))
-	}
-	prefetch.Lines(addresses)
+// A Lookahead prefetches for some hashes that are to come. It only gives hints to the processor, so one that is out of date does no harm.
+type Lookahead struct {
+	// A span is a block's memory from about the bucket on, which a new entry moves.
+	spans       [PrefetchedItems]struct{ start, end uintptr }
+	next, count int
 }
 
-// PrefetchBlock starts to load the entries from about the first hash's bucket on, which a new one moves.
-// It is for one hash at a time, shortly before its turn: a processor drops the requests beyond two dozen lines.
-func (f *Filter) PrefetchBlock(hashes Hashes) { prefetchBlock(f.locate(hashes.at(0)), linesToRecord) }
-
-const linesToPeek, linesToRecord = 3, 20
-
-func prefetchBlock(p place, lines int) {
-	data := p.block.data
-	start := prefetch.Address(unsafe.SliceData(data))
-	addresses := make([]uintptr, 0, linesToRecord)
-	from := max(len(data)*p.bucket/buckets-lineSize/2, lineSize)
-	for at := from; at < min(len(data)+lineSize, from+lines*lineSize); at += lineSize {
-		addresses = append(addresses, start+uintptr(at))
+// Begin loads the heads of the first hashes' blocks together, and starts on their counts.
+func (l *Lookahead) Begin(f *Filter, hashes Hashes) {
+	l.next, l.count = 0, min(hashes.Len(), PrefetchedItems)
+	places := make([]place, 0, PrefetchedItems)
+	for i := range l.count {
+		places = append(places, f.locate(hashes.at(i)))
 	}
-	prefetch.Lines(addresses)
+	counts := make([]uintptr, 0, PrefetchedItems)
+	for i, p := range places {
+		start, size := prefetch.Address(unsafe.SliceData(p.block.data)), uintptr(len(p.block.data))
+		bucket := start + size*uintptr(p.bucket)/buckets
+		l.spans[i].start, l.spans[i].end = (bucket-lineSize/2)&^(lineSize-1), start+size
+		counts = append(counts, start)
+	}
+	prefetch.Lines(counts)
 }
 
-// prefetchAfter is called with each index of a call's hashes in turn.
-func (f *Filter) prefetchAfter(hashes Hashes, i, lines int) {
-	ahead := i + 1 + linesToRecord/lines // the fewer lines each takes, the more can be on their way
-	if ahead >= hashes.Len() || !f.IsLarge() {
+// PrefetchNext starts on the entries for one hash, shortly before its turn. A processor drops the requests beyond two dozen lines.
+func (l *Lookahead) PrefetchNext() {
+	if l.next == l.count {
 		return
 	}
-	if i%PrefetchedHeads == 0 {
-		f.PrefetchHeads(hashes[ahead*HashSize:])
+	const mostLines = 16
+	span, addresses := l.spans[l.next], make([]uintptr, 0, mostLines)
+	for line := span.start; line < span.end && len(addresses) < mostLines; line += lineSize {
+		addresses = append(addresses, line)
 	}
-	prefetchBlock(f.locate(hashes.at(ahead)), lines)
+	prefetch.Lines(addresses)
+	l.next++
+}
+
+// after is called with each index of a call's hashes in turn.
+func (l *Lookahead) after(f *Filter, hashes Hashes, i int) {
+	const distance = 2
+	if i+distance >= hashes.Len() || !f.IsLarge() {
+		return
+	}
+	if l.next == l.count {
+		l.Begin(f, hashes[(i+distance)*HashSize:])
+	}
+	l.PrefetchNext()
 }
 
 // AppendHeads appends the addresses of the cohorts, and of the first block's head.

@@ -5,8 +5,9 @@ import "time"
 // Peek tells for each hash in turn whether it was seen within the window.
 func (f *Filter) Peek(now int64, window time.Duration, hashes Hashes, answer func(seen bool)) {
 	counted := f.cohortsWithin(f.moment(now), window)
+	var ahead Lookahead
 	for i := range hashes.Len() {
-		f.prefetchAfter(hashes, i, linesToPeek)
+		ahead.after(f, hashes, i)
 		answer(f.locate(hashes.at(i)).holds(counted, func(entry) bool { return true }))
 	}
 }
@@ -35,7 +36,7 @@ func (f *Filter) CountNew(now int64, terms Terms, hashes Hashes) (count int) {
 	}
 	now = f.moment(now)
 	current, joined := f.cohortFor(now, terms.Window, hashes.Len())
-	live := f.cohortsWithin(now, 2*MaxWindow)
+	live := f.cohortsWithin(now, 2*maxWindow)
 	hasPlace := func(e entry) bool { return e.tag() == current || f.mayRenew(e, width, joined.deadline) }
 	for i := range hashes.Len() {
 		if !f.locate(hashes.at(i)).holds(live, hasPlace) {
@@ -55,8 +56,9 @@ func (f *Filter) Record(now int64, terms Terms, hashes Hashes, answer func(seen 
 	counted := f.cohortsWithin(f.clock, terms.Window)
 	// This is twice what the items can need. A split copies each entry that has no bits left, so with many of those it would call for the next.
 	splitsLeft := 1 + 2*hashes.Len()/entriesPerBlock
+	var ahead Lookahead
 	for i := range hashes.Len() {
-		f.prefetchAfter(hashes, i, linesToRecord)
+		ahead.after(f, hashes, i)
 		before := f.entries
 		answer(f.record(f.locate(hashes.at(i)), current, counted))
 		if f.entries > before && f.entries > len(f.blocks)*entriesPerBlock && splitsLeft > 0 {

@@ -12,9 +12,6 @@ func ParseFloat(b []byte) (float64, bool) {
 	if n, isInteger := ParseInt(b); isInteger { // as most scores are, and this is faster
 		return float64(n), true
 	}
-	if f, isFraction := parseFraction(b); isFraction {
-		return f, true
-	}
 	l, ok := scanLiteral(b)
 	if !ok {
 		return 0, false
@@ -24,23 +21,6 @@ func ParseFloat(b []byte) (float64, bool) {
 		return 0, false
 	}
 	return f, true
-}
-
-// parseFraction is a shortcut for an error rate such as 0.001. It divides two numbers that a double holds exactly, so the result is rounded right.
-func parseFraction(b []byte) (float64, bool) {
-	const mostDigits = 15
-	digits, found := bytes.CutPrefix(b, []byte("0."))
-	if !found || len(digits) > mostDigits {
-		return 0, false
-	}
-	var numerator int64
-	for _, digit := range digits {
-		if digit < '0' || digit > '9' {
-			return 0, false
-		}
-		numerator = 10*numerator + int64(digit-'0')
-	}
-	return float64(numerator) / math.Pow10(len(digits)), true
 }
 
 // ParseScoreBound reads a limit of a range of scores, for which Redis takes

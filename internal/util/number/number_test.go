@@ -76,18 +76,6 @@ func TestPrintedDoublesReadBack(t *testing.T) {
 	}
 }
 
-func TestShortFractionsAgreeWithStrconv(t *testing.T) {
-	r := rand.New(rand.NewPCG(1, 1))
-	for range 20000 {
-		digits := strconv.FormatUint(1e19+r.Uint64N(1<<r.IntN(63)), 10)
-		text := "0." + digits[len(digits)-r.IntN(18):]
-		want, _ := strconv.ParseFloat(text, 64)
-		if got, ok := ParseFloat([]byte(text)); got != want || !ok {
-			t.Fatalf("%s read as %v", text, got)
-		}
-	}
-}
-
 func longDouble(t *testing.T, text string) LongDouble {
 	t.Helper()
 	x, ok := ParseLongDouble([]byte(text))
