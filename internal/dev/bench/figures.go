@@ -104,6 +104,10 @@ func residentBytes(atMost float64) goal {
 	return goal{label: "resident bytes per key, ours", value: own(bytesEach), target: atMost}
 }
 
+func bytesRatio(atMost float64) goal {
+	return goal{label: "resident bytes, ours / yardstick", value: ratioOf(bytesEach), target: atMost}
+}
+
 func extraBytes(atMost float64) goal {
 	value := func(ours, yardstick figures) float64 { return ours[bytesEach] - yardstick[bytesEach] }
 	return goal{label: "resident bytes per key, ours - yardstick", value: value, target: atMost, isDifference: true}

@@ -5,9 +5,14 @@ package main
 import "strings"
 
 // filterScenarios compare the ways of asking whether an item has been seen with the yardstick.
-func filterScenarios(set workload) []scenario {
+func filterScenarios(set workload, keys int) []scenario {
 	versus := func(name, title string, ours workload) scenario {
 		return scenario{name: name, title: title, pace: pace{pipeline: 32}, ours: ours, yardstick: set, goals: []goal{speedup(1.5)}}
+	}
+	twiceAsFast := func(name, title string, ours workload) scenario {
+		s := versus(name, title, ours)
+		s.goals = []goal{speedup(2)}
+		return s
 	}
 	adding := func(setup [][]string, add request) workload {
 		return workload{setup: setup, fill: add, measured: add, newKeys: true, oneValue: true}
@@ -17,8 +22,12 @@ func filterScenarios(set workload) []scenario {
 	}
 	var (
 		// A Bloom filter takes its slower case: adds set bits, and lookups find their item, testing every bit.
-		bloom     = [][]string{strings.Fields("BF.RESERVE filter 0.001 10000000")}
-		bloomAdd  = newRequest("BF.ADD filter {key}", ":?\r\n")
+		bloom    = [][]string{strings.Fields("BF.RESERVE filter 0.001 10000000")}
+		bloomAdd = newRequest("BF.ADD filter {key}", ":?\r\n")
+		// The clock makes each item a new one.
+		addToSmall   = newRequest("BF.ADD {key} {now}", bloomAdd.reply)
+		smallFilters = max(keys/10, 1)
+
 		cuckoo    = [][]string{strings.Fields("CF.RESERVE filter 10000000")}
 		cuckooAdd = newRequest("CF.ADD filter {key}", ":1\r\n")
 
@@ -28,8 +37,12 @@ func filterScenarios(set workload) []scenario {
 		seeAgain  = newRequest(strings.Join(see.command, " "), "*1\r\n:1\r\n")
 	)
 	return []scenario{
-		versus("bloom-add", "BF.ADD, against SET PX", adding(bloom, bloomAdd)),
-		versus("bloom-exists", "BF.EXISTS, against SET PX", finding(bloom, bloomAdd, newRequest("BF.EXISTS filter {key}", ":1\r\n"))),
+		twiceAsFast("bloom-add", "BF.ADD, against SET PX", adding(bloom, bloomAdd)),
+		twiceAsFast("bloom-exists", "BF.EXISTS, against SET PX", finding(bloom, bloomAdd, newRequest("BF.EXISTS filter {key}", ":1\r\n"))),
+		twiceAsFast("bloom-grown-add", "", adding(nil, bloomAdd)),
+		twiceAsFast("bloom-grown-missing", "", finding(nil, bloomAdd, newRequest("BF.EXISTS filter {key}?", bloomAdd.reply))),
+		twiceAsFast("bloom-small-add", "", repeat(addToSmall).on(smallFilters)),
+		twiceAsFast("bloom-small-missing", "", workload{fill: addToSmall, measured: newRequest("BF.EXISTS {key} {now}", bloomAdd.reply), keys: smallFilters}),
 		versus("cuckoo-add", "", adding(cuckoo, cuckooAdd)),
 		versus("cuckoo-exists", "", finding(cuckoo, cuckooAdd, newRequest("CF.EXISTS filter {key}", ":1\r\n"))),
 		versus("seen-growing", "", adding(nil, see)),

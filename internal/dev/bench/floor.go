@@ -15,7 +15,9 @@ import (
 // floorArgument, a protocol's name and an address make this program a floor: a server that decides nothing.
 const floorArgument = "serve-floor"
 
-func floorName(p protocol) string { return [...]string{overHTTP: "http", overGRPC: "grpc"}[p] }
+func floorName(p protocol) string {
+	return [...]string{overRESP: "resp", overHTTP: "http", overGRPC: "grpc"}[p]
+}
 
 func runFloor(ctx context.Context, name, addr string) error {
 	listener, err := net.Listen("tcp", addr)
@@ -23,7 +25,10 @@ func runFloor(ctx context.Context, name, addr string) error {
 		return err
 	}
 	serve := newHTTPFloor().Serve
-	if name == floorName(overGRPC) {
+	switch name {
+	case floorName(overRESP):
+		serve = serveRESPFloor
+	case floorName(overGRPC):
 		debug.SetGCPercent(800) // the heap is tiny, so the default would collect all the time
 		allowed := &rls.RateLimitResponse{
 			OverallCode: rls.RateLimitResponse_OK,

@@ -70,7 +70,7 @@ func grpcRequest(limit uint32) request {
 	return request{protocol: overGRPC, command: []string{"ShouldRateLimit"}, limit: limit}
 }
 
-// measureGateway starts whichever server the turn has, so that it answers proxies on a free port.
+// measureGateway starts whichever server the turn has, so that it answers proxies on a free port. A floor of any protocol starts here too.
 func (t turn) measureGateway() (f figures, err error) {
 	port, err := testkit.FreePort()
 	if err != nil {

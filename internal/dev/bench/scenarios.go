@@ -74,6 +74,7 @@ func (s *scenario) compareWithEarlierBuild() {
 type workload struct {
 	setup    [][]string // commands to send first
 	fill     request    // sent once for each key
+	history  []request  // likewise, after the fill
 	measured request
 	keys     int // if not those of the options
 	// warmUp is the least number of requests between the fill and the measurement.
@@ -112,6 +113,7 @@ func scenarios(rate, keys int) []scenario {
 		incr = repeat(newRequest("INCR {key}", ":#\r\n"))
 
 		pipelined  = pace{pipeline: 32}
+		shallow    = pace{pipeline: 4}
 		oneAtATime = pace{pipeline: 1}
 		fixedRate  = pace{rate: rate}
 
@@ -119,10 +121,8 @@ func scenarios(rate, keys int) []scenario {
 		// Compaction would turn a part of the log into a snapshot, and not the same part on both sides.
 		uncompacted = []string{"--appendonly", "yes", "--auto-aof-rewrite-percentage", "0"}
 	)
-	// Each rule has the limit of throttle, and keeps a key at least as long.
-	limit := func(name, rule string) scenario {
-		allowed := newRequest("CL.LIMIT 1 {key} "+rule, "*7\r\n:0\r\n:1000000\r\n:#\r\n:-1\r\n:#\r\n:#\r\n:0\r\n")
-		return scenario{name: name, pace: pipelined, ours: repeat(allowed), yardstick: throttle, against: itself, goals: []goal{cpuRatio(1.5)}}
+	aboveFloor := func(name string, p pace) scenario {
+		return scenario{name: name, pace: p, ours: throttle, yardstick: throttle, against: floor}
 	}
 	// A plain command must beat the faster of Redis and Valkey.
 	plain := func(command string, work workload, against rival) scenario {
@@ -131,11 +131,13 @@ func scenarios(rate, keys int) []scenario {
 	}
 	asPrompt := []goal{p99Ratio(1), p999Ratio(1)}
 	return slices.Concat([]scenario{
-		{name: "throttle-pipelined", title: "CL.THROTTLE, against SET PX", pace: pipelined, ours: throttle, yardstick: set, goals: []goal{speedup(2)}},
-		{name: "throttle-single", pace: oneAtATime, ours: throttle, yardstick: set, goals: []goal{speedup(1)}},
+		{name: "throttle-pipelined", title: "CL.THROTTLE, against SET PX", pace: pipelined, ours: throttle, yardstick: set, goals: []goal{speedup(2.4)}},
+		{name: "throttle-shallow", pace: shallow, ours: throttle, yardstick: set},
+		{name: "throttle-single", pace: oneAtATime, ours: throttle, yardstick: set, goals: []goal{speedup(1.05)}},
+		aboveFloor("floor-pipelined", pipelined), aboveFloor("floor-shallow", shallow), aboveFloor("floor-single", oneAtATime),
 		{name: "logged-pipelined", title: "The same, both with the log on", pace: pipelined, flags: logged, ours: throttle, yardstick: set, goals: []goal{speedup(1.5)}},
-		{name: "logged-single", pace: oneAtATime, flags: logged, ours: throttle, yardstick: set, goals: []goal{cpuRatio(1.25)}},
-	}, filterScenarios(set), []scenario{
+		{name: "logged-single", pace: oneAtATime, flags: logged, ours: throttle, yardstick: set, goals: []goal{speedup(1)}},
+	}, filterScenarios(set, keys), []scenario{
 		plain("GET", get, redis), plain("GET", get, valkey),
 		plain("SET PX", set, redis), plain("SET PX", set, valkey),
 		plain("INCR", incr, redis), plain("INCR", incr, valkey),
@@ -147,19 +149,14 @@ func scenarios(rate, keys int) []scenario {
 		{name: "replicated", pace: pipelined, ours: replicated, yardstick: throttle, against: itself, goals: []goal{cpuRatio(1.35)}},
 		{name: "many-waiters", pace: pipelined, flags: roomForWaiters(), ours: workload{fill: throttle.fill, measured: throttle.measured, waiters: manyWaiters},
 			yardstick: throttle, against: itself, goals: []goal{cpuRatio(1.05)}},
-		limit("limit-bucket", "BUCKET 1 600000 CAPACITY 1000000"),
-		limit("limit-leaky", "LEAKY 1 600000 QUEUE 999999"),
-		// All keys expire at a window's edge, so this takes the longest period, whose next edge is in 2033.
-		limit("limit-fixed", "FIXED 1000000 1000000000000"),
-		limit("limit-sliding", "SLIDING 1000000 600000"),
-
+	}, limitScenarios(throttle), []scenario{
 		{name: "latency-steady", pace: fixedRate, ours: throttle, yardstick: set, goals: asPrompt},
 		{name: "latency-growing", pace: fixedRate, ours: growing(throttle), yardstick: growing(set), goals: asPrompt},
 		{name: "latency-expiring", kind: expiring, pace: fixedRate, ours: throttle, yardstick: set, goals: asPrompt},
 		{name: "latency-snapshot", kind: snapshotting, pace: fixedRate, ours: throttle, yardstick: set, goals: asPrompt},
 
-		{name: "memory-keys", kind: filling, ours: throttle.on(10 * keys), yardstick: set.on(10 * keys), goals: []goal{residentBytes(58)}},
-		{name: "memory-connections", kind: idling, connections: manyConnections, ours: throttle, yardstick: set},
+		{name: "memory-keys", kind: filling, ours: throttle.on(10 * keys), yardstick: set.on(10 * keys), goals: []goal{residentBytes(50)}},
+		{name: "memory-connections", kind: idling, connections: manyConnections, ours: throttle, yardstick: set, goals: []goal{bytesRatio(1)}},
 		{name: "load-dump", kind: loadingDump, ours: throttle, goals: []goal{loadRatio(1)}},
 		{name: "load-log", kind: loadingLog, flags: uncompacted, ours: throttle, yardstick: set, goals: []goal{loadRatio(1)}},
 	}, policyScenarios(throttle), clusterScenarios(throttle, keys), goClientScenarios(throttle), gatewayScenarios(keys),

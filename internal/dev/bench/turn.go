@@ -42,7 +42,7 @@ func (t turn) run() (figures, error) {
 	if t.kind.loads() {
 		return t.measureLoad()
 	}
-	if t.work.measured.protocol != overRESP {
+	if t.work.measured.protocol != overRESP || t.runs == floor {
 		return t.measureGateway()
 	}
 	measureOn := t.measure
@@ -140,10 +140,13 @@ func (t turn) fill(server *testkit.Process) (g *generator, nextKey func() int, e
 	if g, err = newGenerator(netip.MustParseAddrPort(cmp.Or(t.gateway, server.Addr)), t.connections); err != nil {
 		return nil, nil, err
 	}
-	fillKeys, nextKey := t.work.keyOrder(t.keys)
-	if err := prepare(g, t.work.fill, fillKeys, t.keys); err != nil {
-		g.close()
-		return nil, nil, err
+	for _, r := range append([]request{t.work.fill}, t.work.history...) {
+		var fillKeys func() int
+		fillKeys, nextKey = t.work.keyOrder(t.keys)
+		if err := prepare(g, r, fillKeys, t.keys); err != nil {
+			g.close()
+			return nil, nil, err
+		}
 	}
 	return g, nextKey, nil
 }
