@@ -11,7 +11,6 @@ package bloom
 import (
 	"errors"
 	"math"
-	"slices"
 )
 
 // The errors of this package. A call that fails changes nothing.
@@ -61,6 +60,8 @@ type Filter struct {
 	expansion  uint32
 	nonScaling bool
 	view       *View // nil, or maybe open
+	// first holds layers while there is only one, which saves a small filter a wait for memory.
+	first [1]layer
 }
 
 // New returns an empty filter, or ErrInvalid or ErrTooLarge.
@@ -139,8 +140,8 @@ func (f *Filter) Layers() []Layer {
 // Clone returns a copy that shares no memory with f.
 func (f *Filter) Clone() *Filter {
 	clone := *f
-	clone.view = nil
-	clone.layers = slices.Clone(f.layers)
+	clone.view, clone.first = nil, [1]layer{}
+	clone.layers = append(clone.first[:0], f.layers...)
 	for i := range clone.layers {
 		clone.layers[i].bits = *f.layers[i].bits.Clone()
 	}
@@ -183,6 +184,9 @@ func (f *Filter) appendLayer(plan Layer, maxSize int64) error {
 	if err != nil {
 		return err
 	}
+	if f.layers == nil {
+		f.layers = f.first[:0]
+	}
 	f.layers = append(f.layers, l)
 	f.count += plan.Count
 	f.capacity += plan.Capacity
@@ -193,16 +197,6 @@ func (f *Filter) appendLayer(plan Layer, maxSize int64) error {
 // fits reports whether a filter of the given size has room for one more layer.
 func fits(size int64, plan Layer, maxSize int64) bool {
 	return size <= maxSize && plan.size() <= maxSize-size
-}
-
-// anyHas looks at the newest layers first, because they hold the most items.
-func anyHas(layers []layer, hash itemHash) bool {
-	for i := len(layers) - 1; i >= 0; i-- {
-		if layers[i].has(hash) {
-			return true
-		}
-	}
-	return false
 }
 
 // isRate is false for NaN.

@@ -14,10 +14,6 @@ const (
 
 	// maxLayerBits is past any memory, and keeps sums of sizes from overflowing.
 	maxLayerBits = 1 << 62
-
-	// A lookup tests this many bits before it branches, so that their cache
-	// misses overlap. In a full layer, 15 of 16 absent items fail the first group.
-	probesPerBranch = 4
 )
 
 // Layer describes one of a filter's bit arrays, which RedisBloom calls sub-filters.
@@ -70,20 +66,6 @@ func (l *layer) position(x uint64) uint64 {
 	r := x - quotient*l.Bits
 	less, wrapped := bits.Sub64(r, l.Bits, 0)
 	return less + l.Bits&-wrapped
-}
-
-func (l *layer) has(hash itemHash) bool {
-	words, x := l.bits.Words(), hash.start
-	all := uint64(1)
-	for probe := uint32(1); probe <= l.Probes; probe++ {
-		at := l.position(x)
-		all &= words[at/64] >> (at % 64)
-		if probe%probesPerBranch == 0 && all == 0 {
-			return false
-		}
-		x += hash.step
-	}
-	return all != 0
 }
 
 // insert sets an item's bits, and counts it if any of them was clear. No branch

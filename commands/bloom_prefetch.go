@@ -6,31 +6,29 @@ import (
 	"github.com/cellserver/cellserver/internal/value"
 )
 
-// prefetchedItems are loaded together. Their bits fit in the processor's nearest cache.
-const prefetchedItems = 32
+// itemLead is how many items before its own turn an item's memory is asked for. One can take twenty cache lines.
+const itemLead = 3
 
-// prefetchPipeline loads the items of this command, which has one, and of those behind it on the same filter.
+// prefetchPipeline is for a command with one item. It loads the items behind it on the same filter, or else their own filters.
 func prefetchPipeline(c *call, filter value.Object) {
-	if c.Prefetched || len(c.Upcoming) == 0 {
-		return
-	}
-	items := append(make([][]byte, 0, prefetchedItems), c.Args[2])
-	for i := range min(len(c.Upcoming), prefetchedItems-1) {
+	for i := range min(len(c.Upcoming), itemLead) {
 		r := &c.Upcoming[i]
-		if len(r.Args) != len(c.Args) || !r.StartsWithKey() || r.Cmd.ACL&aclFilters == 0 || !bytes.Equal(r.Args[1], c.Args[1]) {
-			break
+		if r.Prefetched {
+			continue
 		}
-		items, r.Prefetched = append(items, r.Args[2]), true
-	}
-	if len(items) > 1 {
-		prefetchItems(filter, items)
+		if len(r.Args) != len(c.Args) || !r.StartsWithKey() || r.Cmd.ACL&aclFilters == 0 || !bytes.Equal(r.Args[1], c.Args[1]) {
+			c.Tx.PrefetchObjects()
+			return
+		}
+		r.Prefetched = true
+		prefetchItems(filter, r.Args[2:])
 	}
 }
 
 // prefetchFrom is called with each index of a command's many items in turn.
 func prefetchFrom(filter value.Object, items [][]byte, i int) {
-	if i%prefetchedItems == 0 && i+1 < len(items) {
-		prefetchItems(filter, items[i:min(i+prefetchedItems, len(items))])
+	if i%itemLead == 0 && i+itemLead < len(items) {
+		prefetchItems(filter, items[i+itemLead:min(i+2*itemLead, len(items))])
 	}
 }
 

@@ -22,11 +22,15 @@ func limitCommands() []command {
 func checkLimits(c *call) error {
 	const firstKey = 2
 	request := &c.Limits
-	if err := request.Parse(c.Args[1:], &c.Engine.Policies().Calendars); err != nil {
-		return engine.LimitError(err)
+	if !c.IsParsed() {
+		if err := request.Parse(c.Args[1:], &c.Engine.Policies().Calendars); err != nil {
+			return engine.LimitError(err)
+		}
+		c.NoteParsed()
 	}
 	for i := range request.Checks {
-		request.Checks[i].Key = c.Key(firstKey + i)
+		check := &request.Checks[i]
+		check.Name, check.Key = c.Args[firstKey+i], c.Key(firstKey+i)
 	}
 	err := c.Decider.Decide(c.Tx, request, c.MemoryFull)
 	if err != nil {
@@ -39,10 +43,13 @@ func checkLimits(c *call) error {
 // takeFromLimit calls Decide itself, like checkLimits: a shared helper would put one more frame under every decision.
 func takeFromLimit(c *call) error {
 	request := &c.Limits
-	if err := request.ParseOne(c.Args[1:], &c.Engine.Policies().Calendars); err != nil {
-		return engine.LimitError(err)
+	if !c.IsParsed() {
+		if err := request.ParseOne(c.Args[1:], &c.Engine.Policies().Calendars); err != nil {
+			return engine.LimitError(err)
+		}
+		c.NoteParsed()
 	}
-	request.Checks[0].Key = c.Key(1)
+	request.Checks[0].Name, request.Checks[0].Key = c.Args[1], c.Key(1)
 	err := c.Decider.Decide(c.Tx, request, c.MemoryFull)
 	if err != nil {
 		return engine.LimitError(err)

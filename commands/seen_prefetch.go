@@ -17,7 +17,7 @@ func prefetchSeen(c *call, filter value.Seen) {
 	switch {
 	case next.Prefetched:
 	case !isOnSameKey(c, next):
-		c.PrefetchObjects()
+		c.Tx.PrefetchObjects()
 	case filter.IsLarge():
 		prefetchSeenRun(c, filter)
 	}

@@ -28,28 +28,35 @@ const (
 )
 
 func throttle(c *call) error {
-	if len(c.Args) != 5 && len(c.Args) != 6 {
+	r := &c.Throttle
+	if !c.IsParsed() {
+		if err := parseThrottle(c.Args, r); err != nil {
+			return err
+		}
+		c.NoteParsed()
+	}
+	r.Name, r.Key = c.Args[1], c.Key(1)
+	if err := c.Decider.Throttle(c.Tx, r, c.MemoryFull); err != nil {
+		return throttleError(err)
+	}
+	d := &r.Decision
+	c.Out.Array(decisionFields)
+	c.Out.Ints(oneIf(d.Limited), d.Limit, d.Remaining, wholeSeconds(d.RetryAfter), wholeSeconds(d.ResetAfter))
+	return nil
+}
+
+func parseThrottle(args [][]byte, r *limit.Throttle) error {
+	if len(args) != 5 && len(args) != 6 {
 		return errThrottleUsage
 	}
 	numbers := [4]int64{3: 1}
-	for i, arg := range c.Args[2:] {
+	for i, arg := range args[2:] {
 		var ok bool
 		if numbers[i], ok = limit.ParseCellInt(arg); !ok {
 			return errNotCellInt(arg)
 		}
 	}
-	var r limit.Throttle
-	r.Name, r.Key, r.Quantity = c.Args[1], c.Key(1), numbers[3]
-	r.Rule = gcra.Rule{MaxBurst: numbers[0], Count: numbers[1], PeriodSeconds: numbers[2]}
-	if err := c.Decider.Throttle(c.Tx, &r, c.MemoryFull); err != nil {
-		return throttleError(err)
-	}
-	c.Out.Array(5)
-	c.Out.Int(oneIf(r.Decision.Limited))
-	c.Out.Int(r.Decision.Limit)
-	c.Out.Int(r.Decision.Remaining)
-	c.Out.Int(wholeSeconds(r.Decision.RetryAfter))
-	c.Out.Int(wholeSeconds(r.Decision.ResetAfter))
+	r.Rule.MaxBurst, r.Rule.Count, r.Rule.PeriodSeconds, r.Quantity = numbers[0], numbers[1], numbers[2], numbers[3]
 	return nil
 }
 

@@ -1,38 +1,40 @@
 package keyspace
 
-import (
-	"github.com/cellserver/cellserver/internal/table"
-	"github.com/cellserver/cellserver/internal/util/prefetch"
-)
+import "github.com/cellserver/cellserver/internal/table"
 
 // Prefetch starts to load the given keys' memory, so that the transactions
 // that follow do not wait for it one by one. It takes no lock.
 func (tx *Tx) Prefetch(keys []Key) {
-	db := &tx.ks.databases[tx.DB]
 	for _, key := range keys {
-		if t := db[key.shard()].Load(); t != nil {
-			tx.prefetcher.Add(t, key.hash)
-		}
+		tx.Expect(key)
 	}
 	tx.prefetcher.Finish()
 }
 
-// PrefetchObjects goes on from Prefetch to the contents of small objects, if the first key holds one and so the
-// others are likely to. It is called inside a transaction, and leaves out the keys whose shards are in use elsewhere.
-func (tx *Tx) PrefetchObjects(keys []Key) {
+// Expect is Prefetch in steps, which overlap with other work. Call it for each key as soon as that is known,
+// then [Tx.NextExpected] before each key's turn, and [Tx.ForgetExpected] at the end.
+func (tx *Tx) Expect(key Key) {
+	tx.prefetcher.Add(tx.ks.databases[tx.DB][key.shard()].Load(), key.hash)
+}
+
+// NextExpected says that the next key's turn has come.
+func (tx *Tx) NextExpected() { tx.foundHash, tx.foundAt = tx.prefetcher.Next() }
+
+// ForgetExpected ends a run of expected keys.
+func (tx *Tx) ForgetExpected() { tx.prefetcher.Reset() }
+
+// PrefetchObjects goes on from the next few expected keys to the contents of their small objects. Call it
+// in each transaction on such an object. It leaves out the keys whose shards are in use elsewhere.
+func (tx *Tx) PrefetchObjects() {
 	for hop := range table.Hops {
-		tx.addresses = tx.addresses[:0]
-		for _, key := range keys {
-			tx.noteHop(key, hop)
-			if len(tx.addresses) == 0 {
-				return
-			}
+		for l := tx.prefetcher.NextFor(hop); l != nil; l = tx.prefetcher.NextFor(hop) {
+			tx.hop(l, hop)
 		}
-		prefetch.Lines(tx.addresses) // all at once, since a lock waits for the loads before it
 	}
 }
 
-func (tx *Tx) noteHop(key Key, hop table.Hop) {
+func (tx *Tx) hop(l *table.Lookup, hop table.Hop) {
+	key := Key{hash: l.Hash}
 	if tx.lacks(key.Shard()) != 0 {
 		s := tx.firstShard(key.Shard())
 		locked := s.TryLock()
@@ -41,11 +43,7 @@ func (tx *Tx) noteHop(key Key, hop table.Hop) {
 		}
 		defer s.Unlock()
 	}
-	t := tx.ks.databases[tx.DB][key.shard()].Load()
-	if t == nil {
-		return
-	}
-	if rec := t.Find(key.hash, key.name); rec.Found() {
-		tx.addresses = t.AppendHop(tx.addresses, rec, hop)
+	if t := tx.ks.databases[tx.DB][key.shard()].Load(); t != nil {
+		t.Hop(l, hop)
 	}
 }

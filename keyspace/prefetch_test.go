@@ -80,7 +80,13 @@ func TestPrefetchObjectsLeavesKeysAndLocksAsTheyWere(t *testing.T) {
 	<-held
 	tx.Begin(keys[0].Shard())
 	tx.Hits, tx.Misses = 0, 0
-	tx.PrefetchObjects(keys)
+	for _, key := range keys {
+		tx.Expect(key)
+	}
+	for range keys {
+		tx.NextExpected()
+		tx.PrefetchObjects()
+	}
 	if tx.Hits+tx.Misses != 0 || tx.locked != keys[0].Shard() {
 		t.Errorf("%d hits and %d misses, and shards %b are held", tx.Hits, tx.Misses, tx.locked)
 	}

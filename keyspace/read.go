@@ -36,7 +36,6 @@ func (tx *Tx) Get(key Key) Value {
 		return Value{}
 	}
 	tx.noteRead(key, rec)
-	tx.prefetcher.Continue()
 	// Not through tx.value: a Value is too large for registers, and each copy is slow.
 	text, object := contents(t, rec, &tx.digits)
 	return Value{Text: text, Object: object, Expiry: rec.Expiry(), Exists: true}

@@ -42,7 +42,7 @@ type Tx struct {
 	horizon int64 // expiry times before this millisecond have passed
 	effects effectBuffer
 	debts   []debt
-	// The key that was last found is often used again next, and need not be searched for twice.
+	// The key that was last found or expected is often used next, and need not be searched for twice.
 	foundHash uint64
 	foundAt   table.Place
 	logged    int
@@ -63,7 +63,6 @@ type Tx struct {
 	trial, spareTrial *trial
 
 	prefetcher table.Prefetcher
-	addresses  []uintptr // of PrefetchObjects
 }
 
 // NewTx returns a Tx for database 0.

@@ -49,7 +49,13 @@ func (tx *Tx) SetLimiter(key Key, fullAt int64) {
 	if tx.ks.emitting {
 		tx.effects.setNumber(tx.DB, key.name, fullAt, table.LimiterExpiry(fullAt))
 	}
-	tx.put(key, &table.Entry{FullAt: fullAt})
+	t, rec := tx.findForOverwrite(key)
+	if rec.Found() && rec.FullAt() != 0 {
+		t.SetFullAt(rec, fullAt)
+		tx.noteWrite(rec, false)
+		return
+	}
+	tx.putOver(t, rec, key, &table.Entry{FullAt: fullAt})
 }
 
 // Delete removes a key and reports whether it existed.
@@ -175,6 +181,10 @@ func (tx *Tx) adopt(key Key, v Value) {
 
 func (tx *Tx) put(key Key, e *table.Entry) {
 	t, rec := tx.findForOverwrite(key)
+	tx.putOver(t, rec, key, e)
+}
+
+func (tx *Tx) putOver(t *table.Table, rec table.Record, key Key, e *table.Entry) {
 	before := tx.usedIn(t)
 	tx.noteWrite(t.Put(key.hash, key.name, rec, e), !rec.Found())
 	tx.added += tx.usedIn(t) - before

@@ -9,6 +9,7 @@ import (
 	"bytes"
 	"math"
 
+	"github.com/cellserver/cellserver/internal/util/bulk"
 	"github.com/cellserver/cellserver/internal/util/number"
 	"github.com/cellserver/cellserver/internal/util/words"
 )
@@ -63,7 +64,7 @@ func (p *Parser) Parse(args [][]byte, input []byte) (_ [][]byte, size int, err e
 	}
 	before := len(args)
 	for ; count > 0; count-- {
-		start, end, ok := shortArgument(input, at)
+		start, end, ok := bulk.Short(input, at)
 		if !ok {
 			if start, end, err = p.argument(input, at); end == 0 {
 				p.checked, p.missing = at, count
@@ -106,24 +107,6 @@ func (p *Parser) argumentCount(input []byte) (count, next int, err error) {
 		return 0, 0, protocolError("unauthenticated multibulk length")
 	}
 	return int(max(n, 0)), next, nil
-}
-
-// shortArgument is the fast path of argument, for one that has arrived whole
-// and is under 100 bytes long.
-func shortArgument(input []byte, at int) (start, end int, ok bool) {
-	if len(input)-at < 5 || input[at] != '$' {
-		return 0, 0, false
-	}
-	first, second := input[at+1]-'0', input[at+2]-'0'
-	switch {
-	case first <= 9 && input[at+2] == '\r':
-		start, end = at+4, at+4+int(first)
-	case first-1 <= 8 && second <= 9 && input[at+3] == '\r':
-		start, end = at+5, at+5+int(first*10+second)
-	default:
-		return 0, 0, false
-	}
-	return start, end, end+2 <= len(input)
 }
 
 // argument locates the bulk string whose "$n" line begins at input[at].

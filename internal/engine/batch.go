@@ -31,7 +31,7 @@ type batch struct {
 	Call
 	requests []Request
 	words    [][]byte // the arguments of all the requests
-	keys     []keyspace.Key
+	latest   shape
 	writes   []span // the unsent replies that acknowledge a write
 	muted    bool   // a reply has been taken back since the last send
 }
@@ -115,14 +115,21 @@ func (b *batch) parse(input []byte) (consumed int, err error) {
 	}
 	// A large request is slow, so it ends the batch that shares a reading of the clock.
 	for len(b.requests) < limit && consumed < sendAt {
+		key, size := b.latest.match(input[consumed:])
+		if size > 0 {
+			b.addAlike(key)
+			consumed += size
+			continue
+		}
 		start := len(b.words)
-		var size int
 		if b.words, size, err = s.parser.Parse(b.words, input[consumed:]); size == 0 {
 			break
 		}
 		consumed += size
 		if end := len(b.words); end > start {
-			if cmd := b.add(b.words[start:end:end]); cmd != nil && cmd.Flags&EndsBatch != 0 {
+			r := b.add(b.words[start:end:end])
+			b.latest.note(r, input[consumed-size:consumed])
+			if r.Cmd != nil && r.Cmd.Flags&EndsBatch != 0 {
 				break
 			}
 		}
@@ -130,26 +137,32 @@ func (b *batch) parse(input []byte) (consumed int, err error) {
 	return consumed, err
 }
 
-func (b *batch) add(args [][]byte) (cmd *Command) {
+func (b *batch) add(args [][]byte) *Request {
+	var cmd *Command
 	if n := len(b.requests); n > 0 && repeats(&b.requests[n-1], args) {
 		cmd = b.requests[n-1].Cmd
 	} else {
 		cmd = b.Engine.table.Find(args)
 	}
-	b.addAs(cmd, args)
-	return cmd
+	return b.expect(b.addAs(cmd, args))
 }
 
-func (b *batch) addAs(cmd *Command, args [][]byte) {
+func (b *batch) expect(r *Request) *Request {
+	if r.firstAt != 0 {
+		b.Tx.Expect(r.first)
+	}
+	return r
+}
+
+func (b *batch) addAs(cmd *Command, args [][]byte) *Request {
 	b.requests = append(b.requests, Request{})
 	r := &b.requests[len(b.requests)-1]
 	r.Cmd, r.Args = cmd, args
 	found := r.locateFirstKey()
 	if found {
-		key := b.Engine.keyspace.Key(args[r.firstAt])
-		r.first = key
-		b.keys = append(b.keys, key)
+		r.first = b.Engine.keyspace.Key(args[r.firstAt])
 	}
+	return r
 }
 
 // repeats saves a pipeline of one command from looking it up each time. A second
@@ -161,9 +174,6 @@ func repeats(previous *Request, args [][]byte) bool {
 
 func (b *batch) runRequests() {
 	s := b.Session
-	if len(b.keys) > 1 {
-		b.Tx.Prefetch(b.keys)
-	}
 	before := s.profile.Commands
 	for i := range b.requests {
 		s.closing = s.closing || s.killed.Load()
@@ -171,6 +181,9 @@ func (b *batch) runRequests() {
 			break
 		}
 		b.Request, b.Upcoming = b.requests[i], b.requests[i+1:]
+		if b.firstAt != 0 {
+			b.Tx.NextExpected()
+		}
 		s.profile.LastCommand = b.Cmd
 		start := len(b.Out.Buf)
 		b.route()
@@ -219,14 +232,15 @@ func (b *batch) count(commands int64) {
 func (b *batch) forgetRequests() {
 	clear(b.requests)
 	clear(b.words)
-	clear(b.keys)
+	b.Tx.ForgetExpected()
+	b.latest.head, b.latest.tail, b.Throttle.Name, b.Throttle.Key = nil, nil, nil, keyspace.Key{}
 	b.Upcoming = nil
 	if b.host != nil {
 		b.host.keepsGate = false
 	}
 	b.Limits.Reset()
 	b.Subject.Reset()
-	b.Request, b.requests, b.words, b.keys = Request{}, b.requests[:0], b.words[:0], b.keys[:0]
+	b.Request, b.requests, b.words = Request{}, b.requests[:0], b.words[:0]
 }
 
 func (b *batch) send() {

@@ -23,6 +23,8 @@ type Request struct {
 	onlyKey bool // there are no others
 	// Prefetched is for a handler to note that it has asked for this upcoming request's memory.
 	Prefetched bool
+	// shape is the same number for requests that differ only in their first key, or 0.
+	shape uint64
 }
 
 // StartsWithKey is true of a batch's request whose first argument is a key.
@@ -64,9 +66,11 @@ type Call struct {
 	// MemoryFull means that memory is over its bound, and nothing could be evicted.
 	MemoryFull bool
 	Decider    *limit.Decider
-	// Limits and Subject are room for a handler to parse a request into.
-	Limits  limit.Request
-	Subject limit.PolicyRequest
+	// Throttle, Limits and Subject are room for a handler to parse a request into. See [Call.IsParsed].
+	Throttle    limit.Throttle
+	parsedShape uint64
+	Limits      limit.Request
+	Subject     limit.PolicyRequest
 	// Seen is what one CL.SEEN leaves for the next.
 	Seen seen.Pipeline
 
@@ -97,22 +101,6 @@ func (c *Call) Key(i int) keyspace.Key {
 		return c.first
 	}
 	return c.Engine.keyspace.Key(c.Args[i])
-}
-
-// PrefetchObjects loads the small objects at the first keys of this request and of the like ones behind it. All scripts are alike.
-func (c *Call) PrefetchObjects() {
-	const most = 32 // whose memory fits in the processor's nearest cache
-	keys := append(make([]keyspace.Key, 0, most), c.first)
-	for i := range min(len(c.Upcoming), most-1) {
-		r := &c.Upcoming[i]
-		if r.firstAt == 0 || r.Cmd != c.Cmd && r.Cmd.Flags&c.Cmd.Flags&RunsScript == 0 {
-			break
-		}
-		keys, r.Prefetched = append(keys, r.first), true
-	}
-	if len(keys) > 1 {
-		c.Tx.PrefetchObjects(keys)
-	}
 }
 
 // Settings returns the settings in force.

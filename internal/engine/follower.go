@@ -59,7 +59,9 @@ func (f *follower) Apply(tx *keyspace.Tx) (err error) {
 		f.forgetRequests()
 	}()
 	f.Tx = tx
-	tx.Prefetch(f.keys)
+	for i := range f.requests {
+		f.expect(&f.requests[i])
+	}
 	requests := f.requests
 	for _, unit := range f.units {
 		if err := f.applyUnit(requests[:len(unit)]); err != nil {
@@ -75,6 +77,9 @@ func (f *follower) applyUnit(unit []Request) error {
 	var shards keyspace.Shards
 	served := unit[:0]
 	for _, f.Request = range unit {
+		if f.firstAt != 0 {
+			f.Tx.NextExpected()
+		}
 		refusal := f.admit()
 		if refusal == nil {
 			shards |= f.shards()

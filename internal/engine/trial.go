@@ -75,8 +75,8 @@ func (c *Call) runBesideOthers(job *script.Job) error {
 	if history.SkipsTrial() {
 		return c.startOverAlone()
 	}
-	if !c.Prefetched && c.firstAt != 0 && len(c.Upcoming) > 0 {
-		c.PrefetchObjects()
+	if len(c.Upcoming) > 0 {
+		c.Tx.PrefetchObjects()
 	}
 	t.held = c.shards()
 	for trials := 1; ; trials++ {

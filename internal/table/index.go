@@ -52,7 +52,13 @@ func tagOf(hash uint64) uint8 { return max(uint8(hash), 1) }
 
 // position is the part of a hash that orders keys: segments and the buckets in
 // them cover ascending ranges of it, which is what makes it a SCAN cursor.
-func position(hash uint64) uint32 { return uint32(hash >> 32) }
+//
+// Positions are twice as dense at the start as at the end. Were they even, all segments would
+// split at about the same number of keys, and the whole index would then be half empty.
+func position(hash uint64) uint32 {
+	x := hash >> 32
+	return uint32((2*x + x*x>>32) / 3)
+}
 
 // home is the bucket at which the search for a position starts.
 func (r ring) home(pos uint32, depth uint8) int {
@@ -97,6 +103,22 @@ func (r ring) add(home int, hash uint64, record ref) {
 		}
 		b.overflow++
 	}
+}
+
+// guess is the place of the first record whose tag matches, near home. It bears a ring that changes meanwhile.
+func (r ring) guess(home int, hash uint64) Place {
+	const bucketsTried = 3
+	for range bucketsTried {
+		b := &r[home]
+		if slots := b.match(tagOf(hash)); slots != 0 {
+			return Place(b.refs[slots.first()])
+		}
+		if b.overflow == 0 {
+			break
+		}
+		home = r.next(home)
+	}
+	return nowhere
 }
 
 // locate finds the slot that holds record, which must be in the ring.

@@ -2,11 +2,23 @@ package table
 
 import (
 	"reflect"
-	"unsafe"
 
 	"github.com/cellserver/cellserver/internal/util/prefetch"
 	"github.com/cellserver/cellserver/internal/value"
 )
+
+// A Lookup is a call of Find that is soon to come.
+type Lookup struct {
+	Hash uint64
+	// Place is that of the first record whose tag matches, once the bucket has been read.
+	Place Place
+	// ended means that nothing more is to be loaded for it.
+	ended bool
+
+	bucket  uint8    //nolint:unused // in a build that prefetches
+	table   *shown   //nolint:unused // likewise
+	segment *segment //nolint:unused // likewise
+}
 
 // A Hop is one of the waits for memory between a record and its object's contents.
 type Hop int
@@ -20,48 +32,64 @@ const (
 	Hops
 )
 
-// AppendHop appends the addresses that a hop leads to, and reads only the memory of the earlier ones. Unlike a Prefetcher, it needs the lock.
-func (t *Table) AppendHop(addresses []uintptr, rec Record, hop Hop) []uintptr {
-	if !rec.has(boxed) {
-		return addresses
+// mostContents is the bytes that are asked for, from which the processor goes on by itself.
+const mostContents = 256
+
+// Hop starts to load what a hop leads to, and reads only the memory of the earlier ones. Unlike a Prefetcher, it needs the lock.
+func (t *Table) Hop(l *Lookup, hop Hop) {
+	if l.Place == nowhere {
+		buckets, home := t.homeOf(position(l.Hash))
+		l.Place = buckets.guess(home, l.Hash)
 	}
-	b := &t.boxes[rec.boxIndex()]
+	if !t.hasRecordAt(l.Place) || !t.at(ref(l.Place)).has(boxed) {
+		l.ended = true
+		return
+	}
+	b := &t.boxes[t.at(ref(l.Place)).boxIndex()]
 	if hop == toBox {
-		return appendLines(addresses, prefetch.Address(b), int(unsafe.Sizeof(*b)))
+		prefetch.Whole(b)
+		return
 	}
-	if filter, isSeen := b.object.(value.Seen); isSeen {
-		return appendSeenHop(addresses, filter, hop)
+	switch object := b.object.(type) {
+	case value.Seen:
+		hopInSeen(object, hop)
+	case value.Filter:
+		hopInFilter(object, hop)
+		l.ended = hop == toContents
+	default:
+		hopInCollection(object, hop)
+		l.ended = hop == toContents
 	}
-	switch hop {
-	case toEntries:
-		return addresses
-	case toObject:
-		const head = 48 // which has what a collection's commands read first
-		if object := reflect.ValueOf(b.object); object.Kind() == reflect.Pointer {
-			return appendLines(addresses, object.Pointer(), head)
-		}
-		return addresses
-	}
-	contents := value.PackedBytes(b.object)
-	return appendLines(addresses, prefetch.Address(unsafe.SliceData(contents)), len(contents))
 }
 
-func appendSeenHop(addresses []uintptr, filter value.Seen, hop Hop) []uintptr {
+func hopInSeen(filter value.Seen, hop Hop) {
 	switch hop {
 	case toObject:
-		return appendLines(addresses, prefetch.Address(filter.Filter), int(unsafe.Sizeof(*filter.Filter)))
+		prefetch.Whole(filter.Filter)
 	case toContents:
-		return filter.AppendHeads(addresses)
+		filter.PrefetchHeads()
+	default:
+		prefetchContents(filter.FirstBlock())
 	}
-	entries := filter.FirstBlock()
-	return appendLines(addresses, prefetch.Address(unsafe.SliceData(entries)), len(entries))
 }
 
-// appendLines stops after a few cache lines, from which the processor goes on by itself.
-func appendLines(addresses []uintptr, start uintptr, size int) []uintptr {
-	const lineSize, most = 64, 4
-	for i := range min((int(start%lineSize)+size+lineSize-1)/lineSize, most) {
-		addresses = append(addresses, start+uintptr(i)*lineSize)
+func hopInFilter(filter value.Filter, hop Hop) {
+	if hop == toObject {
+		prefetch.Whole(filter.Filter)
+	} else {
+		filter.Prefetch(nil)
 	}
-	return addresses
+}
+
+func hopInCollection(object value.Object, hop Hop) {
+	const head = 48 // which has what a collection's commands read first
+	if hop != toObject {
+		prefetchContents(value.PackedBytes(object))
+	} else if pointer := reflect.ValueOf(object); pointer.Kind() == reflect.Pointer {
+		prefetch.Span(pointer.Pointer(), head)
+	}
+}
+
+func prefetchContents(contents []byte) {
+	prefetch.Slice(contents[:min(len(contents), mostContents)])
 }

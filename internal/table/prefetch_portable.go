@@ -8,10 +8,16 @@ type Prefetcher struct{}
 // Add does nothing.
 func (*Prefetcher) Add(*Table, uint64) {}
 
+// Next knows of no place.
+func (*Prefetcher) Next() (hash uint64, likely Place) { return 0, nowhere }
+
 // Finish does nothing.
 func (*Prefetcher) Finish() {}
 
-func (*Table) prefetchRecords([]ref) {}
+// Reset does nothing.
+func (*Prefetcher) Reset() {}
 
-// Continue does nothing.
-func (*Prefetcher) Continue() {}
+// NextFor has no lookups.
+func (*Prefetcher) NextFor(Hop) *Lookup { return nil }
+
+func (*Table) prefetchRecords([]ref) {}

@@ -106,17 +106,24 @@ func (t *Table) Find(hash uint64, key []byte) Record {
 // A Place is where a record lay. Unlike a Record it may be kept, as a hint for FindAt.
 type Place ref
 
+// nowhere is no record's place.
+const nowhere = ^Place(0)
+
 // Place returns where a record that was found lies.
 func (r Record) Place() Place { return Place(r.ref) }
 
 // FindAt is a quicker Find for a key that is still at p. It takes any Place, and then may miss the key.
 func (t *Table) FindAt(p Place, key []byte) Record {
-	if r := ref(p); r.slab() < len(t.slabs) && r.number() < t.slabs[r.slab()].count {
-		if rec := t.at(r); bytes.Equal(t.Key(rec), key) {
+	if t.hasRecordAt(p) {
+		if rec := t.at(ref(p)); bytes.Equal(t.Key(rec), key) {
 			return rec
 		}
 	}
 	return Record{}
+}
+
+func (t *Table) hasRecordAt(p Place) bool {
+	return ref(p).slab() < len(t.slabs) && ref(p).number() < t.slabs[ref(p).slab()].count
 }
 
 // Key returns rec's key, which is valid as long as rec.
@@ -151,6 +158,12 @@ func (t *Table) Put(hash uint64, key []byte, old Record, e *Entry) Record {
 // Adopt is Put for a text that nobody else will use: a long one is not copied.
 func (t *Table) Adopt(hash uint64, key []byte, old Record, e *Entry) Record {
 	return t.put(hash, key, old, e, true)
+}
+
+// SetFullAt is the short cut of Put for a limiter that stays one.
+func (t *Table) SetFullAt(limiter Record, fullAt int64) {
+	t.Preserve(limiter)
+	t.retime(limiter, fullAt)
 }
 
 func (t *Table) put(hash uint64, key []byte, old Record, e *Entry, adopt bool) Record {
