@@ -50,7 +50,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: cellserver
-          image: cellserver:0.1.0
+          image: cellserver:0.2.0
           args: [/etc/cellserver/cellserver.conf]
           ports:
             - {name: redis, containerPort: 6379}
