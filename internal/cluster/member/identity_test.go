@@ -1,6 +1,7 @@
 package member
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -21,5 +22,19 @@ func TestTheAddressThatANodeAnnouncesByItself(t *testing.T) {
 		if got, err := findOwnIP(t.Context(), settings); got != want || err != nil {
 			t.Errorf("bind %s: got %q and %v, want %q", bind, got, err, want)
 		}
+	}
+}
+
+// testdata/version1 stands for the folders that nodes have, so it may not change.
+func TestAStoredIDIsKept(t *testing.T) {
+	settings := &config.Settings{Dir: t.TempDir()}
+	if err := os.CopyFS(settings.Dir, os.DirFS("testdata/version1")); err != nil {
+		t.Fatal(err)
+	}
+	if !HasID(settings) {
+		t.Error("the folder is not taken for a node's")
+	}
+	if id, err := LoadID(settings); id != "3f9c1b7e5a2d48c6901e7b3a5d8f2c4e6a0b9d17" || err != nil {
+		t.Errorf("got %q and %v", id, err)
 	}
 }
