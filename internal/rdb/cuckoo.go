@@ -3,7 +3,6 @@ package rdb
 import (
 	"bytes"
 	"fmt"
-	"io"
 	"math"
 
 	"github.com/cellserver/cellserver/internal/cuckoo"
@@ -83,13 +82,13 @@ func (d *decoder) fillCuckoo(filter *cuckoo.Filter) {
 	}
 }
 
-// encodeCuckoo appends the filter with the given header to dst. It leaves the string of each sub-filter to appendSlots.
+// encodeCuckoo appends the filter with the given header to dst. It leaves the slots of each sub-filter to appendSlots.
 func encodeCuckoo(dst []byte, h cuckoo.Header, appendSlots func(dst []byte, slots int64) []byte) []byte {
 	dst = appendNumber(dst, uint64(cuckooID))
 	dst = appendUnsignedFields(dst, h.SubFilters, h.Buckets, h.Items, h.Deletes, uint64(h.BucketSize), uint64(h.Iterations), uint64(h.Expansion))
 	for buckets, slots := range h.Lengths() {
 		dst = appendUnsignedFields(dst, buckets)
-		dst = appendSlots(append(dst, tagString), slots)
+		dst = appendSlots(appendNumber(append(dst, tagString), uint64(slots)), slots)
 	}
 	return append(dst, tagEnd)
 }
@@ -99,7 +98,7 @@ func appendCuckoo(dst []byte, filter value.Cuckoo) []byte {
 	return encodeCuckoo(dst, filter.Header(), func(dst []byte, count int64) []byte {
 		slots, _ := filter.SlotsAround(offset)
 		offset += count
-		return append(appendNumber(dst, uint64(count)), slots...)
+		return append(dst, slots...)
 	})
 }
 
@@ -108,14 +107,10 @@ type cuckooView struct{ *cuckoo.View }
 func viewCuckoo(filter value.Cuckoo) view { return cuckooView{filter.View()} }
 
 func (view cuckooView) writeTo(w *Writer, k *Key) error {
-	rest := encodeCuckoo(appendKeyHead(nil, k, typeModule), view.Header, func(fields []byte, slots int64) []byte {
-		if _, err := w.Write(appendNumber(fields, uint64(slots))); err == nil {
-			_, w.err = io.CopyN(w.out, view, slots)
-		}
-		return fields[:0]
-	})
-	_, err := w.Write(rest)
-	return err
+	putSlots := func(fields []byte, count int64) []byte { return w.putFrom(fields, view, count) }
+	rest := encodeCuckoo(appendKeyHead(nil, k, typeModule), view.Header, putSlots)
+	w.put(rest)
+	return w.err
 }
 
 func (view cuckooView) rebuild(w *CommandWriter, name []byte) {

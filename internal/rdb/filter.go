@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 
 	"github.com/cellserver/cellserver/bloom"
@@ -197,12 +196,8 @@ type filterView struct{ *bloom.View }
 func viewFilter(filter value.Filter) view { return filterView{filter.View()} }
 
 func (view filterView) writeTo(w *Writer, k *Key) error {
-	rest := encodeFilter(appendKeyHead(nil, k, typeModule), view.Header(), func(fields []byte, size int64) []byte {
-		if _, err := w.Write(fields); err == nil {
-			_, w.err = io.CopyN(w.out, view, size)
-		}
-		return fields[:0]
-	})
-	_, err := w.Write(rest)
-	return err
+	putBits := func(fields []byte, size int64) []byte { return w.putFrom(fields, view, size) }
+	rest := encodeFilter(appendKeyHead(nil, k, typeModule), view.Header(), putBits)
+	w.put(rest)
+	return w.err
 }

@@ -58,10 +58,8 @@ type textView struct {
 func (v textView) Close() { v.text.Close() }
 
 func (v textView) writeTo(w *Writer, k *Key) error {
-	w.put(appendNumber(appendKeyHead(nil, k, typeString), uint64(v.length)))
-	if w.err == nil {
-		_, w.err = io.CopyN(w.out, v.text, int64(v.length))
-	}
+	head := appendNumber(appendKeyHead(nil, k, typeString), uint64(v.length))
+	w.putFrom(head, v.text, int64(v.length))
 	return w.err
 }
 

@@ -38,7 +38,7 @@ func (d *decoder) seen(version int) (object value.Object, unsupported string) {
 
 func appendSeenHead(dst []byte, filter *seen.Filter) []byte {
 	dst = appendNumber(dst, uint64(seenID))
-	return appendNumber(append(dst, tagUnsigned), uint64(filter.Blocks()))
+	return appendUnsignedFields(dst, uint64(filter.Blocks()))
 }
 
 func appendSeen(dst []byte, filter value.Seen) []byte {

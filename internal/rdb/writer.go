@@ -55,6 +55,15 @@ func (w *Writer) putString(text []byte) {
 	w.put(text)
 }
 
+// putFrom writes head, and then size bytes of body. It returns head emptied, for what follows the body.
+func (w *Writer) putFrom(head []byte, body io.Reader, size int64) []byte {
+	w.put(head)
+	if w.err == nil {
+		_, w.err = io.CopyN(w.out, body, size)
+	}
+	return head[:0]
+}
+
 // Close ends the snapshot. It does not close what it was written to.
 func (w *Writer) Close() error {
 	if _, err := w.Write([]byte{opEnd}); err != nil {
