@@ -2,10 +2,8 @@ package gateway
 
 import (
 	"context"
-	"math"
 	"net"
 	"sync/atomic"
-	"time"
 
 	"google.golang.org/grpc/peer"
 )
@@ -17,26 +15,23 @@ type grpcConn struct {
 	cork  *cork
 	round atomic.Uint32
 	// calls are those in flight, by whether they began in an even or an odd round.
-	calls  [2]atomic.Int64
-	rounds *time.Timer
-	closed atomic.Bool
+	calls    [2]atomic.Int64
+	watchdog watchdog
 }
 
 func newGRPCConn(_ context.Context, conn net.Conn) net.Conn {
 	c := &grpcConn{Conn: conn, cork: newCork(conn)}
-	c.rounds = time.AfterFunc(math.MaxInt64, c.nextRound) // which needs the field
-	c.rounds.Reset(requestTimeout)
+	c.watchdog.start(c, requestTimeout, c.nextRound)
 	return c
 }
 
-func (c *grpcConn) nextRound() {
+func (c *grpcConn) nextRound() (overdue bool) {
 	next := c.round.Load() + 1
-	if c.calls[next%2].Load() > 0 || c.closed.Load() {
-		c.Close()
-		return
+	if c.calls[next%2].Load() > 0 {
+		return true
 	}
 	c.round.Store(next)
-	c.rounds.Reset(requestTimeout)
+	return false
 }
 
 func (c *grpcConn) Write(data []byte) (int, error) {
@@ -44,8 +39,7 @@ func (c *grpcConn) Write(data []byte) (int, error) {
 }
 
 func (c *grpcConn) Close() error {
-	c.closed.Store(true)
-	c.rounds.Stop()
+	c.watchdog.stop()
 	c.cork.timer.Stop()
 	return c.Conn.Close()
 }

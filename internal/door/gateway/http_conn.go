@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"bufio"
-	"math"
 	"net"
 	"net/http"
 	"sync/atomic"
@@ -19,14 +18,13 @@ type httpConn struct {
 	// input holds what has been looked at, but not taken.
 	input     *bufio.Reader
 	ticksLeft atomic.Int64
-	ticker    *time.Timer
+	watchdog  watchdog
 }
 
 func newHTTPConn(conn net.Conn) *httpConn {
 	c := &httpConn{Conn: conn, input: bufio.NewReader(conn)}
 	c.enter(http.StateNew)
-	c.ticker = time.AfterFunc(math.MaxInt64, c.countDown) // which needs the field
-	c.ticker.Reset(tick)
+	c.watchdog.start(c, tick, c.countDown)
 	return c
 }
 
@@ -35,19 +33,12 @@ func (c *httpConn) enter(state http.ConnState) {
 	c.ticksLeft.Store(int64(limits[state] / tick))
 }
 
-func (c *httpConn) countDown() {
-	if c.ticksLeft.Add(-1) < 0 {
-		c.Close()
-	} else {
-		c.ticker.Reset(tick)
-	}
-}
+func (c *httpConn) countDown() (overdue bool) { return c.ticksLeft.Add(-1) < 0 }
 
 func (c *httpConn) Read(data []byte) (int, error) { return c.input.Read(data) }
 
 func (c *httpConn) Close() error {
-	c.enter(http.StateClosed)
-	c.ticker.Stop()
+	c.watchdog.stop()
 	return c.Conn.Close()
 }
 
