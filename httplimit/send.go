@@ -9,6 +9,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/cellserver/cellserver/client"
+	"github.com/cellserver/cellserver/internal/util/sleep"
 )
 
 // sentOnce stops go-redis from sending a command again after a lost reply, which would charge the request twice.
@@ -59,9 +60,7 @@ func (l *ruleLimiter) decideDespiteMigration(ctx context.Context, charges []char
 		if err == nil || pause > lastPause || !redis.HasErrorPrefix(err, "TRYAGAIN") {
 			return d, err
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if interrupted := sleep.For(ctx, pause); interrupted != nil {
 			return d, err
 		}
 	}
