@@ -7,9 +7,6 @@ import (
 	"sort"
 )
 
-// HeaderSize is the length of a header's bytes.
-const HeaderSize = 38
-
 // A Header is all of a filter but its slots. The fields are in the order of CF.SCANDUMP's first chunk.
 type Header struct {
 	Items      uint64
@@ -29,13 +26,7 @@ func ParseHeader(chunk []byte) (h Header, ok bool) {
 
 // Bytes returns the header as CF.SCANDUMP does.
 func (h Header) Bytes() []byte {
-	chunk := make([]byte, 0, HeaderSize)
-	for _, n := range [...]uint64{h.Items, h.Buckets, h.Deletes, h.SubFilters} {
-		chunk = binary.LittleEndian.AppendUint64(chunk, n)
-	}
-	for _, n := range [...]uint16{h.BucketSize, h.Iterations, h.Expansion} {
-		chunk = binary.LittleEndian.AppendUint16(chunk, n)
-	}
+	chunk, _ := binary.Append(nil, binary.LittleEndian, h) // a struct of fixed size always encodes
 	return chunk
 }
 

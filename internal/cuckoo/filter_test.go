@@ -9,6 +9,9 @@ import (
 	"testing"
 )
 
+// headerSize is the length of CF.SCANDUMP's first chunk.
+const headerSize = 38
+
 const testLimit = 64 << 20
 
 func check(t testing.TB, err error) {
@@ -112,7 +115,7 @@ func FuzzHeaderAndChunk(f *testing.F) {
 		empty, view := filter.Clone(), filter.View()
 		want := append(bytes.Clone(header), make([]byte, filter.Slots())...)
 		if filter.LoadChunk(offset, chunk) == nil {
-			copy(want[HeaderSize+offset:], chunk)
+			copy(want[headerSize+offset:], chunk)
 		}
 		if dump(filter) != string(want) {
 			t.Fatal("the filter is not what was loaded")
