@@ -184,14 +184,14 @@ func (r running) stop() {
 // await polls INFO until each field has the value after its colon.
 func (r running) await(fields ...string) {
 	r.t.Helper()
-	for deadline := time.Now().Add(testkit.DefaultTimeout); ; time.Sleep(2 * time.Millisecond) {
-		info := r.Must("INFO").Text
-		if !slices.ContainsFunc(fields, func(field string) bool { return !strings.Contains(info, "\n"+field+"\r") }) {
-			return
-		}
-		if time.Now().After(deadline) {
-			r.t.Fatalf("waited for %q in\n%s\n%s", fields, info, r.Output())
-		}
+	var info string
+	isMissing := func(field string) bool { return !strings.Contains(info, "\n"+field+"\r") }
+	arrived := testkit.Poll(testkit.DefaultTimeout, 2*time.Millisecond, func() bool {
+		info = r.Must("INFO").Text
+		return !slices.ContainsFunc(fields, isMissing)
+	})
+	if !arrived {
+		r.t.Fatalf("waited for %q in\n%s\n%s", fields, info, r.Output())
 	}
 }
 

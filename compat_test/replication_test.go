@@ -88,10 +88,8 @@ func (r running) catchUp(primary running) {
 
 func (r running) until(what string, done func() bool) {
 	r.t.Helper()
-	for deadline := time.Now().Add(testkit.DefaultTimeout); !done(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			r.t.Fatalf("waited until %s\n%s", what, r.Output())
-		}
+	if !testkit.Poll(testkit.DefaultTimeout, 2*time.Millisecond, done) {
+		r.t.Fatalf("waited until %s\n%s", what, r.Output())
 	}
 }
 

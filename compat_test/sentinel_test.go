@@ -170,10 +170,8 @@ func (p program) deployUnder(t *testing.T, sentinel string, first *member) deplo
 
 func (d deployment) until(what string, done func() bool) {
 	d.t.Helper()
-	for deadline := time.Now().Add(failoverPatience); !done(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			d.t.Fatal("waited until", what)
-		}
+	if !testkit.Poll(failoverPatience, 20*time.Millisecond, done) {
+		d.t.Fatal("waited until", what)
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -13,6 +12,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/cellserver/cellserver/httplimit"
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 	"github.com/cellserver/cellserver/internal/slot"
 )
 
@@ -86,16 +86,6 @@ func newCluster(t *testing.T, slots func() []redis.ClusterSlot) *redis.ClusterCl
 
 func clusterOver(t *testing.T, addrs ...string) *redis.ClusterClient {
 	return newCluster(t, func() []redis.ClusterSlot { return evenSlots(addrs...) })
-}
-
-// waitUntil waits for go-redis's own goroutines, which take no clock and announce nothing.
-func waitUntil(t *testing.T, what string, reached func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(10 * time.Second); !reached(); runtime.Gosched() {
-		if time.Now().After(deadline) {
-			t.Fatal("gave up waiting until", what)
-		}
-	}
 }
 
 func expectOneRequestEach(t *testing.T, h http.Handler) {
@@ -213,9 +203,9 @@ func TestTheLastShardThatIsUpTakesAnyKeys(t *testing.T) {
 		}})
 	rules := twoRules("a#", "b#")
 	secondIsDown.Store(true)
-	waitUntil(t, "one shard is up", func() bool { return ring.Len() == 1 })
+	testkit.WaitUntil(t, "one shard is up", func() bool { return ring.Len() == 1 })
 	expectOneRequestEach(t, build(t, ring, config{Rules: rules}))
 	secondIsDown.Store(false)
-	waitUntil(t, "both shards are up", func() bool { return ring.Len() == 2 })
+	testkit.WaitUntil(t, "both shards are up", func() bool { return ring.Len() == 2 })
 	expectFailure(t, ring, rules, from(0), remedy)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/tidwall/redcon"
 
 	"github.com/cellserver/cellserver/httplimit"
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 const (
@@ -155,5 +156,5 @@ func TestADeadPrimaryIsLeftForItsSuccessor(t *testing.T) {
 	expect(t, h, get("/"), "204 5 4 1")
 	primary.Store(startNode(t, allowed))
 	expect(t, h, get("/"), "503")
-	waitUntil(t, "the new primary decides", func() bool { return answer(h, get("/")) == "204 5 4 1" })
+	testkit.WaitUntil(t, "the new primary decides", func() bool { return answer(h, get("/")) == "204 5 4 1" })
 }

@@ -20,20 +20,7 @@ func serveWith(t *testing.T, flags ...string) (*testkit.Process, testkit.Conn) {
 }
 
 func pollUntil(done func() bool) bool {
-	for deadline := time.Now().Add(testkit.DefaultTimeout); !done(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			return false
-		}
-	}
-	return true
-}
-
-func waitUntil(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	happened := pollUntil(done)
-	if !happened {
-		t.Fatalf("never happened: %s", what)
-	}
+	return testkit.Poll(testkit.DefaultTimeout, 10*time.Millisecond, done)
 }
 
 func infoHas(admin testkit.Conn, line string) bool {
@@ -53,7 +40,7 @@ func wantClosed(t *testing.T, client testkit.Conn) {
 
 func TestMaxClients(t *testing.T) {
 	process, admin := serveWith(t)
-	waitUntil(t, "the start-up probe leaves", func() bool { return infoHas(admin, "connected_clients:1") })
+	testkit.WaitUntil(t, "the start-up probe leaves", func() bool { return infoHas(admin, "connected_clients:1") })
 	second := testkit.Connect(t, process.Addr)
 	second.Must("CONFIG", "SET", "maxclients", "2")
 	third := testkit.Connect(t, process.Addr)
@@ -132,7 +119,7 @@ func TestUnixSocket(t *testing.T) {
 		ended <- stderr
 	}()
 	var client *testkit.Client
-	waitUntil(t, "the socket answers", func() bool {
+	testkit.WaitUntil(t, "the socket answers", func() bool {
 		socket, err := net.Dial("unix", path)
 		if err != nil {
 			return false

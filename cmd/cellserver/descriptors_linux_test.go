@@ -60,14 +60,14 @@ func TestRunningOutOfDescriptorsPasses(t *testing.T) {
 	}
 	allow(3)
 	waiting := testkit.Connect(t, process.Addr)
-	waitUntil(t, "accepting fails", func() bool { return strings.Contains(process.Output(), "cannot accept") })
+	testkit.WaitUntil(t, "accepting fails", func() bool { return strings.Contains(process.Output(), "cannot accept") })
 	admin.Must("BGREWRITEAOF")
-	waitUntil(t, "the rewrite fails", func() bool { return infoHas(admin, "aof_last_bgrewrite_status:err") })
+	testkit.WaitUntil(t, "the rewrite fails", func() bool { return infoHas(admin, "aof_last_bgrewrite_status:err") })
 	admin.Must("SET", "during", "1")
 
 	allow(usual.Cur)
 	waiting.Must("BGREWRITEAOF")
-	waitUntil(t, "the rewrite succeeds", func() bool { return infoHas(admin, "aof_last_bgrewrite_status:ok") })
+	testkit.WaitUntil(t, "the rewrite succeeds", func() bool { return infoHas(admin, "aof_last_bgrewrite_status:ok") })
 	waiting.Must("SET", "after", "1")
 	if count := strings.Count(process.Output(), "cannot accept"); count != 1 {
 		t.Errorf("logged %d times", count)
@@ -92,7 +92,7 @@ func TestKeepAliveReachesTheSocket(t *testing.T) {
 			t.Fatal(err)
 		}
 		socket := fmt.Sprintf(":%04X 0100007F:%04X 01 00000000:00000000 %s:", to, from, wantTimer)
-		waitUntil(t, "timer "+wantTimer, func() bool {
+		testkit.WaitUntil(t, "timer "+wantTimer, func() bool {
 			table, _ := os.ReadFile("/proc/net/tcp")
 			return strings.Contains(string(table), socket)
 		})

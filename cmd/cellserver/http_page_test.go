@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 // One Chromium serves all of these, since it is slow to start.
@@ -92,7 +94,7 @@ func testPageCountsFailedDecisions(t *testing.T, b *browser) {
 func (s webServer) awaitInHistory(result string, request ...string) {
 	s.t.Helper()
 	counted := regexp.MustCompile(`"history":.*"` + result + `":[1-9]`)
-	waitUntil(s.t, "the history has a decision "+result, func() bool {
+	testkit.WaitUntil(s.t, "the history has a decision "+result, func() bool {
 		s.Ask(request...)
 		return counted.MatchString(s.expect("GET /status.json", nil, http.StatusOK))
 	})

@@ -131,7 +131,7 @@ func TestHTTPSaysWhyAKeyCannotBeLookedUp(t *testing.T) {
 
 	s = runWithHTTP(t, "--busy-reply-threshold", "0")
 	s.startEndlessScript()
-	waitUntil(t, "the script starts", func() bool { return strings.Contains(s.expectLookup("key"), "a slow command") })
+	testkit.WaitUntil(t, "the script starts", func() bool { return strings.Contains(s.expectLookup("key"), "a slow command") })
 }
 
 func (b *browser) lookUp(key string) {

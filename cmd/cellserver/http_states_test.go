@@ -191,7 +191,7 @@ func (s webServer) startEndlessScript() {
 func (s webServer) makeBusy() {
 	s.Must("CONFIG", "SET", "busy-reply-threshold", "1")
 	s.startEndlessScript()
-	waitUntil(s.t, "the script becomes busy", func() bool { return strings.HasPrefix(s.Ask("GET", "key").Text, "BUSY") })
+	testkit.WaitUntil(s.t, "the script becomes busy", func() bool { return strings.HasPrefix(s.Ask("GET", "key").Text, "BUSY") })
 }
 
 // mockAddress is what every mock replica announces: one that is the test's own, though nothing dials it.

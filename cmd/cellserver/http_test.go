@@ -220,7 +220,7 @@ func TestHTTPAnswersAProbeWhenFullOfSilentClients(t *testing.T) {
 func TestHTTPAnswersBesideAScriptThatNeverEnds(t *testing.T) {
 	s := runWithHTTP(t, "--busy-reply-threshold", "0")
 	s.startEndlessScript()
-	waitUntil(t, "the script starts", func() bool {
+	testkit.WaitUntil(t, "the script starts", func() bool {
 		return !strings.Contains(s.expect("GET /metrics", nil, http.StatusOK, "cellserver_decisions_total"), "cellserver_keys ")
 	})
 	s.expect("GET /readyz", nil, http.StatusOK)

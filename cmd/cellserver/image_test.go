@@ -64,7 +64,7 @@ func startOnASocket(t *testing.T, dir string, argv []string) *testkit.Client {
 	}
 	t.Cleanup(func() { _ = cmd.Wait() })
 	var socket net.Conn
-	waitUntil(t, "the server listens", func() bool {
+	testkit.WaitUntil(t, "the server listens", func() bool {
 		var err error
 		socket, err = net.Dial("unix", filepath.Join(dir, "s"))
 		return err == nil

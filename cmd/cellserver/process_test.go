@@ -97,7 +97,7 @@ func TestResetStatForgetsSavesAndRewrites(t *testing.T) {
 	_, admin := serveWith(t, "--appendonly", "yes")
 	admin.Must("SAVE")
 	admin.Must("BGREWRITEAOF")
-	waitUntil(t, "the rewrite ends", func() bool { return infoHas(admin, "aof_rewrite_in_progress:0") && !infoHas(admin, "aof_rewrites:0") })
+	testkit.WaitUntil(t, "the rewrite ends", func() bool { return infoHas(admin, "aof_rewrite_in_progress:0") && !infoHas(admin, "aof_rewrites:0") })
 	admin.Must("CONFIG", "RESETSTAT")
 	admin.Must("SAVE")
 	testkit.ExpectParts(t, admin.Must("INFO").Text, "rdb_saves:1\r", "aof_rewrites:0\r")

@@ -114,14 +114,14 @@ func TestCertificatesAreReloaded(t *testing.T) {
 	if err := os.Rename(third.CertFile, second.CertFile); err != nil {
 		t.Fatal(err)
 	}
-	waitUntil(t, "a warning", func() bool { return strings.Contains(s.Output(), "keeping the old TLS certificates") })
+	testkit.WaitUntil(t, "a warning", func() bool { return strings.Contains(s.Output(), "keeping the old TLS certificates") })
 	if !serves("second") {
 		t.Error("half a renewal broke the port")
 	}
 	if err := os.Rename(third.KeyFile, second.KeyFile); err != nil {
 		t.Fatal(err)
 	}
-	waitUntil(t, "the renewal", func() bool { return serves("third") })
+	testkit.WaitUntil(t, "the renewal", func() bool { return serves("third") })
 
 	large := strings.Repeat("0123456789", 100_000)
 	if reply, err := early.Call("ECHO", large); err != nil || reply.Text != large {
@@ -144,13 +144,13 @@ func TestAReplicaChecksItsPrimaryAndIsChecked(t *testing.T) {
 	_, replica := serveWith(t, "--replicaof", host, port, "--tls-replication", "yes", "--tls-ca-cert-file", other.CertFile,
 		"--tls-client-cert-file", stranger.CertFile, "--tls-client-key-file", stranger.KeyFile)
 	failsWith := func(cause string) {
-		waitUntil(t, cause, func() bool { return strings.Contains(replica.Must("INFO", "replication").Text, cause) })
+		testkit.WaitUntil(t, cause, func() bool { return strings.Contains(replica.Must("INFO", "replication").Text, cause) })
 	}
 	failsWith("signed by unknown authority")
 	replica.Must("CONFIG", "SET", "tls-ca-cert-file", primary.authority.CertFile)
 	failsWith("remote error")
 	replica.Must("CONFIG", "SET", "tls-client-cert-file", friend.CertFile, "tls-client-key-file", friend.KeyFile)
-	waitUntil(t, "the link", func() bool { return infoHas(replica, "master_link_status:up") })
+	testkit.WaitUntil(t, "the link", func() bool { return infoHas(replica, "master_link_status:up") })
 	primary.admin.Must("INCR", "key")
 	if count, got := primary.admin.Must("WAIT", "1", "0").Int, replica.Must("GET", "key").Text; count != 1 || got != "2" {
 		t.Errorf("%d replicas, and %q", count, got)

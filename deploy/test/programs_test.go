@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 // patience allows for a loaded machine, and for several of Sentinel's elections that end in a tie.
@@ -55,15 +57,7 @@ func writeFile(t *testing.T, path, text string) {
 // eventually repeats an attempt until it succeeds.
 func eventually(t *testing.T, attempt func() error) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(400 * time.Millisecond) {
-		err := attempt()
-		if err == nil {
-			return
-		}
-		if time.Now().After(deadline) {
-			t.Fatal(err)
-		}
-	}
+	testkit.EventuallyWithin(t, patience, 400*time.Millisecond, attempt)
 }
 
 // together runs subtests that mostly wait, however few processors there are.

@@ -195,12 +195,7 @@ func (c *testCluster) expectLater(want string, keys ...string) (wait func()) {
 
 func (c *testCluster) await(what string, isSo func() bool) {
 	c.t.Helper()
-	testkit.Eventually(c.t, func() error {
-		if !isSo() {
-			return errors.New("still waiting until " + what)
-		}
-		return nil
-	})
+	testkit.WaitUntil(c.t, what, isSo)
 }
 
 // awaitRequest returns when the node has answered a forwarder since its statistics were reset.

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // Build compiles the program whose source is in that folder, for as long as the test lasts.
@@ -21,20 +20,6 @@ func Build(t TB, source string) (path string) {
 		t.Fatal(fmt.Sprintf("%v\n%s", err, output))
 	}
 	return path
-}
-
-// Eventually repeats an attempt until it succeeds, for at most DefaultTimeout.
-func Eventually(t TB, attempt func() error) {
-	t.Helper()
-	for deadline := time.Now().Add(DefaultTimeout); ; time.Sleep(4 * pollInterval) {
-		err := attempt()
-		if err == nil {
-			return
-		}
-		if time.Now().After(deadline) {
-			t.Fatal(err)
-		}
-	}
 }
 
 // A Service is a process that can be started again, with the same address and folder. It ends with its test.
