@@ -1,9 +1,10 @@
 package commands
 
 import (
-	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 // Replies that a plain Redis can give are in testdata/conformance/strings.txt.
@@ -75,15 +76,14 @@ func TestEditsDoNotCopyALongString(t *testing.T) {
 	const length = 1 << 20
 	r := newLoneClient(t)
 	r.expect("SETRANGE k 1048575 x", ":1048576")
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	for _, line := range []string{"APPEND k more", "SETRANGE k 5 x", "BITFIELD k INCRBY u8 0 1"} {
-		for range 1000 {
-			r.do(line)
+	grown := testkit.AllocatedBy(func() {
+		for _, line := range []string{"APPEND k more", "SETRANGE k 5 x", "BITFIELD k INCRBY u8 0 1"} {
+			for range 1000 {
+				r.do(line)
+			}
 		}
-	}
-	runtime.ReadMemStats(&after)
-	if grown := after.TotalAlloc - before.TotalAlloc; grown > 8*length {
+	})
+	if grown > 8*length {
 		t.Errorf("allocated %d bytes", grown)
 	}
 	r.expect("STRLEN k", ":1052576")

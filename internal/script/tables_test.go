@@ -1,7 +1,6 @@
 package script
 
 import (
-	"runtime"
 	"strings"
 	"testing"
 
@@ -22,14 +21,6 @@ func evaluate(text string) string {
 	}
 	_, reply, _ := strings.Cut(string(out.Buf), "\r\n")
 	return strings.TrimSuffix(reply, "\r\n")
-}
-
-func allocatedBy(f func()) uint64 {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	f()
-	runtime.ReadMemStats(&after)
-	return after.TotalAlloc - before.TotalAlloc
 }
 
 func TestSparseTablesAreSmallAndActAsInRedis(t *testing.T) {
@@ -63,7 +54,7 @@ func TestSparseTablesAreSmallAndActAsInRedis(t *testing.T) {
 	}
 	for text, want := range cases {
 		var got string
-		if size := allocatedBy(func() { got = evaluate(prelude + text) }); got != want || size > 32<<20 {
+		if size := testkit.AllocatedBy(func() { got = evaluate(prelude + text) }); got != want || size > 32<<20 {
 			t.Errorf("%s\n got %q in %d bytes\nwant %q", text, got, size, want)
 		}
 	}
@@ -80,7 +71,7 @@ func TestSparseTablesAreSmallAndActAsInRedis(t *testing.T) {
 func TestExcessNestingIsRefusedBeforeParsing(t *testing.T) {
 	for _, level := range []string{"{", "(", "- ", "not ", "a..", "2^", "function() return "} {
 		text, got := "return "+strings.Repeat(level, 200_000), ""
-		if size := allocatedBy(func() { got = evaluate(text) }); !strings.Contains(got, "too many syntax levels") || size > 16<<20 {
+		if size := testkit.AllocatedBy(func() { got = evaluate(text) }); !strings.Contains(got, "too many syntax levels") || size > 16<<20 {
 			t.Errorf("%q: %s, in %d bytes", level, got, size)
 		}
 	}

@@ -1,7 +1,6 @@
 package testkit
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"net"
@@ -10,7 +9,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 )
@@ -46,7 +44,7 @@ type Process struct {
 	cmd    *exec.Cmd
 	dir    string
 	noRESP bool
-	output lockedBuffer
+	output LockedBuffer
 	exited chan struct{}
 	result error // set before exited is closed
 }
@@ -183,21 +181,4 @@ func (p *Process) Stop() error {
 func (p *Process) Kill() {
 	_ = p.Signal(os.Kill)
 	_ = p.Wait()
-}
-
-type lockedBuffer struct {
-	mu     sync.Mutex // guards buffer
-	buffer bytes.Buffer
-}
-
-func (b *lockedBuffer) Write(p []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.buffer.Write(p)
-}
-
-func (b *lockedBuffer) String() string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.buffer.String()
 }

@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"bytes"
 	"context"
 	"io"
 	"log/slog"
@@ -52,7 +51,7 @@ type fixture struct {
 	http, rpc  *disguisedListener
 	client     *http.Client
 	limits     rls.RateLimitServiceClient
-	logged     logBuffer
+	logged     testkit.LockedBuffer
 	stopServer func()
 }
 
@@ -177,21 +176,4 @@ func (f *fixture) comeFrom(ip string) {
 	f.http.from.Store(from)
 	f.rpc.from.Store(from)
 	f.client.CloseIdleConnections()
-}
-
-type logBuffer struct {
-	lock sync.Mutex
-	text bytes.Buffer
-}
-
-func (b *logBuffer) Write(line []byte) (int, error) {
-	b.lock.Lock()
-	defer b.lock.Unlock()
-	return b.text.Write(line)
-}
-
-func (b *logBuffer) String() string {
-	b.lock.Lock()
-	defer b.lock.Unlock()
-	return b.text.String()
 }
