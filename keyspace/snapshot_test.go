@@ -7,6 +7,8 @@ import (
 	"maps"
 	"math/rand/v2"
 	"testing"
+
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 func (f *fixture) contents() map[string]string {
@@ -86,10 +88,11 @@ func TestAViewOfALongTextKeepsItsMomentAndCopiesOnlyWhatChanges(t *testing.T) {
 		f.Move(f.key("a"), f.key("b"), 0)
 		defer view.Close()
 
-		edited := f.EditParts(f.key("b"), 1, [2]int{0, 1})
+		var edited []byte
+		copied := testkit.AllocatedBy(func() { edited = f.EditParts(f.key("b"), 1, [2]int{0, 1}) })
 		edited[0]++
-		if &edited[0] != &text[0] || view.(*textView).pages.Copies() != 1 {
-			t.Error("more than a page was copied")
+		if &edited[0] != &text[0] || copied > 8<<10 {
+			t.Errorf("%d bytes were copied to change one", copied)
 		}
 		var got []byte
 		for len(got) < length {
