@@ -11,6 +11,7 @@ package bloom
 import (
 	"errors"
 	"math"
+	"slices"
 )
 
 // The errors of this package. A call that fails changes nothing.
@@ -60,23 +61,45 @@ type Filter struct {
 	expansion  uint32
 	nonScaling bool
 	view       *View // nil, or maybe open
-	// first holds layers while there is only one, which saves a small filter a wait for memory.
-	first [1]layer
 }
 
 // New returns an empty filter, or ErrInvalid or ErrTooLarge.
 func New(p Params, maxSize int64) (*Filter, error) {
-	f := &Filter{size: filterOverhead, expansion: p.Expansion, nonScaling: p.NonScaling || p.Expansion == 0}
+	nonScaling := p.NonScaling || p.Expansion == 0
 	errorRate := min(p.ErrorRate, maxErrorRate)
-	if !f.nonScaling {
+	if !nonScaling {
 		// The rates of all layers to come add up to the requested one.
 		errorRate /= 2
 	}
 	if !isRate(p.ErrorRate) || !isRate(errorRate) || p.Capacity < 1 {
 		return nil, ErrInvalid
 	}
-	if err := f.appendLayer(planLayer(p.Capacity, errorRate), maxSize); err != nil {
-		return nil, err
+	return fromPlans([]Layer{planLayer(p.Capacity, errorRate)}, p.Expansion, nonScaling, maxSize)
+}
+
+// A tiny filter is one allocation, so that a lookup waits for memory once. RedisBloom's default of 100 items is one.
+type tiny struct {
+	Filter
+	layer [1]layer
+	words [21]uint64 // which fills the allocator's 320 bytes
+}
+
+func fromPlans(plans []Layer, expansion uint32, nonScaling bool, maxSize int64) (*Filter, error) {
+	var f *Filter
+	var room []uint64
+	if words := plans[0].Bits / 64; words <= uint64(len(tiny{}.words)) {
+		t := new(tiny)
+		f, room = &t.Filter, t.words[:words]
+		f.layers = t.layer[:0]
+	} else {
+		f = new(Filter)
+	}
+	f.size, f.expansion, f.nonScaling = filterOverhead, expansion, nonScaling
+	for _, plan := range plans {
+		if err := f.appendLayer(plan, room, maxSize); err != nil {
+			return nil, err
+		}
+		room = nil
 	}
 	return f, nil
 }
@@ -140,8 +163,8 @@ func (f *Filter) Layers() []Layer {
 // Clone returns a copy that shares no memory with f.
 func (f *Filter) Clone() *Filter {
 	clone := *f
-	clone.view, clone.first = nil, [1]layer{}
-	clone.layers = append(clone.first[:0], f.layers...)
+	clone.view = nil
+	clone.layers = slices.Clone(f.layers)
 	for i := range clone.layers {
 		clone.layers[i].bits = *f.layers[i].bits.Clone()
 	}
@@ -161,7 +184,7 @@ func (f *Filter) grow(maxSize int64) error {
 	if err != nil {
 		return err
 	}
-	return f.appendLayer(plan, maxSize)
+	return f.appendLayer(plan, nil, maxSize)
 }
 
 func (f *Filter) planNextLayer() (Layer, error) {
@@ -176,16 +199,14 @@ func (f *Filter) planNextLayer() (Layer, error) {
 	return planLayer(last.Capacity*expansion, errorRate), nil
 }
 
-func (f *Filter) appendLayer(plan Layer, maxSize int64) error {
+// appendLayer allocates the words if room is nil.
+func (f *Filter) appendLayer(plan Layer, room []uint64, maxSize int64) error {
 	if !fits(f.size, plan, maxSize) {
 		return ErrTooLarge
 	}
-	l, err := newLayer(plan)
+	l, err := newLayer(plan, room)
 	if err != nil {
 		return err
-	}
-	if f.layers == nil {
-		f.layers = f.first[:0]
 	}
 	f.layers = append(f.layers, l)
 	f.count += plan.Count

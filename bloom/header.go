@@ -68,13 +68,7 @@ func FromHeader(header []byte, maxSize int64) (*Filter, error) {
 		}
 		size += plan.size()
 	}
-	f := &Filter{size: filterOverhead, expansion: head.Expansion, nonScaling: head.nonScaling()}
-	for _, plan := range plans {
-		if err := f.appendLayer(plan, maxSize); err != nil {
-			return nil, err
-		}
-	}
-	return f, nil
+	return fromPlans(plans, head.Expansion, head.nonScaling(), maxSize)
 }
 
 func decodeHeader(header []byte) (head filterRecord, plans []Layer, ok bool) {

@@ -51,8 +51,11 @@ type layer struct {
 	Layer
 }
 
-func newLayer(plan Layer) (layer, error) {
-	set := bitset.New(uint(plan.Bits))
+func newLayer(plan Layer, room []uint64) (layer, error) {
+	set := bitset.From(room)
+	if room == nil {
+		set = bitset.New(uint(plan.Bits))
+	}
 	if uint64(set.Len()) != plan.Bits { // more than the platform can address
 		return layer{}, ErrTooLarge
 	}

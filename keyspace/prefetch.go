@@ -1,40 +1,46 @@
 package keyspace
 
-import "github.com/cellserver/cellserver/internal/table"
+import (
+	"github.com/cellserver/cellserver/internal/table"
+	"github.com/cellserver/cellserver/internal/util/prefetch"
+)
 
 // Prefetch starts to load the given keys' memory, so that the transactions
 // that follow do not wait for it one by one. It takes no lock.
 func (tx *Tx) Prefetch(keys []Key) {
+	tx.prefetcher.Reset()
+	db := &tx.ks.databases[tx.DB]
 	for _, key := range keys {
-		tx.Expect(key)
+		tx.prefetcher.Add(db[key.shard()].Load(), key.hash)
 	}
 	tx.prefetcher.Finish()
 }
 
-// Expect is Prefetch in steps, which overlap with other work. Call it for each key as soon as that is known,
-// then [Tx.NextExpected] before each key's turn, and [Tx.ForgetExpected] at the end.
-func (tx *Tx) Expect(key Key) {
-	tx.prefetcher.Add(tx.ks.databases[tx.DB][key.shard()].Load(), key.hash)
-}
+// NextPrefetched says that it is the turn of the next of those keys, which then need not be searched for.
+func (tx *Tx) NextPrefetched() { tx.found = tx.prefetcher.Next() }
 
-// NextExpected says that the next key's turn has come.
-func (tx *Tx) NextExpected() { tx.foundHash, tx.foundAt = tx.prefetcher.Next() }
-
-// ForgetExpected ends a run of expected keys.
-func (tx *Tx) ForgetExpected() { tx.prefetcher.Reset() }
-
-// PrefetchObjects goes on from the next few expected keys to the contents of their small objects. Call it
-// in each transaction on such an object. It leaves out the keys whose shards are in use elsewhere.
+// PrefetchObjects goes on from Prefetch to the contents of small objects, if the key whose turn it is holds one and so the
+// later ones are likely to. It is called inside a transaction, and leaves out the keys whose shards are in use elsewhere.
 func (tx *Tx) PrefetchObjects() {
+	const most = 32 // whose memory fits in the processor's nearest cache
+	hints := tx.prefetcher.Ahead(most)
+	if len(hints) < 2 {
+		return
+	}
 	for hop := range table.Hops {
-		for l := tx.prefetcher.NextFor(hop); l != nil; l = tx.prefetcher.NextFor(hop) {
-			tx.hop(l, hop)
+		tx.addresses = tx.addresses[:0]
+		for i := range hints {
+			tx.noteHop(&hints[i], hop)
+			if len(tx.addresses) == 0 {
+				return
+			}
 		}
+		prefetch.Lines(tx.addresses) // all at once, since a lock waits for the loads before it
 	}
 }
 
-func (tx *Tx) hop(l *table.Lookup, hop table.Hop) {
-	key := Key{hash: l.Hash}
+func (tx *Tx) noteHop(hint *table.Hint, hop table.Hop) {
+	key := Key{hash: hint.Hash}
 	if tx.lacks(key.Shard()) != 0 {
 		s := tx.firstShard(key.Shard())
 		locked := s.TryLock()
@@ -44,6 +50,6 @@ func (tx *Tx) hop(l *table.Lookup, hop table.Hop) {
 		defer s.Unlock()
 	}
 	if t := tx.ks.databases[tx.DB][key.shard()].Load(); t != nil {
-		t.Hop(l, hop)
+		tx.addresses = t.AppendHop(tx.addresses, hint, hop)
 	}
 }

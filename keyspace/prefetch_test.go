@@ -80,11 +80,9 @@ func TestPrefetchObjectsLeavesKeysAndLocksAsTheyWere(t *testing.T) {
 	<-held
 	tx.Begin(keys[0].Shard())
 	tx.Hits, tx.Misses = 0, 0
-	for _, key := range keys {
-		tx.Expect(key)
-	}
+	tx.Prefetch(keys)
 	for range keys {
-		tx.NextExpected()
+		tx.NextPrefetched()
 		tx.PrefetchObjects()
 	}
 	if tx.Hits+tx.Misses != 0 || tx.locked != keys[0].Shard() {

@@ -36,6 +36,7 @@ func (tx *Tx) Get(key Key) Value {
 		return Value{}
 	}
 	tx.noteRead(key, rec)
+	tx.prefetcher.Continue()
 	// Not through tx.value: a Value is too large for registers, and each copy is slow.
 	text, object := contents(t, rec, &tx.digits)
 	return Value{Text: text, Object: object, Expiry: rec.Expiry(), Exists: true}
@@ -93,14 +94,14 @@ func (tx *Tx) find(key Key) (*table.Table, table.Record) {
 
 // locate returns a key's record, expired or not, and remembers where it lies.
 func (tx *Tx) locate(t *table.Table, key Key) table.Record {
-	if key.hash == tx.foundHash {
-		if rec := t.FindAt(tx.foundAt, key.name); rec.Found() {
+	if key.hash == tx.found.Hash {
+		if rec := t.FindAt(tx.found.Place, key.name); rec.Found() {
 			return rec
 		}
 	}
 	rec := t.Find(key.hash, key.name)
 	if rec.Found() {
-		tx.foundHash, tx.foundAt = key.hash, rec.Place()
+		tx.found = table.Hint{Hash: key.hash, Place: rec.Place()}
 	}
 	return rec
 }

@@ -42,9 +42,8 @@ type Tx struct {
 	horizon int64 // expiry times before this millisecond have passed
 	effects effectBuffer
 	debts   []debt
-	// The key that was last found or expected is often used next, and need not be searched for twice.
-	foundHash uint64
-	foundAt   table.Place
+	// The key that was last found or prefetched is often used next, and need not be searched for twice.
+	found     table.Hint
 	logged    int
 	arrivals  []line // that this transaction may have brought something for
 	announced bool   // since Release
@@ -63,6 +62,7 @@ type Tx struct {
 	trial, spareTrial *trial
 
 	prefetcher table.Prefetcher
+	addresses  []uintptr // of PrefetchObjects
 }
 
 // NewTx returns a Tx for database 0.

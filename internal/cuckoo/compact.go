@@ -59,7 +59,7 @@ func (c compaction) drain(n int) {
 			at = nextOccupied(s.slots, at+1)
 			places[i], batch[i] = at, mark{uint64(at / s.bucketSize), s.slots[at]}
 		}
-		prefetchBuckets(oldest, batch...)
+		prefetchBuckets(oldest, batch)
 		for i, m := range batch {
 			if c.placeBefore(n, m) {
 				s.vacate(places[i])

@@ -9,23 +9,29 @@ const (
 	prefetchedMarks, prefetchedSubFilters = 32, 4
 )
 
-// Prefetch starts to load a few items' buckets, shortly before their turn. It changes no result.
+// Prefetch starts to load the items' buckets, so that a large filter waits for
+// them together. It heeds the first 32. It changes no result.
 func (f *Filter) Prefetch(items [][]byte) {
 	if f.Slots() <= cachedSlots {
 		return
 	}
 	newest := f.subFilters[max(len(f.subFilters)-prefetchedSubFilters, 0):]
-	for _, item := range items {
-		prefetchBuckets(newest, markOf(item))
+	var room [prefetchedMarks]mark
+	marks := room[:min(len(items), len(room))]
+	for i := range marks {
+		marks[i] = markOf(items[i])
 	}
+	prefetchBuckets(newest, marks)
 }
 
-func prefetchBuckets(subFilters []subFilter, marks ...mark) {
+func prefetchBuckets(subFilters []subFilter, marks []mark) {
+	var room [2 * prefetchedMarks]uintptr
 	for i := range subFilters {
-		s := &subFilters[i]
+		s, addresses := &subFilters[i], room[:0]
 		for _, m := range marks {
-			prefetch.Whole(&s.slots[s.bucketStart(m.hash)])
-			prefetch.Whole(&s.slots[s.bucketStart(m.otherHash())])
+			addresses = append(addresses,
+				prefetch.Address(&s.slots[s.bucketStart(m.hash)]), prefetch.Address(&s.slots[s.bucketStart(m.otherHash())]))
 		}
+		prefetch.Lines(addresses)
 	}
 }

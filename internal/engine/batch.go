@@ -31,6 +31,7 @@ type batch struct {
 	Call
 	requests []Request
 	words    [][]byte // the arguments of all the requests
+	keys     []keyspace.Key
 	latest   shape
 	writes   []span // the unsent replies that acknowledge a write
 	muted    bool   // a reply has been taken back since the last send
@@ -144,14 +145,7 @@ func (b *batch) add(args [][]byte) *Request {
 	} else {
 		cmd = b.Engine.table.Find(args)
 	}
-	return b.expect(b.addAs(cmd, args))
-}
-
-func (b *batch) expect(r *Request) *Request {
-	if r.firstAt != 0 {
-		b.Tx.Expect(r.first)
-	}
-	return r
+	return b.addAs(cmd, args)
 }
 
 func (b *batch) addAs(cmd *Command, args [][]byte) *Request {
@@ -160,9 +154,15 @@ func (b *batch) addAs(cmd *Command, args [][]byte) *Request {
 	r.Cmd, r.Args = cmd, args
 	found := r.locateFirstKey()
 	if found {
-		r.first = b.Engine.keyspace.Key(args[r.firstAt])
+		b.hashFirstKey(r)
 	}
 	return r
+}
+
+func (b *batch) hashFirstKey(r *Request) {
+	key := b.Engine.keyspace.Key(r.Args[r.firstAt])
+	r.first = key
+	b.keys = append(b.keys, key)
 }
 
 // repeats saves a pipeline of one command from looking it up each time. A second
@@ -174,6 +174,10 @@ func repeats(previous *Request, args [][]byte) bool {
 
 func (b *batch) runRequests() {
 	s := b.Session
+	prefetches := len(b.keys) > 1
+	if prefetches {
+		b.Tx.Prefetch(b.keys)
+	}
 	before := s.profile.Commands
 	for i := range b.requests {
 		s.closing = s.closing || s.killed.Load()
@@ -181,8 +185,8 @@ func (b *batch) runRequests() {
 			break
 		}
 		b.Request, b.Upcoming = b.requests[i], b.requests[i+1:]
-		if b.firstAt != 0 {
-			b.Tx.NextExpected()
+		if prefetches && b.firstAt != 0 {
+			b.Tx.NextPrefetched()
 		}
 		s.profile.LastCommand = b.Cmd
 		start := len(b.Out.Buf)
@@ -232,7 +236,7 @@ func (b *batch) count(commands int64) {
 func (b *batch) forgetRequests() {
 	clear(b.requests)
 	clear(b.words)
-	b.Tx.ForgetExpected()
+	clear(b.keys)
 	b.latest.head, b.latest.tail, b.Throttle.Name, b.Throttle.Key = nil, nil, nil, keyspace.Key{}
 	b.Upcoming = nil
 	if b.host != nil {
@@ -240,7 +244,7 @@ func (b *batch) forgetRequests() {
 	}
 	b.Limits.Reset()
 	b.Subject.Reset()
-	b.Request, b.requests, b.words = Request{}, b.requests[:0], b.words[:0]
+	b.Request, b.requests, b.words, b.keys = Request{}, b.requests[:0], b.words[:0], b.keys[:0]
 }
 
 func (b *batch) send() {

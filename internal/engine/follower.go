@@ -59,9 +59,7 @@ func (f *follower) Apply(tx *keyspace.Tx) (err error) {
 		f.forgetRequests()
 	}()
 	f.Tx = tx
-	for i := range f.requests {
-		f.expect(&f.requests[i])
-	}
+	tx.Prefetch(f.keys)
 	requests := f.requests
 	for _, unit := range f.units {
 		if err := f.applyUnit(requests[:len(unit)]); err != nil {
@@ -77,9 +75,6 @@ func (f *follower) applyUnit(unit []Request) error {
 	var shards keyspace.Shards
 	served := unit[:0]
 	for _, f.Request = range unit {
-		if f.firstAt != 0 {
-			f.Tx.NextExpected()
-		}
 		refusal := f.admit()
 		if refusal == nil {
 			shards |= f.shards()

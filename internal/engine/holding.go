@@ -24,7 +24,7 @@ func (e *Engine) wakeHeld() {
 
 func (b *batch) runHeld(requests []Request) {
 	for _, r := range requests {
-		b.expect(b.addAs(r.Cmd, r.Args))
+		b.addAs(r.Cmd, r.Args)
 	}
 	b.runRequests()
 	b.forgetRequests()

@@ -59,8 +59,7 @@ func (b *batch) addAlike(key []byte) {
 	r.Args = b.words[start:len(b.words):len(b.words)]
 	r.Args[last.firstAt] = key
 	r.Cmd, r.firstAt, r.onlyKey, r.shape = last.Cmd, last.firstAt, last.onlyKey, last.shape
-	r.first = b.Engine.keyspace.Key(key)
-	b.Tx.Expect(r.first)
+	b.hashFirstKey(r)
 }
 
 // IsParsed is true if what the handler last parsed into the Call holds for this request too, which differs only in its one key.

@@ -43,9 +43,12 @@ func (l *Lookahead) PrefetchNext() {
 	if l.next == l.count {
 		return
 	}
-	const mostBytes = 16 * lineSize
-	span := l.spans[l.next]
-	prefetch.Span(span.start, int(min(span.end-span.start, mostBytes)))
+	const mostLines = 16
+	span, addresses := l.spans[l.next], make([]uintptr, 0, mostLines)
+	for line := span.start; line < span.end && len(addresses) < mostLines; line += lineSize {
+		addresses = append(addresses, line)
+	}
+	prefetch.Lines(addresses)
 	l.next++
 }
 
@@ -61,10 +64,12 @@ func (l *Lookahead) after(f *Filter, hashes Hashes, i int) {
 	l.PrefetchNext()
 }
 
-// PrefetchHeads starts to load what leads from a small filter to its entries.
-func (f *Filter) PrefetchHeads() {
-	prefetch.Slice(f.cohorts)
-	prefetch.Whole(&f.blocks[0])
+// AppendHeads appends the addresses of the cohorts, and of the first block's head.
+func (f *Filter) AppendHeads(addresses []uintptr) []uintptr {
+	for t := 0; t < len(f.cohorts); t += lineSize / int(unsafe.Sizeof(cohort{})) {
+		addresses = append(addresses, prefetch.Address(&f.cohorts[t]))
+	}
+	return append(addresses, prefetch.Address(&f.blocks[0]))
 }
 
 // FirstBlock has all the entries of a small filter. It is only for prefetching.

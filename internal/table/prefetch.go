@@ -8,12 +8,8 @@ import (
 	"github.com/cellserver/cellserver/internal/util/prefetch"
 )
 
-// recordLead is how many lookups before its own a record is asked for. Asked for all at
-// once, records would fill the processor's queue, and it would wait with nothing else to do.
-const recordLead = 10
-
-// A Prefetcher loads the memory of a batch's lookups while other work goes on. Each lookup
-// in a large table would wait for memory twice: for its bucket, then for its record.
+// A Prefetcher loads the memory of a batch of lookups side by side. Each lookup
+// in a large table waits for memory twice: for its bucket, then for its record.
 //
 // It takes no lock, because a locked instruction waits for the loads before it,
 // and then nothing overlaps. So it reads tables while they change, and this file
@@ -21,90 +17,122 @@ const recordLead = 10
 // only through atomic pointers, reads no more than a word at a time, checks each
 // index, and uses what it finds only as a hint.
 type Prefetcher struct {
-	lookups []Lookup
-	// These count the lookups that have begun, and those whose record or hop has been asked for.
-	begun, located int
-	hopped         [Hops]int
+	Hints
+	lookups   []lookup
+	addresses []uintptr
+	// middles are the lines between the ends of long records, of which so many have been asked for.
+	middles []uintptr
+	asked   int
 }
 
-// Add notes that t.Find will be called, and starts to load its bucket. A small table is left alone, as is nil.
+type lookup struct {
+	table   *shown
+	segment *segment
+	bucket  int32
+	hint    int32 // an index
+}
+
+// Add notes that t.Find will be called. A small table is left alone, as is nil.
 func (p *Prefetcher) Add(t *Table, hash uint64) {
-	p.lookups = append(p.lookups, Lookup{})
-	l := &p.lookups[len(p.lookups)-1]
-	l.Hash, l.Place, l.ended = hash, nowhere, t == nil
+	p.all = append(p.all, Hint{hash, nowhere})
 	if t == nil {
 		return
 	}
-	if l.table = t.shown.Load(); l.table == nil {
+	if s := t.shown.Load(); s != nil {
+		p.lookups = append(p.lookups, lookup{table: s, hint: int32(len(p.all) - 1)})
+	}
+}
+
+// Finish starts to load what the lookups will read, and leaves a hint for each. Each step is a short loop of
+// its own, so that the processor sees many loads at once. It waits even for a prefetch until it has found the page.
+func (p *Prefetcher) Finish() {
+	p.loadBuckets()
+	for i := range p.lookups {
+		l := &p.lookups[i]
+		hint := &p.all[l.hint]
+		hint.Place = l.segment.ring().guess(int(l.bucket), hint.Hash)
+	}
+	p.loadRecords()
+	clear(p.lookups)
+	p.lookups = p.lookups[:0]
+}
+
+func (p *Prefetcher) loadBuckets() {
+	addresses := p.addresses[:0]
+	for i := range p.lookups {
+		l := &p.lookups[i]
+		directory, pos := l.table.directory, position(p.all[l.hint].Hash)
+		link := &directory[uint64(pos)*uint64(len(directory))>>32]
+		segment := link.segment
+		home := segment.ring().home(pos, link.depth)
+		l.segment, l.bucket = segment, int32(home)
+		addresses = append(addresses, prefetch.Address(segment)+uintptr(home)*unsafe.Sizeof(bucket{}))
+	}
+	prefetch.Lines(addresses)
+	p.addresses = addresses
+}
+
+func (p *Prefetcher) loadRecords() {
+	addresses := p.addresses[:0]
+	p.middles, p.asked = p.middles[:0], 0
+	for i := range p.lookups {
+		l := &p.lookups[i]
+		first, last := recordEnds(l.table.slabs, ref(p.all[l.hint].Place))
+		if first == 0 {
+			continue
+		}
+		addresses = append(addresses, first, last)
+		if last-first > lineSize {
+			p.noteMiddles(first, last)
+		}
+	}
+	prefetch.Lines(addresses)
+	p.addresses = addresses
+}
+
+const (
+	lineSize = 64
+	// mostMiddles covers a subject's record, all of which a policy reads. In a longer one, the processor sees the pattern itself.
+	mostMiddles = 7
+)
+
+// noteMiddles is kept out of its caller's frame, since a decision only just fits a stack of 4 KB.
+//
+//go:noinline
+func (p *Prefetcher) noteMiddles(first, last uintptr) {
+	if last-first > (mostMiddles+1)*lineSize {
 		return
 	}
-	directory, pos := l.table.directory, position(hash)
-	link := &directory[uint64(pos)*uint64(len(directory))>>32]
-	l.segment = link.segment
-	l.bucket = uint8(l.segment.ring().home(pos, link.depth))
-	prefetch.Span(prefetch.Address(l.segment)+uintptr(l.bucket)*unsafe.Sizeof(bucket{}), 1)
-}
-
-// Next begins the next lookup of those added. It returns its hash, and the likely place of its record.
-func (p *Prefetcher) Next() (hash uint64, likely Place) {
-	p.locateUpTo(min(p.begun+recordLead, len(p.lookups)))
-	l := &p.lookups[p.begun]
-	p.begun++
-	return l.Hash, l.Place
-}
-
-// Finish starts to load all the records, and empties the batch.
-func (p *Prefetcher) Finish() {
-	p.locateUpTo(len(p.lookups))
-	p.Reset()
-}
-
-// Reset empties the batch.
-func (p *Prefetcher) Reset() {
-	clear(p.lookups)
-	*p = Prefetcher{lookups: p.lookups[:0]}
-}
-
-// NextFor returns a later lookup whose turn it is to take a hop, or nil if there are no more for now.
-func (p *Prefetcher) NextFor(hop Hop) *Lookup {
-	const stride = recordLead / (int(Hops) + 1)
-	end := min(p.begun+recordLead-(int(hop)+1)*stride, len(p.lookups))
-	for i := max(p.hopped[hop], p.begun); i < end; i++ {
-		p.hopped[hop] = i + 1
-		if l := &p.lookups[i]; !l.ended {
-			return l
-		}
-	}
-	return nil
-}
-
-func (p *Prefetcher) locateUpTo(end int) {
-	// This many bytes cover a subject's record, all of which a policy reads. In a longer one, the processor sees the pattern itself.
-	const mostBytes = 512
-	for ; p.located < end; p.located++ {
-		l := &p.lookups[p.located]
-		if l.table == nil {
-			continue
-		}
-		if l.Place = l.segment.ring().guess(int(l.bucket), l.Hash); l.Place == nowhere {
-			l.ended = true
-			continue
-		}
-		start, size := recordSpan(l.table.slabs, ref(l.Place))
-		prefetch.Span(start, min(size, mostBytes))
+	for middle := first + lineSize; middle < last; middle += lineSize {
+		p.middles = append(p.middles, middle)
 	}
 }
 
-// prefetchRecords starts to load the records.
+// Continue loads some more of the batch's long records. Call it as each is read: asked for all
+// at once, they would fill the processor's queue, and it would wait with nothing else to do.
+func (p *Prefetcher) Continue() {
+	if p.asked < len(p.middles) {
+		p.loadMiddles()
+	}
+}
+
+func (p *Prefetcher) loadMiddles() {
+	end := min(p.asked+mostMiddles, len(p.middles))
+	prefetch.Lines(p.middles[p.asked:end])
+	p.asked = end
+}
+
+// prefetchRecords starts to load up to prefetchRun records.
 func (t *Table) prefetchRecords(refs []ref) {
-	for _, r := range refs {
-		start, size := recordSpan(t.slabs, r)
-		prefetch.Span(start, min(size, maxNarrowSize))
+	var addresses [2 * prefetchRun]uintptr
+	for i, r := range refs {
+		addresses[2*i], addresses[2*i+1] = recordEnds(t.slabs, r)
 	}
+	prefetch.Lines(addresses[:2*len(refs)])
 }
 
-// recordSpan gives a record's address and size.
-func recordSpan(slabs []slab, r ref) (start uintptr, size int) {
+// recordEnds gives the addresses of a record's first and last bytes, which may lie in two cache lines.
+func recordEnds(slabs []slab, r ref) (first, last uintptr) {
 	if r.slab() >= len(slabs) {
 		return 0, 0
 	}
@@ -113,5 +141,6 @@ func recordSpan(slabs []slab, r ref) (start uintptr, size int) {
 	if page >= len(s.pages) {
 		return 0, 0
 	}
-	return prefetch.Address(unsafe.SliceData(s.pages[page].data)) + uintptr(offset), int(s.size)
+	first = prefetch.Address(unsafe.SliceData(s.pages[page].data)) + uintptr(offset)
+	return first, first + uintptr(s.size) - 1
 }

@@ -2,23 +2,11 @@ package table
 
 import (
 	"reflect"
+	"unsafe"
 
 	"github.com/cellserver/cellserver/internal/util/prefetch"
 	"github.com/cellserver/cellserver/internal/value"
 )
-
-// A Lookup is a call of Find that is soon to come.
-type Lookup struct {
-	Hash uint64
-	// Place is that of the first record whose tag matches, once the bucket has been read.
-	Place Place
-	// ended means that nothing more is to be loaded for it.
-	ended bool
-
-	bucket  uint8    //nolint:unused // in a build that prefetches
-	table   *shown   //nolint:unused // likewise
-	segment *segment //nolint:unused // likewise
-}
 
 // A Hop is one of the waits for memory between a record and its object's contents.
 type Hop int
@@ -32,64 +20,69 @@ const (
 	Hops
 )
 
-// mostContents is the bytes that are asked for, from which the processor goes on by itself.
-const mostContents = 256
-
-// Hop starts to load what a hop leads to, and reads only the memory of the earlier ones. Unlike a Prefetcher, it needs the lock.
-func (t *Table) Hop(l *Lookup, hop Hop) {
-	if l.Place == nowhere {
-		buckets, home := t.homeOf(position(l.Hash))
-		l.Place = buckets.guess(home, l.Hash)
+// AppendHop appends the addresses that a hop leads to, and reads only the memory of the earlier ones. Unlike a Prefetcher, it needs the lock.
+func (t *Table) AppendHop(addresses []uintptr, hint *Hint, hop Hop) []uintptr {
+	if hint.Place == nowhere {
+		buckets, home := t.homeOf(position(hint.Hash))
+		hint.Place = buckets.guess(home, hint.Hash)
 	}
-	if !t.hasRecordAt(l.Place) || !t.at(ref(l.Place)).has(boxed) {
-		l.ended = true
-		return
+	if !t.hasRecordAt(hint.Place) {
+		return addresses
 	}
-	b := &t.boxes[t.at(ref(l.Place)).boxIndex()]
+	rec := t.at(ref(hint.Place))
+	if !rec.has(boxed) {
+		return addresses
+	}
+	b := &t.boxes[rec.boxIndex()]
 	if hop == toBox {
-		prefetch.Whole(b)
-		return
+		return appendWhole(addresses, b)
 	}
 	switch object := b.object.(type) {
 	case value.Seen:
-		hopInSeen(object, hop)
+		return appendSeenHop(addresses, object, hop)
 	case value.Filter:
-		hopInFilter(object, hop)
-		l.ended = hop == toContents
-	default:
-		hopInCollection(object, hop)
-		l.ended = hop == toContents
+		if hop == toObject {
+			return appendLines(addresses, prefetch.Address(object.Filter), mostLines*64) // a tiny filter's bits follow it
+		}
+		return addresses
 	}
+	return appendCollectionHop(addresses, b.object, hop)
 }
 
-func hopInSeen(filter value.Seen, hop Hop) {
+func appendCollectionHop(addresses []uintptr, object value.Object, hop Hop) []uintptr {
+	const head = 48 // which has what a collection's commands read first
+	switch pointer := reflect.ValueOf(object); {
+	case hop == toObject && pointer.Kind() == reflect.Pointer:
+		return appendLines(addresses, pointer.Pointer(), head)
+	case hop == toContents:
+		contents := value.PackedBytes(object)
+		return appendLines(addresses, prefetch.Address(unsafe.SliceData(contents)), len(contents))
+	}
+	return addresses
+}
+
+func appendWhole[T any](addresses []uintptr, p *T) []uintptr {
+	return appendLines(addresses, prefetch.Address(p), int(unsafe.Sizeof(*p)))
+}
+
+func appendSeenHop(addresses []uintptr, filter value.Seen, hop Hop) []uintptr {
 	switch hop {
 	case toObject:
-		prefetch.Whole(filter.Filter)
+		return appendWhole(addresses, filter.Filter)
 	case toContents:
-		filter.PrefetchHeads()
-	default:
-		prefetchContents(filter.FirstBlock())
+		return filter.AppendHeads(addresses)
 	}
+	entries := filter.FirstBlock()
+	return appendLines(addresses, prefetch.Address(unsafe.SliceData(entries)), len(entries))
 }
 
-func hopInFilter(filter value.Filter, hop Hop) {
-	if hop == toObject {
-		prefetch.Whole(filter.Filter)
-	} else {
-		filter.Prefetch(nil)
-	}
-}
+// After mostLines, the processor goes on by itself.
+const mostLines = 5
 
-func hopInCollection(object value.Object, hop Hop) {
-	const head = 48 // which has what a collection's commands read first
-	if hop != toObject {
-		prefetchContents(value.PackedBytes(object))
-	} else if pointer := reflect.ValueOf(object); pointer.Kind() == reflect.Pointer {
-		prefetch.Span(pointer.Pointer(), head)
+func appendLines(addresses []uintptr, start uintptr, size int) []uintptr {
+	const lineSize = 64
+	for i := range min((int(start%lineSize)+size+lineSize-1)/lineSize, mostLines) {
+		addresses = append(addresses, start+uintptr(i)*lineSize)
 	}
-}
-
-func prefetchContents(contents []byte) {
-	prefetch.Slice(contents[:min(len(contents), mostContents)])
+	return addresses
 }

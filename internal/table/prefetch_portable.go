@@ -2,22 +2,16 @@
 
 package table
 
-// A Prefetcher does nothing in this build.
-type Prefetcher struct{}
+// A Prefetcher loads nothing in this build.
+type Prefetcher struct{ Hints }
 
-// Add does nothing.
-func (*Prefetcher) Add(*Table, uint64) {}
-
-// Next knows of no place.
-func (*Prefetcher) Next() (hash uint64, likely Place) { return 0, nowhere }
+// Add leaves a hint that has no place.
+func (p *Prefetcher) Add(_ *Table, hash uint64) { p.all = append(p.all, Hint{hash, nowhere}) }
 
 // Finish does nothing.
 func (*Prefetcher) Finish() {}
 
-// Reset does nothing.
-func (*Prefetcher) Reset() {}
-
-// NextFor has no lookups.
-func (*Prefetcher) NextFor(Hop) *Lookup { return nil }
-
 func (*Table) prefetchRecords([]ref) {}
+
+// Continue does nothing.
+func (*Prefetcher) Continue() {}

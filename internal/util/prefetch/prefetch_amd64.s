@@ -16,16 +16,3 @@ test:
 	SUBQ $1, CX
 	JGE  next
 	RET
-
-TEXT ·Span(SB), NOSPLIT, $0-16
-	MOVQ start+0(FP), AX
-	MOVQ size+8(FP), CX
-	ADDQ AX, CX
-	ANDQ $-64, AX
-
-next:
-	PREFETCHT0 (AX)
-	ADDQ       $64, AX
-	CMPQ       AX, CX
-	JCS        next
-	RET
