@@ -55,7 +55,7 @@ func (e *Engine) Vitals() overview.Snapshot {
 		ShadowRefused: e.totals.ShadowRefused.Load(),
 		Seen:          e.seenTotals.read(),
 		Latency:       e.batchTimes.Read(),
-		Memory:        e.keyspace.Used(), MaxMemory: settings.Cap(), Policy: settings.Policy, Evicted: e.keyspace.Evicted(),
+		Memory:        e.keyspace.Used(), MaxMemory: settings.Cap(), MaxMemoryPolicy: settings.Policy, Evicted: e.keyspace.Evicted(),
 		Loading: e.Loading(),
 		LogOn:   settings.AppendOnly, LogFailing: logFault != nil, LogFailure: failureText(logFault),
 		SaveOn: len(settings.SaveRules) > 0, SaveFailing: saveFault != nil, SaveFailure: failureText(saveFault),

@@ -22,10 +22,10 @@ type Snapshot struct {
 
 	Seen SeenCounts `json:"seen"`
 
-	Memory    int64  `json:"memory"`
-	MaxMemory int64  `json:"maxMemory"` // 0 for no cap
-	Policy    string `json:"policy"`
-	Evicted   int64  `json:"evicted"`
+	Memory          int64  `json:"memory"`
+	MaxMemory       int64  `json:"maxMemory"` // 0 for no cap
+	MaxMemoryPolicy string `json:"maxMemoryPolicy"`
+	Evicted         int64  `json:"evicted"`
 
 	Loading     bool   `json:"loading"`
 	LogOn       bool   `json:"logOn"`

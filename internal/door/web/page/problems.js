@@ -45,7 +45,7 @@ function obstacleProblem(obstacle, s) {
         "CLIENT UNPAUSE ends a pause of writes sooner.");
     case "oom":
       return bad("Memory is full", "Decisions for new keys get OOM, while the limiters that exist go on. Raise maxmemory, " +
-        `delete keys, or change maxmemory-policy: ${s.policy} cannot make room.`);
+        `delete keys, or change maxmemory-policy: ${s.maxMemoryPolicy} cannot make room.`);
     default:
       return null; // being a replica is no fault, linkProblem tells of MASTERDOWN, and clusterProblems of CLUSTERDOWN
   }

@@ -29,7 +29,7 @@ import { fetchJSON } from "./request.js";
  * @typedef {{from: number, to: number, allowed: number, refused: number, failed: number}} Interval
  * @typedef {{version: string, runId: string, uptime: number, obstacles: ?string[], clients: number,
  *   allowed: number, refused: number, shadowRefused: number, failed: Record<string, number>, history: ?Interval[],
- *   memory: number, maxMemory: number, policy: string, evicted: number, loading: boolean,
+ *   memory: number, maxMemory: number, maxMemoryPolicy: string, evicted: number, loading: boolean,
  *   logOn: boolean, logFailing: boolean, logFailure: string, saveOn: boolean, saveFailing: boolean, saveFailure: string,
  *   primary: string, linkUp: boolean, link: ?Link, replicaList: ?Replica[], goodReplicas: number, minReplicas: number,
  *   failover: string, cluster?: Cluster, policyFile?: PolicyFile, ratelimit?: Ratelimit, gateway?: Gateway,
