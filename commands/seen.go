@@ -121,9 +121,9 @@ func seenItems(c *call) error {
 
 func countSeenRefusal(c *call, refusal error) {
 	if errors.Is(refusal, engine.ErrOOM) {
-		c.CountSeen(engine.RefusedForMemory, 1)
+		c.CountSeen(engine.FailedForMemory, 1)
 	} else {
-		c.CountSeen(engine.RefusedForSize, 1)
+		c.CountSeen(engine.FailedForSize, 1)
 	}
 }
 

@@ -33,7 +33,7 @@ func TestRefusedSightingsAreCountedByCause(t *testing.T) {
 	testkit.ExpectParts(t, c.do("CL.SEEN k 600000 1e-9 ITEMS a b c"), "bf-max-filter-size")
 	c.do("CONFIG SET maxmemory 1")
 	testkit.ExpectParts(t, c.do("CL.SEEN k 600000 1e-9 ITEMS b\nCL.SEEN l 600000 1e-9 ITEMS b"), "-OOM")
-	expectSeenCounts(t, c.engine, overview.SeenCounts{New: 1, RefusedForMemory: 2, RefusedForSize: 1})
+	expectSeenCounts(t, c.engine, overview.SeenCounts{New: 1, FailedForMemory: 2, FailedForSize: 1})
 }
 
 func TestAScriptsSightingsAreCountedOnce(t *testing.T) {

@@ -139,13 +139,13 @@ groups:
           description: >-
             It has {{ $value }} layers, and each adds time and false positives. Give BF.RESERVE a larger capacity when you next build it.
 
-      - alert: CellserverSeenRefusing
-        # One refusal is enough, since its items will pass for new when they come again.
-        expr: sum by (job, cause) (rate(cellserver_seen_refusals_total[5m])) > 0
+      - alert: CellserverSeenFailing
+        # One failure is enough, since its items will pass for new when they come again.
+        expr: sum by (job, cause) (rate(cellserver_seen_errors_total[5m])) > 0
         for: 1m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.job }} refuses calls of CL.SEEN ({{ $labels.cause }}), so their items are not recorded."
+          summary: "{{ $labels.job }} fails calls of CL.SEEN ({{ $labels.cause }}), so their items are not recorded."
           description: >-
             For oom, raise maxmemory on every server, or delete keys. For size, raise bf-max-filter-size on every server,
             shorten the window, or spread the items over more keys. The status page lists the largest.

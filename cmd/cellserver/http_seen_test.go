@@ -31,7 +31,7 @@ func TestHTTPKnowsKeysOfSeen(t *testing.T) {
 	s.Must("CONFIG", "SET", "requirepass", "secret")
 	open := s.expect("GET /metrics", nil, http.StatusOK, "cellserver_seen_keys_incomplete 0\n",
 		`cellserver_seen_items_total{result="new"} 5`+"\n", `cellserver_seen_items_total{result="seen"} 1`+"\n",
-		`cellserver_seen_refusals_total{cause="oom"} 0`+"\n", `cellserver_seen_refusals_total{cause="size"} 1`+"\n")
+		`cellserver_seen_errors_total{cause="oom"} 0`+"\n", `cellserver_seen_errors_total{cause="size"} 1`+"\n")
 	if strings.Contains(open, "private") {
 		t.Errorf("a name got out:\n%s", open)
 	}
@@ -49,7 +49,7 @@ func testPageShowsKeysOfSeen(t *testing.T, b *browser) {
 	s.Must("CL.SEEN", strings.Repeat("long", 100), "1500", "0.001", "ITEMS", "a")
 	s.Must("CONFIG", "SET", "bf-max-filter-size", "1")
 	s.Ask("CL.SEEN", "new", "1000", "0.01", "ITEMS", "a")
-	b.awaitText("#seen", "3 new, 1 seen before", "Calls refused: 1 because a key had reached bf-max-filter-size.",
+	b.awaitText("#seen", "3 new, 1 seen before", "Calls that failed: 1 because a key had reached bf-max-filter-size.",
 		markup+" 0 90 min 1e-9 2 ", "long… 0 1,500 ms 0.001 1 ")
 	b.lookUp(markup)
 	b.awaitText("#lookup-outcome", markup, "a key of CL.SEEN.")

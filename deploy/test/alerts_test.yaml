@@ -22,7 +22,7 @@ tests:
       - {series: 'cellserver_evicted_keys_total{job="cellserver", instance="a"}', values: 7x80}
       - {series: 'cellserver_filter_full{job="cellserver", instance="a", db="0", key="seen"}', values: 0x80}
       - {series: 'cellserver_filter_layers{job="cellserver", instance="a", db="0", key="seen"}', values: 1x80}
-      - {series: 'cellserver_seen_refusals_total{job="cellserver", instance="a", cause="size"}', values: 7x80}
+      - {series: 'cellserver_seen_errors_total{job="cellserver", instance="a", cause="size"}', values: 7x80}
       - {series: 'cellserver_policy_file_failing{job="cellserver", instance="a"}', values: 0x20 1 1 0x57}
       - &b-up {series: 'up{job="cellserver", instance="b"}', values: 1x80}
       - &b-replica {series: 'cellserver_replica{job="cellserver", instance="b"}', values: 1x80}
@@ -246,13 +246,13 @@ tests:
     input_series:
       - *a-up
       - *a-ready
-      - {series: 'cellserver_seen_refusals_total{job="cellserver", instance="a", cause="oom"}', values: 0x80}
-      - {series: 'cellserver_seen_refusals_total{job="cellserver", instance="a", cause="size"}', values: 0x3 1x76}
+      - {series: 'cellserver_seen_errors_total{job="cellserver", instance="a", cause="oom"}', values: 0x80}
+      - {series: 'cellserver_seen_errors_total{job="cellserver", instance="a", cause="size"}', values: 0x3 1x76}
     promql_expr_test:
       - expr: *firing
         eval_time: 2m
         exp_samples:
-          - {value: 1, labels: '{alertname="CellserverSeenRefusing", job="cellserver", cause="size"}'}
+          - {value: 1, labels: '{alertname="CellserverSeenFailing", job="cellserver", cause="size"}'}
       - expr: *firing
         eval_time: 7m
         exp_samples: []

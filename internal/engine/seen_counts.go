@@ -13,8 +13,8 @@ type SeenCount uint8
 const (
 	NewItems SeenCount = iota
 	SeenItems
-	RefusedForMemory
-	RefusedForSize
+	FailedForMemory
+	FailedForSize
 	seenCounts
 )
 
@@ -47,6 +47,6 @@ func (t *seenTotals) add(tally *seenTally) {
 func (t *seenTotals) read() overview.SeenCounts {
 	return overview.SeenCounts{
 		New: t[NewItems].Load(), Seen: t[SeenItems].Load(),
-		RefusedForMemory: t[RefusedForMemory].Load(), RefusedForSize: t[RefusedForSize].Load(),
+		FailedForMemory: t[FailedForMemory].Load(), FailedForSize: t[FailedForSize].Load(),
 	}
 }

@@ -6,8 +6,8 @@ type SeenCounts struct {
 	New  int64 `json:"new"`
 	Seen int64 `json:"seen"`
 	// These count calls.
-	RefusedForMemory int64 `json:"refusedForMemory"`
-	RefusedForSize   int64 `json:"refusedForSize"`
+	FailedForMemory int64 `json:"failedForMemory"`
+	FailedForSize   int64 `json:"failedForSize"`
 }
 
 // A SeenKey describes a key of CL.SEEN.

@@ -10,9 +10,9 @@ func (s *series) addSeenCounts(counts overview.SeenCounts) {
 	const items = "Items that CL.SEEN has recorded, by its answer."
 	s.counter("seen_items_total", items, counts.New, prometheus.Labels{"result": "new"})
 	s.counter("seen_items_total", items, counts.Seen, prometheus.Labels{"result": "seen"})
-	const refusals = "Calls of CL.SEEN that recorded nothing, because memory was full or the key had reached its size limit."
-	s.counter("seen_refusals_total", refusals, counts.RefusedForMemory, prometheus.Labels{"cause": "oom"})
-	s.counter("seen_refusals_total", refusals, counts.RefusedForSize, prometheus.Labels{"cause": "size"})
+	const failures = "Calls of CL.SEEN that recorded nothing, because memory was full or the key had reached its size limit."
+	s.counter("seen_errors_total", failures, counts.FailedForMemory, prometheus.Labels{"cause": "oom"})
+	s.counter("seen_errors_total", failures, counts.FailedForSize, prometheus.Labels{"cause": "size"})
 }
 
 func (s *series) addSeenKeys(keys []overview.SeenKey) {

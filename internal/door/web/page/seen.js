@@ -14,7 +14,7 @@ export function showSeen(counts, data) {
   const keys = data?.seenKeys ?? [];
   byId("seen").hidden = keys.length === 0 && Object.values(counts).every((count) => count === 0);
   setText("seen-totals", `Items since the start: ${whole(counts.new)} new, ${whole(counts.seen)} seen before.`);
-  setText("seen-refusals", refusals(counts));
+  setText("seen-failures", failures(counts));
   fillTable("seen-keys", keys.map(seenRow));
   setText("seen-note", note(data));
 }
@@ -25,11 +25,11 @@ export function seenRow(k) {
 }
 
 /** @param {SeenCounts} counts @returns {string} */
-function refusals({ refusedForMemory, refusedForSize }) {
+function failures({ failedForMemory, failedForSize }) {
   const causes = [];
-  if (refusedForMemory) causes.push(`${whole(refusedForMemory)} because memory was full`);
-  if (refusedForSize) causes.push(`${whole(refusedForSize)} because a key had reached bf-max-filter-size`);
-  return causes.length ? `Calls refused: ${causes.join(", and ")}.` : "";
+  if (failedForMemory) causes.push(`${whole(failedForMemory)} because memory was full`);
+  if (failedForSize) causes.push(`${whole(failedForSize)} because a key had reached bf-max-filter-size`);
+  return causes.length ? `Calls that failed: ${causes.join(", and ")}.` : "";
 }
 
 /** @param {?Data} data @returns {string} */

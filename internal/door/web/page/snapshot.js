@@ -8,7 +8,7 @@ import { fetchJSON } from "./request.js";
  * @typedef {{key: string, db: number, items: number, capacity: number, firstCapacity: number, layers: number, size: number,
  *   scales: boolean, canGrow: boolean, full: boolean, errorRate: number, wantedErrorRate: number}} Filter
  * @typedef {{key: string, db: number, windowMs: number, errorRate: number, items: number, size: number, resetAfterMs: number}} SeenKey
- * @typedef {{new: number, seen: number, refusedForMemory: number, refusedForSize: number}} SeenCounts
+ * @typedef {{new: number, seen: number, failedForMemory: number, failedForSize: number}} SeenCounts
  * @typedef {{keys: number, expired: number, lastSave: number, unsaved: number, logSize: number,
  *   rewriteFailed: boolean, filters: ?Filter[], moreFilters: boolean, seenKeys: ?SeenKey[], moreSeenKeys: boolean}} Data
  * @typedef {{state: string, downSeconds: number, quietSeconds: number, failure: string}} Link
