@@ -35,9 +35,9 @@ type RuleInfo struct {
 	Cells    int
 	Calendar string
 	Warmth   time.Duration
-	// Penalty is what is left of a lock-out, and LastPenalty is its whole length.
-	Penalty, LastPenalty time.Duration
-	Leases               []LeaseInfo
+	// PenaltyRemaining is what is left of a lock-out, and LastPenalty is its whole length.
+	PenaltyRemaining, LastPenalty time.Duration
+	Leases                        []LeaseInfo
 }
 
 // LeaseInfo is one lease of a CONCURRENT rule.
@@ -82,22 +82,22 @@ func readInfo(r *reader, reply any) *Info {
 func readRuleInfo(r *reader, reply any) RuleInfo {
 	f := r.fields(reply)
 	return RuleInfo{
-		Name:        f.text("name"),
-		Rule:        f.text("rule"),
-		Limit:       f.integer("limit"),
-		Remaining:   f.integer("remaining"),
-		Spent:       f.integer("spent"),
-		ResetAfter:  f.milliseconds("reset_after_ms"),
-		Retired:     readField(f, "retired", (*reader).flag),
-		Kind:        f.text("kind"),
-		Count:       f.integer("count"),
-		Period:      f.milliseconds("period_ms"),
-		Cells:       int(f.integer("cells")),
-		Calendar:    f.text("calendar"),
-		Warmth:      f.milliseconds("warmth_ms"),
-		Penalty:     f.milliseconds("penalty_ms"),
-		LastPenalty: f.milliseconds("last_penalty_ms"),
-		Leases:      readListField(f, "leases", readLeaseInfo),
+		Name:             f.text("name"),
+		Rule:             f.text("rule"),
+		Limit:            f.integer("limit"),
+		Remaining:        f.integer("remaining"),
+		Spent:            f.integer("spent"),
+		ResetAfter:       f.milliseconds("reset_after_ms"),
+		Retired:          readField(f, "retired", (*reader).flag),
+		Kind:             f.text("kind"),
+		Count:            f.integer("count"),
+		Period:           f.milliseconds("period_ms"),
+		Cells:            int(f.integer("cells")),
+		Calendar:         f.text("calendar"),
+		Warmth:           f.milliseconds("warmth_ms"),
+		PenaltyRemaining: f.milliseconds("penalty_remaining_ms"),
+		LastPenalty:      f.milliseconds("last_penalty_ms"),
+		Leases:           readListField(f, "leases", readLeaseInfo),
 	}
 }
 

@@ -146,7 +146,7 @@ func TestInfoAndReset(t *testing.T) {
 		srv.FastForward(time.Second)
 		rule := must(c.Info(ctx, "k")).Rules[0]
 		equal(t, rule.Cells, 4)
-		equal(t, []time.Duration{rule.Period, rule.Penalty, rule.LastPenalty}, []time.Duration{time.Minute, time.Hour - time.Second, time.Hour})
+		equal(t, []time.Duration{rule.Period, rule.PenaltyRemaining, rule.LastPenalty}, []time.Duration{time.Minute, time.Hour - time.Second, time.Hour})
 	})
 }
 

@@ -75,7 +75,7 @@ func TestLimitTimelines(t *testing.T) {
 			CL.TAKE k FIXED 1 100 PENALTY 1000 UPTO 3000 => [1 1 0 1000 1000 0 0]
 			+999
 			CL.TAKE k FIXED 1 100 => [1 1 0 1 1 0 0]
-			CL.INFO k => [kind FIXED rules [[kind FIXED remaining 0 spent 0 reset_after_ms 1 penalty_ms 1 last_penalty_ms 1000]] overrides []]
+			CL.INFO k => [kind FIXED rules [[kind FIXED remaining 0 spent 0 reset_after_ms 1 penalty_remaining_ms 1 last_penalty_ms 1000]] overrides []]
 			+1
 			CL.TAKE k FIXED 1 100 PENALTY 1000 UPTO 3000 => [0 1 0 -1 100 0 0]
 			CL.TAKE k FIXED 1 100 PENALTY 1000 UPTO 3000 => [1 1 0 2000 2000 0 0]

@@ -49,7 +49,7 @@ func describeRule(c *call, rule *limit.RuleReport) {
 	m.nonZero("cells", rule.Cells)
 	m.text("calendar", rule.Calendar)
 	m.number("warmth_ms", rule.WarmthMillis)
-	m.number("penalty_ms", rule.PenaltyMillis)
+	m.number("penalty_remaining_ms", rule.PenaltyRemainingMillis)
 	m.nonZero("last_penalty_ms", rule.LastPenaltyMillis)
 	if rule.Leases != nil {
 		m.key("leases")

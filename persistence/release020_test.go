@@ -19,7 +19,7 @@ var release020Meanings = map[string]string{
 		" calendar MONTH TZ Europe/Berlin STARTS 15]] overrides []",
 	"CL.INFO leases": "kind CONCURRENT rules [[kind CONCURRENT limit 5 remaining 2 spent 3 reset_after_ms 50000 period_ms 30000" +
 		" leases [[id b cost 1 age_ms 10000 expires_after_ms 20000] [id a cost 2 age_ms 10000 expires_after_ms 50000]]]] overrides []",
-	"CL.INFO penalty": "kind FIXED rules [[kind FIXED remaining 0 spent 1 reset_after_ms 80000 penalty_ms 80000 last_penalty_ms 90000]] overrides []",
+	"CL.INFO penalty": "kind FIXED rules [[kind FIXED remaining 0 spent 1 reset_after_ms 80000 penalty_remaining_ms 80000 last_penalty_ms 90000]] overrides []",
 	"CL.INFO debt":    "kind BUCKET rules [[kind BUCKET spent 14 reset_after_ms 80000 count 10 period_ms 60000]] overrides []",
 	"CL.INFO overridden": "kind POLICY rules [] overrides [[kind BLOCK expires_after_ms 30000] [kind EXEMPT expires_after_ms 40000]" +
 		" [kind RULE name monthly rule QUOTA 7 DAY expires_after_ms 60000] [kind POLICY name free expires_after_ms -1]]",

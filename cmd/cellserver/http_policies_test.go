@@ -66,7 +66,7 @@ func TestHTTPFollowsThePolicyFile(t *testing.T) {
 
 func TestHTTPLooksUpAKey(t *testing.T) {
 	s, _ := runWithPlans(t)
-	s.expectLookup("user", `"outcome":"found"`, `"policy":"free"`, `"name":"requests"`, `"spent":2`, `"penalty_ms":600000`)
+	s.expectLookup("user", `"outcome":"found"`, `"policy":"free"`, `"name":"requests"`, `"spent":2`, `"penalty_remaining_ms":600000`)
 	s.expectLookup("nobody", `"outcome":"missing"`)
 
 	for i := range 103 {

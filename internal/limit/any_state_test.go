@@ -64,7 +64,7 @@ func (d Decision) isSound() bool {
 func (r *Report) isSound() bool {
 	isNegative := func(n *int64) bool { return n != nil && *n < 0 }
 	for _, rule := range r.Rules {
-		numbers := []*int64{&rule.Limit, rule.Remaining, rule.Spent, &rule.ResetAfterMillis, &rule.PeriodMillis, rule.WarmthMillis, rule.PenaltyMillis}
+		numbers := []*int64{&rule.Limit, rule.Remaining, rule.Spent, &rule.ResetAfterMillis, &rule.PeriodMillis, rule.WarmthMillis, rule.PenaltyRemainingMillis}
 		for _, l := range rule.Leases {
 			numbers = append(numbers, &l.Cost, &l.AgeMillis, &l.ExpiresAfterMillis)
 		}

@@ -144,7 +144,7 @@ func (h *host) compareKey(name []byte, r Rule, m keyModel) {
 	}
 	want := m.report(r, now, got.ResetAfterMillis)
 	told := func(r RuleReport) string {
-		r = RuleReport{Spent: r.Spent, ResetAfterMillis: r.ResetAfterMillis, PenaltyMillis: r.PenaltyMillis, LastPenaltyMillis: r.LastPenaltyMillis, Leases: r.Leases}
+		r = RuleReport{Spent: r.Spent, ResetAfterMillis: r.ResetAfterMillis, PenaltyRemainingMillis: r.PenaltyRemainingMillis, LastPenaltyMillis: r.LastPenaltyMillis, Leases: r.Leases}
 		return asJSON((&Report{Rules: []RuleReport{r}}).sorted())
 	}
 	if told(got) != told(want) {

@@ -78,7 +78,7 @@ func TestInfoTellsOfAThrottleThatIsLockedOut(t *testing.T) {
 	h := newHost(t)
 	h.tx.SetLimiter(h.key(), start+int64(30*time.Second))
 	h.take("BUCKET 1 1000 PENALTY 5000")
-	h.wantInfo(`{"kind":"THROTTLE","remaining":0,"reset_after_ms":30000,"penalty_ms":5000,"last_penalty_ms":5000}`)
+	h.wantInfo(`{"kind":"THROTTLE","remaining":0,"reset_after_ms":30000,"penalty_remaining_ms":5000,"last_penalty_ms":5000}`)
 }
 
 func TestRefundLeavesTheNumbersOfTheRuleThatCharged(t *testing.T) {

@@ -110,7 +110,7 @@ func (m keyModel) report(r Rule, now, guessedResetMillis int64) RuleReport {
 		return delay > maxMillis || m.isWhole(r, now+delay*ms)
 	}))
 	if now < m.forgivenAt {
-		report.PenaltyMillis = new(WholeMillis(time.Duration(max(m.lockedUntil-now, 0))))
+		report.PenaltyRemainingMillis = new(WholeMillis(time.Duration(max(m.lockedUntil-now, 0))))
 		report.LastPenaltyMillis = m.lockLength.Milliseconds()
 	}
 	leases, _ := m.model.(leaseModel)

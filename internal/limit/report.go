@@ -38,9 +38,9 @@ type RuleReport struct {
 	// WarmthMillis is as of the last use.
 	WarmthMillis *int64 `json:"warmth_ms,omitzero"`
 
-	// PenaltyMillis is what is left of the latest lock-out, until that is forgiven.
-	PenaltyMillis     *int64 `json:"penalty_ms,omitzero"`
-	LastPenaltyMillis int64  `json:"last_penalty_ms,omitzero"`
+	// PenaltyRemainingMillis is what is left of the latest lock-out, until that is forgiven.
+	PenaltyRemainingMillis *int64 `json:"penalty_remaining_ms,omitzero"`
+	LastPenaltyMillis      int64  `json:"last_penalty_ms,omitzero"`
 
 	Leases []LeaseReport `json:"leases,omitzero"`
 }
@@ -139,8 +139,8 @@ func (report *RuleReport) inspect(r *Rule, state []byte, now int64) error {
 		report.Remaining = new(left(report.Limit, uint64(*report.Spent)))
 	}
 	if p != (penalty{}) {
-		report.PenaltyMillis, report.LastPenaltyMillis = new(millisUntil(p.endsAt, now)), WholeMillis(time.Duration(p.length))
-		report.ResetAfterMillis = max(report.ResetAfterMillis, *report.PenaltyMillis)
+		report.PenaltyRemainingMillis, report.LastPenaltyMillis = new(millisUntil(p.endsAt, now)), WholeMillis(time.Duration(p.length))
+		report.ResetAfterMillis = max(report.ResetAfterMillis, *report.PenaltyRemainingMillis)
 	}
 	if now < p.endsAt {
 		report.Remaining = new(int64)

@@ -10,7 +10,7 @@ import { seenRow } from "./seen.js";
  * @import {SeenKey} from "./snapshot.js"
  * @typedef {{id: string, cost: number, age_ms: number, expires_after_ms: number}} Lease
  * @typedef {{name?: string, kind: string, rule?: string, limit?: number, remaining?: number, spent?: number, reset_after_ms: number,
- *   count?: number, period_ms?: number, cells?: number, calendar?: string, warmth_ms?: number, penalty_ms?: number,
+ *   count?: number, period_ms?: number, cells?: number, calendar?: string, warmth_ms?: number, penalty_remaining_ms?: number,
  *   last_penalty_ms?: number, leases?: Lease[], retired?: boolean}} RuleState
  * @typedef {{kind: string, name?: string, rule?: string, expires_after_ms: number}} Override
  * @typedef {{kind: string, policy?: string, rules: ?RuleState[], overrides: ?Override[]}} Subject
@@ -65,7 +65,7 @@ function shape(r) {
 function marks(r) {
   const found = [];
   if (r.retired) found.push(element("small", "note", "No longer in the plan"));
-  else if (r.penalty_ms) found.push(element("small", "bad", `Shut out for another ${time(r.penalty_ms)}`));
+  else if (r.penalty_remaining_ms) found.push(element("small", "bad", `Shut out for another ${time(r.penalty_remaining_ms)}`));
   if (r.last_penalty_ms) found.push(element("small", "warning", `Last penalty: ${time(r.last_penalty_ms)}`));
   if (r.warmth_ms !== undefined) found.push(element("small", "note", `Warmth: ${time(r.warmth_ms)}`));
   return found;
