@@ -101,7 +101,8 @@ func (s *Server) FastForward(d time.Duration) {
 // has any key, an earlier date fails the test, and a later one is like FastForward.
 func (s *Server) SetTime(date time.Time) {
 	s.t.Helper()
-	if err := s.server.Engine.SetClock(date); err != nil {
+	e := (*engine.Engine)(s.server.Engine)
+	if err := e.SetClock(e.Keyspace().NewTx(), date); err != nil {
 		s.t.Errorf("celltest: SetTime(%v): %v", date, err)
 	}
 }

@@ -61,11 +61,6 @@ func (e *Engine) AdvanceClock(d time.Duration) error {
 	return e.inner().AdvanceClock(e.inner().Keyspace().NewTx(), d)
 }
 
-// SetClock is AdvanceClock to a date, which may be an earlier one while there are no keys.
-func (e *Engine) SetClock(date time.Time) error {
-	return e.inner().SetClock(e.inner().Keyspace().NewTx(), date)
-}
-
 // Overview describes the server for the HTTP port. It waits for other commands
 // only if withData.
 func (e *Engine) Overview(withData bool) overview.Snapshot { return e.inner().Overview(withData) }
