@@ -56,7 +56,7 @@ func ExampleClient_Check() {
 	defer d.Lease.Release(ctx) //nolint:errcheck // the lease runs out if this fails
 
 	const used = 1834 // by work that runs under d.Lease.Context()
-	rules, err := limits.Settle(ctx, d.Receipt, client.CostOf("tokens", used))
+	rules, err := limits.Settle(ctx, d.Receipt, map[string]int64{"tokens": used})
 	if err != nil {
 		log.Fatal(err)
 	}

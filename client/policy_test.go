@@ -23,14 +23,14 @@ func TestCheckAndSettle(t *testing.T) {
 
 		second := must(c.Check(ctx, "ada", "free", client.Hold()))
 		equal(t, second, client.Decision{RetryAfter: 30 * time.Second, Binding: second.Rules[2], Rules: second.Rules})
-		failsWith(t, errorOf(c.Settle(ctx, second.Receipt)), "no receipt")
+		failsWith(t, errorOf(c.Settle(ctx, second.Receipt, nil)), "no receipt")
 
 		ended, cancel := context.WithCancel(ctx)
 		cancel()
-		rules := must(c.Settle(ended, d.Receipt, client.CostOf("tokens", 1000), client.CostOf("requests", 5)))
+		rules := must(c.Settle(ended, d.Receipt, map[string]int64{"tokens": 1000, "requests": 5}))
 		equal(t, []int64{rules[0].Remaining, rules[1].Remaining, rules[2].Remaining}, []int64{55, 89000, 1})
 		equal(t, context.Cause(d.Lease.Context()), context.Canceled)
-		failsWith(t, errorOf(c.Settle(ctx, d.Receipt, client.CostOf("tokens", 9000))), "sent before")
+		failsWith(t, errorOf(c.Settle(ctx, d.Receipt, map[string]int64{"tokens": 9000})), "sent before")
 		equal(t, must(c.Info(ctx, "ada")).Rules[1].Spent, 1000)
 	})
 }
@@ -40,17 +40,15 @@ func TestAnotherProcessCanSettle(t *testing.T) {
 	d := must(connect(t, srv).Check(t.Context(), "ada", "free", client.Hold(), client.CostOf("tokens", 100)))
 	var receipt client.Receipt
 	succeeds(t, json.Unmarshal(must(json.Marshal(d.Receipt)), &receipt))
-	rules := must(connect(t, srv).Settle(t.Context(), &receipt, client.CostOf("tokens", 300)))
+	rules := must(connect(t, srv).Settle(t.Context(), &receipt, map[string]int64{"tokens": 300}))
 	equal(t, []int64{rules[1].Remaining, rules[2].Remaining}, []int64{89700, 1})
 }
 
 func TestASettlingThatFailsStillReleases(t *testing.T) {
 	onTimeline(t, client.FailOpen, func(t *testing.T, l *timeline) {
-		for part, cost := range map[string]client.Option{
-			"typo": client.CostOf("typo", 2), `option "Cost"`: client.Cost(2), "64 bits": client.CostOf("tokens", math.MinInt64),
-		} {
+		for part, costs := range map[string]map[string]int64{"typo": {"typo": 2}, "64 bits": {"tokens": math.MinInt64}} {
 			d := must(l.Check(t.Context(), "ada", "free", client.Hold()))
-			failsWith(t, errorOf(l.Settle(t.Context(), d.Receipt, cost)), part)
+			failsWith(t, errorOf(l.Settle(t.Context(), d.Receipt, costs)), part)
 			l.sent()
 			equal(t, must(l.Renew(t.Context(), "ada", d.Lease.ID())), 0)
 		}
@@ -63,7 +61,7 @@ func TestACheckThatFailedOpenIsNotSettled(t *testing.T) {
 		d := must(l.Check(t.Context(), "ada", "free", client.Hold()))
 		l.sent()
 		l.setNetwork(nil)
-		equal(t, must(l.Settle(t.Context(), d.Receipt, client.CostOf("tokens", 0))), nil)
+		equal(t, must(l.Settle(t.Context(), d.Receipt, map[string]int64{"tokens": 0})), nil)
 		equal(t, l.sent(), nil)
 		equal(t, d.Lease.Context().Err(), context.Canceled)
 	})
@@ -154,7 +152,7 @@ func TestARuleThatTheCheckDidNotChargeIsNotRefunded(t *testing.T) {
 	c, ctx := connect(t, startServer(t)), t.Context()
 	beforeUpgrade := must(c.Check(ctx, "ada", "simple", client.CostOf("tokens", 900)))
 	must(c.Check(ctx, "ada", "free", client.Hold(), client.CostOf("tokens", 1000)))
-	rules := must(c.Settle(ctx, beforeUpgrade.Receipt, client.CostOf("tokens", 100)))
+	rules := must(c.Settle(ctx, beforeUpgrade.Receipt, map[string]int64{"tokens": 100}))
 	equal(t, rules[1].Name, "tokens")
 	equal(t, rules[1].Remaining, 89000)
 }

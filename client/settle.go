@@ -21,13 +21,13 @@ type Receipt struct {
 	settled atomic.Bool
 }
 
-// Settle corrects a check to the true costs, given with CostOf, and releases its lease. A rule that is not named
-// stays as it was charged. It returns the new state of the subject's rules, which after a change of plan
-// may be others than the check's, or nothing for a check that failed open.
+// Settle corrects a check to the true costs, given by the name of the rule, and releases its lease. A rule that is
+// left out stays as it was charged. It returns the new state of the subject's rules, which after a change of
+// plan may be others than the check's, or nothing for a check that failed open.
 //
 // It goes ahead even if ctx has ended, because the work was done. A receipt can be sent again only if the server
 // refused it. With no reply, or with MISCONF, it may have been charged.
-func (c *Client) Settle(ctx context.Context, receipt *Receipt, trueCosts ...Option) ([]RuleState, error) {
+func (c *Client) Settle(ctx context.Context, receipt *Receipt, trueCosts map[string]int64) ([]RuleState, error) {
 	if receipt == nil {
 		return nil, errors.New("client: CL.SETTLE: there is no receipt, since no check was charged")
 	}
@@ -70,13 +70,9 @@ func (c *Client) releaseLeaseOf(ctx context.Context, receipt *Receipt) error {
 	return err
 }
 
-func (r *Receipt) differences(trueCosts []Option) (map[string]int64, error) {
-	o, err := gather(trueCosts, costOfOption)
-	if err != nil {
-		return nil, err
-	}
-	differences := make(map[string]int64, len(o.costs))
-	for rule, cost := range o.costs {
+func (r *Receipt) differences(trueCosts map[string]int64) (map[string]int64, error) {
+	differences := make(map[string]int64, len(trueCosts))
+	for rule, cost := range trueCosts {
 		charged, wasChecked := r.Costs[rule]
 		if !wasChecked {
 			differences[rule] = 0 // it is still named, so that the server reports a name that no policy has

@@ -13,7 +13,7 @@ func TestAShadowThatWasLimitedIsNotRefunded(t *testing.T) {
 	c := connect(t, startServer(t))
 	must(c.Check(t.Context(), "ada", "trial"))
 	d := must(c.Check(t.Context(), "ada", "trial"))
-	must(c.Settle(t.Context(), d.Receipt, client.CostOf("stricter", 0)))
+	must(c.Settle(t.Context(), d.Receipt, map[string]int64{"stricter": 0}))
 	equal(t, must(c.Info(t.Context(), "ada")).Rules[0].Spent, 1)
 }
 
@@ -25,12 +25,12 @@ func TestAMistypedSettlementReleasesAndCanBeCorrected(t *testing.T) {
 		if key == "copy" {
 			receipt = &client.Receipt{Key: key, Policy: receipt.Policy, At: receipt.At, Costs: receipt.Costs, LeaseID: receipt.LeaseID}
 		}
-		failsWith(t, errorOf(c.Settle(ctx, receipt, client.CostOf("tokkens", 300))), "tokkens")
+		failsWith(t, errorOf(c.Settle(ctx, receipt, map[string]int64{"tokkens": 300})), "tokkens")
 		equal(t, must(c.Renew(ctx, key, receipt.LeaseID)), 0)
-		rules, err := c.Settle(ctx, receipt, client.CostOf("tokens", 300))
+		rules, err := c.Settle(ctx, receipt, map[string]int64{"tokens": 300})
 		succeeds(t, err)
 		equal(t, rules[1].Remaining, 89700)
-		failsWith(t, errorOf(c.Settle(ctx, receipt)), "sent before")
+		failsWith(t, errorOf(c.Settle(ctx, receipt, nil)), "sent before")
 	}
 }
 
@@ -40,11 +40,11 @@ func TestASettlementIsSentAgainOnlyIfItWasRefused(t *testing.T) {
 		l.setNetwork(func(context.Context, []redis.Cmder, redis.ProcessPipelineHook) error {
 			return serverError("LOADING data")
 		})
-		failsWith(t, errorOf(l.Settle(t.Context(), receipt)), "LOADING")
+		failsWith(t, errorOf(l.Settle(t.Context(), receipt, nil)), "LOADING")
 		l.setNetwork(unreachable)
-		failsWith(t, errorOf(l.Settle(t.Context(), receipt)), "unavailable")
+		failsWith(t, errorOf(l.Settle(t.Context(), receipt, nil)), "unavailable")
 		l.setNetwork(nil)
-		failsWith(t, errorOf(l.Settle(t.Context(), receipt)), "sent before")
+		failsWith(t, errorOf(l.Settle(t.Context(), receipt, nil)), "sent before")
 	})
 }
 
@@ -54,7 +54,7 @@ func TestASettlementThatCouldNotBeLoggedIsNotSentAgain(t *testing.T) {
 		l.setNetwork(func(context.Context, []redis.Cmder, redis.ProcessPipelineHook) error {
 			return serverError("MISCONF log")
 		})
-		failsWith(t, errorOf(l.Settle(t.Context(), receipt)), "MISCONF")
-		failsWith(t, errorOf(l.Settle(t.Context(), receipt)), "sent before")
+		failsWith(t, errorOf(l.Settle(t.Context(), receipt, nil)), "MISCONF")
+		failsWith(t, errorOf(l.Settle(t.Context(), receipt, nil)), "sent before")
 	})
 }

@@ -80,7 +80,7 @@ func (b *bill) checkNames(ctx context.Context, costs map[string]int64) error {
 }
 
 func (b *bill) send(ctx context.Context, receipt *client.Receipt, costs map[string]int64) error {
-	if _, err := b.server.Settle(ctx, receipt, costOptions(costs)...); err != nil {
+	if _, err := b.server.Settle(ctx, receipt, costs); err != nil {
 		return fmt.Errorf("httplimit: %w", err)
 	}
 	return nil

@@ -92,7 +92,7 @@ func (s *subject) call(t *testing.T, limits *client.Client) {
 	if limitErr != nil || checkErr != nil {
 		t.Errorf("%s: %v; %v", s.key, limitErr, checkErr)
 	}
-	_, settleErr := limits.Settle(t.Context(), checked.Receipt, client.CostOf("requests", 2))
+	_, settleErr := limits.Settle(t.Context(), checked.Receipt, map[string]int64{"requests": 2})
 	if limited.Allowed && settleErr == nil {
 		s.answered.Add(1)
 	} else {
