@@ -76,7 +76,7 @@ func testPageShowsTheGateway(t *testing.T, b *browser) {
 	b.awaitText("#problems", version+" stays in force", "shop.yaml", "<i>unknown</i>")
 
 	for snapshot, want := range map[string]string{
-		`{ gateway: { routes: [], connections: 1, turnedAway: 2, overCapacity: 3, forwarded: 4 }, cluster: {} }`: "1 open, " +
+		`{ gateway: { routes: [], connections: 1, rejectedForAccess: 2, rejectedForCapacity: 3, forwarded: 4 }, cluster: {} }`: "1 open, " +
 			"2 turned away for lack of access, 3 for lack of room. Decisions forwarded to other nodes: 4.",
 		`{ ratelimit: { loadedAt: 0, domains: null } }`:                                                  "The files have no limits.",
 		`{ ratelimit: { loadedAt: 0, domains: [{ name: "shop", limits: [{}, {}] }], moreLimits: 998 } }`: "the 2 busiest of 1,000 limits",

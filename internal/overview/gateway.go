@@ -5,12 +5,12 @@ type Gateway struct {
 	// Routes are those of the ports that are open.
 	Routes      []Route `json:"routes"`
 	Connections int64   `json:"connections"`
-	// TurnedAway counts the connections from no allowed network, and without a good certificate.
-	TurnedAway int64 `json:"turnedAway"`
-	// OverCapacity counts those past gateway-max-connections.
-	OverCapacity int64 `json:"overCapacity"`
-	// UnknownDomains counts the requests to Envoy's service that passed because no file has their domain.
-	UnknownDomains int64 `json:"unknownDomains"`
+	// RejectedForAccess counts the connections from no allowed network, and without a good certificate.
+	RejectedForAccess int64 `json:"rejectedForAccess"`
+	// RejectedForCapacity counts those past gateway-max-connections.
+	RejectedForCapacity int64 `json:"rejectedForCapacity"`
+	// UnknownDomainRequests counts the requests to Envoy's service that passed because no file has their domain.
+	UnknownDomainRequests int64 `json:"unknownDomainRequests"`
 	// Forwarded counts the decisions that another node of the cluster was asked for.
 	Forwarded int64 `json:"forwarded"`
 }

@@ -61,8 +61,8 @@ func (g *Gateway) logPanic(r *route, cause any) {
 // Overview may be called from any goroutine.
 func (g *Gateway) Overview() *overview.Gateway {
 	d := g.doorman
-	described := &overview.Gateway{Connections: d.connections.Load(), TurnedAway: d.turnedAway.Load(), OverCapacity: d.overCapacity.Load()}
-	described.UnknownDomains = g.envoy.UnknownDomains.Load()
+	described := &overview.Gateway{Connections: d.connections.Load(), RejectedForAccess: d.rejectedForAccess.Load(), RejectedForCapacity: d.rejectedForCapacity.Load()}
+	described.UnknownDomainRequests = g.envoy.UnknownDomainRequests.Load()
 	if len(g.listeners.HTTP) > 0 {
 		described.Routes = append(described.Routes, g.check.describe("check"), g.json.describe("json"))
 	}

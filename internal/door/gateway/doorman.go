@@ -49,8 +49,8 @@ type doorman struct {
 	lobby   []atomic.Pointer[context.CancelFunc]
 	arrived atomic.Uint64
 
-	connections, turnedAway, overCapacity atomic.Int64
-	strangers, crowding                   minutely.Warning
+	connections, rejectedForAccess, rejectedForCapacity atomic.Int64
+	strangers, crowding                                 minutely.Warning
 }
 
 func newDoorman(settings *config.Store, log *slog.Logger) *doorman {
@@ -62,7 +62,7 @@ func newDoorman(settings *config.Store, log *slog.Logger) *doorman {
 func (d *doorman) receive(socket net.Conn) (counted net.Conn, hasRoom bool) {
 	if d.connections.Add(1) > d.room {
 		d.connections.Add(-1)
-		d.overCapacity.Add(1)
+		d.rejectedForCapacity.Add(1)
 		d.crowding.Log(d.log, time.Now().UnixNano(), "refusing connections past gateway-max-connections", "limit", d.room)
 		return nil, false
 	}
@@ -101,7 +101,7 @@ func (d *doorman) admit(ctx context.Context, socket net.Conn, at port) (conn net
 		return conn, keepOpen()
 	}
 	if !errors.Is(err, io.EOF) { // as from a probe of the port
-		d.turnedAway.Add(1)
+		d.rejectedForAccess.Add(1)
 		d.strangers.Log(d.log, time.Now().UnixNano(), "turned a connection to a gateway port away", "client", peer, "error", err)
 	}
 	if errors.Is(err, errStranger) && at == httpPort {

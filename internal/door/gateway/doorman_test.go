@@ -61,7 +61,7 @@ func TestOtherMachinesMustBeListed(t *testing.T) {
 		f.expectReach("200 true", nil)
 		f.comeFrom("2002:c000:201::")
 		f.expectReach("403 false", nil)
-		if shown := f.Overview(); shown.TurnedAway < 5 || shown.Routes[0].Allowed != 0 {
+		if shown := f.Overview(); shown.RejectedForAccess < 5 || shown.Routes[0].Allowed != 0 {
 			t.Errorf("shown as %+v", shown)
 		}
 	}
@@ -175,7 +175,7 @@ func TestConnectionsAreBounded(t *testing.T) {
 	first.Close()
 	f.awaitConnections(1)
 	f.expect("200", "/healthcheck")
-	if shown := f.Overview(); shown.OverCapacity != 1 {
+	if shown := f.Overview(); shown.RejectedForCapacity != 1 {
 		t.Errorf("shown as %+v", shown)
 	}
 }

@@ -68,7 +68,7 @@ func TestAnswersAreTheRecordedOnes(t *testing.T) {
 					t.Fatalf("%s\ngot %d %s", line, status, text)
 				}
 			}
-			if got, want := f.Overview().UnknownDomains, bytes.Count(lines, []byte(`"domain":"unknown"`)); got != int64(want) {
+			if got, want := f.Overview().UnknownDomainRequests, bytes.Count(lines, []byte(`"domain":"unknown"`)); got != int64(want) {
 				t.Errorf("%d requests had an unknown domain, not %d", want, got)
 			}
 		})

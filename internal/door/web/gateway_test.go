@@ -64,7 +64,7 @@ func TestGatewayMetrics(t *testing.T) {
 	var e stillEngine
 	e.snapshot.Gateway = &overview.Gateway{
 		Routes:      []overview.Route{{Name: "check", Allowed: 1, Refused: 2, Invalid: 3, Failed: 4}, {Name: "json"}},
-		Connections: 5, TurnedAway: 6, OverCapacity: 7, Forwarded: 8,
+		Connections: 5, RejectedForAccess: 6, RejectedForCapacity: 7, Forwarded: 8,
 	}
 	e.expectSeries(t,
 		`gateway_requests_total{result="allowed",route="check"} 1`, `gateway_requests_total{result="refused",route="check"} 2`,

@@ -12,9 +12,9 @@ func (s *series) addGateway(g *overview.Gateway, inCluster bool) {
 	}
 	s.gauge("gateway_connections", "Open connections to the gateway ports.", float64(g.Connections), nil)
 	rejected := counterFamily("gateway_rejected_connections_total", "Connections to the gateway ports that were turned away.", "cause")
-	s.count(rejected, g.TurnedAway, "access")
-	s.count(rejected, g.OverCapacity, "capacity")
-	s.counter("gateway_unknown_domain_requests_total", "Requests that passed because no file has their domain.", g.UnknownDomains, nil)
+	s.count(rejected, g.RejectedForAccess, "access")
+	s.count(rejected, g.RejectedForCapacity, "capacity")
+	s.counter("gateway_unknown_domain_requests_total", "Requests that passed because no file has their domain.", g.UnknownDomainRequests, nil)
 	if inCluster {
 		s.counter("gateway_forwarded_decisions_total", "Decisions that another node was asked for.", g.Forwarded, nil)
 	}

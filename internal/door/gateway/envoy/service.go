@@ -39,8 +39,8 @@ type Service struct {
 	Domains func() *domains.Set
 	Decide  func(context.Context, []limit.Question) error
 
-	// UnknownDomains counts the requests that passed because no file has their domain.
-	UnknownDomains atomic.Int64
+	// UnknownDomainRequests counts the requests that passed because no file has their domain.
+	UnknownDomainRequests atomic.Int64
 }
 
 // A Call is the memory of one request, which the next can use again.
@@ -69,7 +69,7 @@ func (s *Service) Answer(ctx context.Context, c *Call) (*rls.RateLimitResponse, 
 	c.settings = s.Settings.Load()
 	domain := files.Domain(c.Request.Domain)
 	if domain == nil {
-		s.UnknownDomains.Add(1)
+		s.UnknownDomainRequests.Add(1)
 	}
 	if err := c.match(domain); err != nil {
 		return nil, err

@@ -25,8 +25,8 @@ export function showGateway(s) {
 /** @param {Gateway} g @param {boolean} inCluster @returns {string} */
 function connections(g, inCluster) {
   const forwarded = inCluster ? ` Decisions forwarded to other nodes: ${whole(g.forwarded)}.` : "";
-  return `Connections: ${whole(g.connections)} open, ${whole(g.turnedAway)} turned away for lack of access, ` +
-    `${whole(g.overCapacity)} for lack of room.${forwarded}`;
+  return `Connections: ${whole(g.connections)} open, ${whole(g.rejectedForAccess)} turned away for lack of access, ` +
+    `${whole(g.rejectedForCapacity)} for lack of room.${forwarded}`;
 }
 
 /** @param {Route} route @returns {Content[]} */

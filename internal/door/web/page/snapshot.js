@@ -25,7 +25,7 @@ import { fetchJSON } from "./request.js";
  * @typedef {{name: string, limits: Tally[]}} Domain
  * @typedef {Files & {domains: ?Domain[], moreDomains: number, moreLimits: number}} Ratelimit
  * @typedef {{name: string, allowed: number, refused: number, invalid: number, failed: number}} Route
- * @typedef {{routes: Route[], connections: number, turnedAway: number, overCapacity: number, forwarded: number}} Gateway
+ * @typedef {{routes: Route[], connections: number, rejectedForAccess: number, rejectedForCapacity: number, forwarded: number}} Gateway
  * @typedef {{from: number, to: number, allowed: number, refused: number, failed: number}} Interval
  * @typedef {{version: string, runId: string, uptime: number, obstacles: ?string[], clients: number,
  *   allowed: number, refused: number, shadowRefused: number, failed: Record<string, number>, history: ?Interval[],
