@@ -14,7 +14,7 @@ type FilterConfig struct {
 	ErrorRate float64
 	// Capacity is how many items it holds before it grows.
 	Capacity int64
-	// Expansion is how many times larger each new part is, 2 by default.
+	// Expansion is how many times larger each new layer is, 2 by default.
 	Expansion int64
 	// NonScaling has a full filter refuse items instead of growing.
 	NonScaling bool
@@ -22,7 +22,7 @@ type FilterConfig struct {
 
 // FilterInfo describes a filter.
 type FilterInfo struct {
-	Capacity, Bytes, Parts, Items int64
+	Capacity, Bytes, Layers, Items int64
 	// Expansion is 0 for a filter that does not grow.
 	Expansion int64
 }
@@ -88,7 +88,7 @@ func readFilterInfo(r *reader, reply any) FilterInfo {
 	return FilterInfo{
 		Capacity:  f.integer("Capacity"),
 		Bytes:     f.integer("Size"),
-		Parts:     f.integer("Number of filters"),
+		Layers:    f.integer("Number of filters"),
 		Items:     f.integer("Number of items inserted"),
 		Expansion: f.integer("Expansion rate"),
 	}

@@ -21,7 +21,7 @@ func TestFilter(t *testing.T) {
 		equal(t, must(f.ExistsMany(ctx)), nil)
 		equal(t, must(f.Count(ctx)), 2)
 		info := must(f.Info(ctx))
-		equal(t, info, client.FilterInfo{Capacity: 50, Bytes: max(info.Bytes, 1), Parts: 1, Items: 2, Expansion: 4})
+		equal(t, info, client.FilterInfo{Capacity: 50, Bytes: max(info.Bytes, 1), Layers: 1, Items: 2, Expansion: 4})
 	})
 }
 

@@ -55,7 +55,7 @@ func TestAPolicysLeaseIsMeasuredInTheSameRoundTrip(t *testing.T) {
 func TestALeaseThatHoldsNothingIsNeverLost(t *testing.T) {
 	onTimeline(t, client.FailOpen, func(t *testing.T, l *timeline) {
 		ctx := t.Context()
-		succeeds(t, l.Override(ctx, "exempt", client.Override{Kind: client.OverrideExempt}))
+		succeeds(t, l.SetOverride(ctx, "exempt", client.Override{Kind: client.OverrideExempt}))
 		shadow := oneAtATime
 		shadow.Shadow = true
 		leases := []*client.Lease{

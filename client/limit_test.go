@@ -63,7 +63,7 @@ func TestEveryRuleMeansWhatItSays(t *testing.T) {
 			refused := must(c.Take(t.Context(), text, test.rule))
 			equal(t, refused.Allowed, false)
 			equal(t, refused.RetryAfter, test.retryAfter)
-			succeeds(t, c.Override(t.Context(), "subject", client.Override{Kind: client.OverrideRule, Name: "r", Rule: text}))
+			succeeds(t, c.SetOverride(t.Context(), "subject", client.Override{Kind: client.OverrideRule, Name: "r", Rule: text}))
 		})
 	}
 }

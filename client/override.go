@@ -27,8 +27,8 @@ type Override struct {
 	ExpiresAfter time.Duration
 }
 
-// Override sets one on a policy's key, in place of any of the same kind, or for the same rule.
-func (c *Client) Override(ctx context.Context, key string, override Override) error {
+// SetOverride puts an override on a policy's key, in place of any of the same kind, or for the same rule.
+func (c *Client) SetOverride(ctx context.Context, key string, override Override) error {
 	r := newRequest("CL.OVERRIDE", key, string(override.Kind))
 	if override.Kind == OverrideRule || override.Kind == OverridePolicy || override.Name != "" {
 		r.add(override.Name)

@@ -95,13 +95,13 @@ func TestOverrides(t *testing.T) {
 		exempt := client.Override{Kind: client.OverrideExempt}
 		block := client.Override{Kind: client.OverrideBlock, ExpiresAfter: time.Hour}
 
-		succeeds(t, c.Override(ctx, "ada", policy))
+		succeeds(t, c.SetOverride(ctx, "ada", policy))
 		equal(t, len(check().Rules), 2)
-		succeeds(t, c.Override(ctx, "ada", rule))
+		succeeds(t, c.SetOverride(ctx, "ada", rule))
 		equal(t, check().Rules[1].Remaining, 8)
-		succeeds(t, c.Override(ctx, "ada", exempt))
+		succeeds(t, c.SetOverride(ctx, "ada", exempt))
 		equal(t, check().Rules[1].Remaining, 8)
-		succeeds(t, c.Override(ctx, "ada", block))
+		succeeds(t, c.SetOverride(ctx, "ada", block))
 		d := check()
 		equal(t, d, client.Decision{Blocked: true, RetryAfter: time.Hour, Rules: d.Rules})
 
@@ -117,7 +117,7 @@ func TestOverrides(t *testing.T) {
 		equal(t, must(c.ClearOverrides(ctx, "ada")), 2)
 
 		block.ExpiresAfter = -time.Second
-		failsWith(t, c.Override(ctx, "ada", block), "PX")
+		failsWith(t, c.SetOverride(ctx, "ada", block), "PX")
 		equal(t, must(c.Overrides(ctx, "ada")), nil)
 	})
 }
