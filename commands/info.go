@@ -175,7 +175,7 @@ func policiesInfo(c *call, r *report) {
 
 func (r *report) watched(prefix string, status reload.Status) {
 	r.add(prefix+"_version", status.Version)
-	r.add(prefix+"_load_time", status.LoadedAt.Unix())
+	r.add(prefix+"_last_load_time", status.LoadedAt.Unix())
 	r.flag(prefix+"_failing", status.Fault != nil)
 }
 

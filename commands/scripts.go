@@ -125,8 +125,8 @@ func scriptKill(c *call) error {
 func scriptRunsInfo(stats *engine.Stats, r *report) {
 	undone := &stats.ScriptsUndone
 	r.add("script_runs_alone", stats.ScriptsAlone)
-	r.add("script_runs_undone_contention", undone[engine.UndoneByContention])
-	r.add("script_runs_undone_command", undone[engine.UndoneByCommand])
-	r.add("script_runs_undone_size", undone[engine.UndoneBySize])
-	r.add("script_runs_undone_time", undone[engine.UndoneByTime])
+	r.add("script_runs_undone_by_contention", undone[engine.UndoneByContention])
+	r.add("script_runs_undone_by_command", undone[engine.UndoneByCommand])
+	r.add("script_runs_undone_by_size", undone[engine.UndoneBySize])
+	r.add("script_runs_undone_by_time", undone[engine.UndoneByTime])
 }

@@ -227,7 +227,7 @@ func TestConcurrentHistoriesAreLinearizable(t *testing.T) {
 func expectUndoneScripts(t *testing.T, info string) {
 	counts := regexp.MustCompile(`script_runs_\w+:[1-9]\d*`).FindAllString(info, -1)
 	t.Log(counts)
-	testkit.ExpectParts(t, strings.Join(counts, " "), "script_runs_alone:", "script_runs_undone_command:")
+	testkit.ExpectParts(t, strings.Join(counts, " "), "script_runs_alone:", "script_runs_undone_by_command:")
 }
 
 func TestALostUpdateIsNotLinearizable(t *testing.T) {
