@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 const (
@@ -49,7 +51,7 @@ func (f folder) reportsDamage(name string, first, last int) {
 	f.t.Helper()
 	before := f.files()
 	for _, output := range []string{f.refusesToStart("--appendonly yes"), f.refusesToStart("--appendonly no"), f.check(false)} {
-		mentions(f.t, output, filepath.Base(name))
+		testkit.ExpectParts(f.t, output, filepath.Base(name))
 		offset := -1
 		if match := regexp.MustCompile(`offset\W(\d+)`).FindStringSubmatch(output); match != nil {
 			offset, _ = strconv.Atoi(match[1])
@@ -65,7 +67,7 @@ func (f folder) reportsDamage(name string, first, last int) {
 func (f folder) repair(name string) {
 	f.t.Helper()
 	damaged := f.files()[name]
-	mentions(f.t, f.check(true, "--repair"), filepath.Base(name))
+	testkit.ExpectParts(f.t, f.check(true, "--repair"), filepath.Base(name))
 	if !slices.Contains(slices.Collect(maps.Values(readTree(f.t, f.path("before-repair")))), damaged) {
 		f.t.Errorf("no copy of %s was kept", name)
 	}
@@ -79,7 +81,7 @@ func (p program) refusesASecondServer(t *testing.T) {
 		want := first.fillNumbered()
 		first.Must("SAVE")
 		f.refusesToStart(flags, "another server")
-		mentions(t, f.check(false, "--repair"), "another server")
+		testkit.ExpectParts(t, f.check(false, "--repair"), "another server")
 		first.holds("in the first server", want)
 		first.Kill()
 		f.start(flags).holds("once the first is gone", want)
@@ -142,7 +144,7 @@ func (p program) trimsATornLog(t *testing.T) {
 	server.Must("SET", "later", "1")
 	want = server.contents()
 	server.Kill()
-	mentions(t, server.Output(), "torn", filepath.Base(name))
+	testkit.ExpectParts(t, server.Output(), "torn", filepath.Base(name))
 	f.start("--appendonly yes").holds("with a write after the trimming", want)
 }
 
@@ -154,6 +156,6 @@ func (p program) loadsATornRedisLog(t *testing.T) {
 	server := f.start("--appendonly yes")
 	server.answers(logFixture, true)
 	server.stop()
-	mentions(t, server.Output(), "torn", filepath.Base(redisLog))
+	testkit.ExpectParts(t, server.Output(), "torn", filepath.Base(redisLog))
 	f.keepsOriginals(originals)
 }

@@ -181,7 +181,7 @@ func (p program) skipsOnlyWhenTold(t *testing.T) {
 	f.place(fixture)
 	originals := f.files()
 	refusal := f.refusesToStart("--appendonly yes", "--skip-unsupported")
-	mentions(t, refusal, "events", "stream")
+	testkit.ExpectParts(t, refusal, "events", "stream")
 
 	server := f.start("--appendonly yes --skip-unsupported yes")
 	server.answers(fixture, true)
@@ -192,7 +192,7 @@ func (p program) skipsOnlyWhenTold(t *testing.T) {
 	}
 	server.Must("SAVE")
 	server.stop()
-	mentions(t, server.Output(), "events", "stream")
+	testkit.ExpectParts(t, server.Output(), "events", "stream")
 	f.keepsOriginals(originals)
 
 	f.start("--appendonly yes").answers(fixture, true)

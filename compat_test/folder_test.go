@@ -109,7 +109,7 @@ func (f folder) refusesToStart(flags string, words ...string) string {
 		process.Kill()
 		f.t.Fatalf("it started:\n%s", process.Output())
 	}
-	mentions(f.t, err.Error(), append(words, "exit status 1")...)
+	testkit.ExpectParts(f.t, err.Error(), append(words, "exit status 1")...)
 	sameEntries(f.t, "the files after a refusal", f.files(), before)
 	return err.Error()
 }
@@ -267,15 +267,6 @@ func sameEntries(t *testing.T, what string, got, want map[string]string) {
 	for _, name := range slices.Concat(slices.Sorted(maps.Keys(want)), slices.Sorted(maps.Keys(got))) {
 		if got[name] != want[name] {
 			t.Fatalf("%s: %.100q\n  is   %.500q\n  want %.500q", what, name, got[name], want[name])
-		}
-	}
-}
-
-func mentions(t *testing.T, text string, words ...string) {
-	t.Helper()
-	for _, word := range words {
-		if !strings.Contains(text, word) {
-			t.Errorf("no %q in:\n%s", word, text)
 		}
 	}
 }

@@ -145,7 +145,7 @@ func (p program) refusesALibraryThatItCannotLoad(t *testing.T) {
 	damaged := p.newFolder(t)
 	damaged.write("dump.rdb", strings.Replace(snapshotOfLibraries(t, numberedLibrary(1), numberedLibrary(2)), "return 1 end", "return 1 e?d", 1))
 	damaged.refusesToStart("", "checksum", "--repair")
-	mentions(t, damaged.check(true, "--repair"), "name=l1", "repaired")
+	testkit.ExpectParts(t, damaged.check(true, "--repair"), "name=l1", "repaired")
 	damaged.start("").await("number_of_libraries:1")
 }
 
@@ -192,6 +192,6 @@ func (p program) keepsDataWhenALibraryIsUnfit(t *testing.T) {
 	transfers <- fmt.Sprintf("$%d\r\n%s", len(file), file)
 	ours.pointAt(mockPrimary(t, transfers))
 	ours.await("master_link_stopped:1")
-	mentions(t, ours.field("master_link_error"), "name=other", "skip-unsupported")
+	testkit.ExpectParts(t, ours.field("master_link_error"), "name=other", "skip-unsupported")
 	ours.says(":1", "FCALL_RO", "f1", "0")
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 // handOver runs the script for a node. The variables override those that it is usually given.
@@ -96,7 +98,7 @@ func (d deployment) refusesAnUnsafeHandOver() {
 	first := d.nodes[0]
 	expectRefusal := func(words string, variables ...string) {
 		output, err := d.handOver(first, variables...)
-		mentions(d.t, fmt.Sprint(output, err), words, "exit status 1")
+		testkit.ExpectParts(d.t, fmt.Sprint(output, err), words, "exit status 1")
 		first.says("+OK", "SET", "still", "the primary")
 	}
 	expectRefusal("WRONGPASS", "NODE_PASSWORD=wrong")
@@ -109,7 +111,7 @@ func (d deployment) refusesAnUnsafeHandOver() {
 	promoted := d.nodes[1] // of which this Sentinel has not heard yet
 	promoted.Must("REPLICAOF", "NO", "ONE")
 	output, err := d.handOver(promoted)
-	mentions(d.t, fmt.Sprint(output, err), "as the primary of limits, not", "exit status 1")
+	testkit.ExpectParts(d.t, fmt.Sprint(output, err), "as the primary of limits, not", "exit status 1")
 }
 
 // On a slow machine the Sentinels may get in first, and then the script goes along with them.
@@ -117,7 +119,7 @@ func (d deployment) losesNothingWhenAReplicaStalls() {
 	first, stalled := d.nodes[0], d.nodes[1]
 	underSwitchLoad(d.t, allCounters(), d.patientClients(), func() {
 		output, err := d.handOver(first, beforePause(d.t, fmt.Sprint("kill -STOP ", stalled.PID())))
-		mentions(d.t, output, "a replica has not received the last writes")
+		testkit.ExpectParts(d.t, output, "a replica has not received the last writes")
 		if err != nil {
 			first.await("role:master", "blocked_clients:0")
 		}

@@ -35,7 +35,7 @@ func (p program) loadsOldLogsUnderAnyName(t *testing.T) {
 			f := p.newFolder(t)
 			f.write("limits.aof", readFile(t, fixturesDir+fixture))
 			originals := f.files()
-			mentions(t, f.check(true, "--appendfilename", "limits.aof"), "ok: 12 keys", "limits.aof")
+			testkit.ExpectParts(t, f.check(true, "--appendfilename", "limits.aof"), "ok: 12 keys", "limits.aof")
 			for _, when := range []string{"from Redis's log", "from our own"} {
 				server := f.start(flags)
 				server.holds(when, oldLogContents())
@@ -91,12 +91,12 @@ func (p program) tellsOfDataThatItDoesNotLoad(t *testing.T) {
 			for name, data := range files {
 				f.write(name, data)
 			}
-			mentions(t, f.check(false), advice)
+			testkit.ExpectParts(t, f.check(false), advice)
 			for range 2 {
 				empty := f.start("--appendonly yes")
 				empty.says(":0", "DBSIZE")
 				empty.stop()
-				mentions(t, empty.Output(), "WARN", advice)
+				testkit.ExpectParts(t, empty.Output(), "WARN", advice)
 				if warnings := strings.Count(empty.Output(), "looks like"); warnings != 1 {
 					t.Errorf("%d warnings in\n%s", warnings, empty.Output())
 				}
@@ -123,7 +123,7 @@ func (p program) loadsRedisLogFromAnotherFolder(t *testing.T) {
 	server := f.start(flags + "second")
 	server.says("$6\r\nsecond", "GET", "owner")
 	server.stop()
-	mentions(t, server.Output(), "--appenddirname logs --appendfilename first")
+	testkit.ExpectParts(t, server.Output(), "--appenddirname logs --appendfilename first")
 	f.refusesToStart(flags+"first", "never seen")
 }
 
@@ -161,7 +161,7 @@ func (p program) triesANewerVersionOnlyWhenTold(t *testing.T) {
 	f := p.newFolder(t)
 	f.write("dump.rdb", withANewType)
 	f.refusesToStart(relaxed, "version 15", "newer", "unknown type 99")
-	mentions(t, f.check(false, "--repair", "--rdb-version-check", "relaxed"), "newer")
+	testkit.ExpectParts(t, f.check(false, "--repair", "--rdb-version-check", "relaxed"), "newer")
 
 	f.write("dump.rdb", newer)
 	f.refusesToStart("", "version 15", "newer", relaxed)
@@ -172,6 +172,6 @@ func (p program) triesANewerVersionOnlyWhenTold(t *testing.T) {
 
 	strict := p.replicaOfSnapshot(t, "", newer)
 	strict.await("master_link_stopped:1")
-	mentions(t, strict.field("master_link_error"), "version 15", relaxed)
+	testkit.ExpectParts(t, strict.field("master_link_error"), "version 15", relaxed)
 	p.replicaOfSnapshot(t, relaxed, newer).holdsSoon(want)
 }

@@ -331,12 +331,12 @@ func (p program) stopsAtWhatItCannotRun(t *testing.T) {
 	ours.follow(redis)
 	redis.Must("EVAL", "redis.call('SET', 'half', 1) redis.call('XADD', 'events', '*', 'a', 1)", "0")
 	ours.await("master_link_status:down", "master_link_stopped:1", "slave_priority:0")
-	mentions(t, ours.field("master_link_error"), "XADD", "events", "skip-unsupported")
+	testkit.ExpectParts(t, ours.field("master_link_error"), "XADD", "events", "skip-unsupported")
 	ours.says("*1\r\n$6\r\nbefore", "KEYS", "*")
 
 	ours.pointAt(redis.Addr)
 	ours.until("the snapshot is refused", func() bool { return strings.Contains(ours.field("master_link_error"), "snapshot") })
-	mentions(t, ours.field("master_link_error"), "stream", "events", "skip-unsupported")
+	testkit.ExpectParts(t, ours.field("master_link_error"), "stream", "events", "skip-unsupported")
 	ours.says("*1\r\n$6\r\nbefore", "KEYS", "*")
 
 	ours.Must("CONFIG", "SET", "skip-unsupported", "yes")
@@ -357,11 +357,11 @@ func (p program) keepsFiltersEqualUnderOtherLimits(t *testing.T) {
 	for i := range 5000 {
 		tooMany = append(tooMany, strconv.Itoa(i))
 	}
-	mentions(t, primary.Ask(tooMany...).Wire, "bf-max-filter-size")
+	testkit.ExpectParts(t, primary.Ask(tooMany...).Wire, "bf-max-filter-size")
 	larger.mirrors("with room for what the primary refused", primary)
 
 	smaller.await("master_link_stopped:1")
-	mentions(t, smaller.field("master_link_error"), "filter", "raise --bf-max-filter-size")
+	testkit.ExpectParts(t, smaller.field("master_link_error"), "filter", "raise --bf-max-filter-size")
 	smaller.Must("CONFIG", "SET", "bf-max-filter-size", "4kb")
 	smaller.follow(primary)
 	smaller.mirrors("with the limit raised", primary)

@@ -138,7 +138,7 @@ func TestRingV8(t *testing.T) {
 func TestRingV8CannotReadCommand(t *testing.T) {
 	for _, addr := range []string{runOurs(t), testkit.RunRedis(t).Addr} {
 		client := redisv8.NewClient(&redisv8.Options{Addr: addr})
-		mentions(t, fmt.Sprint(client.Command(t.Context()).Err()), "got 10 elements in COMMAND reply")
+		testkit.ExpectParts(t, fmt.Sprint(client.Command(t.Context()).Err()), "got 10 elements in COMMAND reply")
 		client.Close()
 	}
 }

@@ -51,7 +51,7 @@ func (p program) goesBackWithoutSeenKeys(t *testing.T) {
 		redis.Kill()
 		t.Fatal("Redis has loaded them")
 	}
-	mentions(t, err.Error(), "no matching module type 'cell-seen'")
+	testkit.ExpectParts(t, err.Error(), "no matching module type 'cell-seen'")
 
 	server.Must("EVAL", script, "0")
 	server.Must("SAVE")
