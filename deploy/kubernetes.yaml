@@ -1,4 +1,4 @@
-# Needs an image built from the Dockerfile, and the secret "cellserver": see docs/running.md.
+# Needs an image built from the Dockerfile, and the secret "cellserver": see docs/kubernetes.md.
 apiVersion: v1
 kind: ConfigMap
 metadata:
