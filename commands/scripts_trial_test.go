@@ -127,7 +127,7 @@ func TestAScriptThatMeetsATakenShardTriesAgainWithIt(t *testing.T) {
 	if got := <-reply; got != "*2\r\n:1\r\n:11\r\n" {
 		t.Errorf("the script answered %q", got)
 	}
-	s.expectRuns("undone_contention:1")
+	s.expectRuns("undone_by_contention:1")
 	s.expectCopiesToAgree("a second trial")
 }
 
@@ -145,7 +145,7 @@ func TestAShardThatHasSeenALaterTimeIsNotTakenHalfWay(t *testing.T) {
 	if got := finish(); got != ":500\r\n" {
 		t.Errorf("the script answered %q", got)
 	}
-	s.expectRuns("undone_contention:1")
+	s.expectRuns("undone_by_contention:1")
 }
 
 func TestRowsThatMayRunOnTrial(t *testing.T) {
@@ -246,7 +246,7 @@ func TestListenersHearOnlyOfAScriptsLastRun(t *testing.T) {
 	blocked.expectWaiting()
 
 	s.eval(writes)
-	s.expectRuns("alone:1 undone_command:1")
+	s.expectRuns("alone:1 undone_by_command:1")
 	subscriber.expect("", "*3 $7 message $18 __keyevent@0__:set $1 k")
 	tracker.expect("", ">2 $10 invalidate *1 $1 k")
 	watcher.expect("MULTI\nEXEC", "+OK *-1")
@@ -283,7 +283,7 @@ func TestAScriptLogsOnceAndOnlyThenRunsAlone(t *testing.T) {
 	c.eval("redis.log(redis.LOG_DEBUG, 'hidden')")
 	c.expectRuns("")
 	c.eval("redis.log(redis.LOG_WARNING, 'shown')" + undo)
-	c.expectRuns("alone:1 undone_command:1")
+	c.expectRuns("alone:1 undone_by_command:1")
 	if strings.Count(log.String(), "\n") != 1 || !strings.Contains(log.String(), "shown") {
 		t.Errorf("the log is %q", log)
 	}
@@ -301,7 +301,7 @@ func TestTheSlowLogHasOnlyAScriptsLastRun(t *testing.T) {
 		return 0
 	}
 	s.eval("redis.call('hook')")
-	s.expectRuns("alone:1 undone_time:1")
+	s.expectRuns("alone:1 undone_by_time:1")
 	var got []string
 	for _, entry := range s.engine.inner().SlowLog().Entries(-1) {
 		got = append(got, fmt.Sprint(entry.Args[0], " ", entry.Micros))
@@ -312,7 +312,7 @@ func TestTheSlowLogHasOnlyAScriptsLastRun(t *testing.T) {
 }
 
 func TestWhatMakesAScriptRunAlone(t *testing.T) {
-	const alone = "alone:1 undone_command:1"
+	const alone = "alone:1 undone_by_command:1"
 	for text, want := range map[string]string{
 		"redis.call('time') redis.call('select', 1) redis.call('pfcount', 'a', 'b')": "",
 		"redis.call('copy', 'l', 'm', 'db', 2) redis.call('move', 'l', 1)":           "",
@@ -322,7 +322,7 @@ func TestWhatMakesAScriptRunAlone(t *testing.T) {
 		"redis.call('slowlog', 'reset')":                                             alone,
 		"pcall(redis.call, 'dbsize') redis.call('incr', 'n')":                        alone,
 		"coroutine.wrap(function() pcall(redis.pcall, 'dbsize') end)()":              alone,
-		"for i = 1, 5e4 do redis.call('cl.throttle', 'k', 0, 1, 60) end":             "alone:1 undone_size:1",
+		"for i = 1, 5e4 do redis.call('cl.throttle', 'k', 0, 1, 60) end":             "alone:1 undone_by_size:1",
 	} {
 		t.Run(text, func(t *testing.T) {
 			c := newLoneClient(t, "--busy-reply-threshold", "0")
@@ -340,13 +340,13 @@ func TestARangeOfALargeValueIsRemovedOnlyOnce(t *testing.T) {
 	c.eval("redis.call('zadd', 'log', 0, 0)")
 	c.expectRuns("")
 	c.eval("redis.call('zremrangebyscore', 'log', 0, 9000)")
-	c.expectRuns("alone:1 undone_size:1")
+	c.expectRuns("alone:1 undone_by_size:1")
 	c.expect("ZCARD log", ":1000")
 	c.eval("for i = 1, 1e4 do redis.call('rpush', 'list', i) redis.call('zadd', 'zset', i, i) end")
 	for _, call := range []string{"'ltrim', 'list', 0, 999", "'zpopmin', 'zset', 9000"} {
 		c.do("CONFIG RESETSTAT")
 		c.eval("redis.call(" + call + ")")
-		c.expectRuns("alone:1 undone_size:1")
+		c.expectRuns("alone:1 undone_by_size:1")
 	}
 	c.expect("LLEN list", ":1000")
 	c.expect("ZCARD zset", ":1000")
@@ -371,13 +371,13 @@ func TestAScriptSkipsMoreTrialsTheMoreOfThemFail(t *testing.T) {
 	}
 	run(1, "alone")
 	run(9, "beside")
-	c.expectRuns("alone:1 undone_command:1")
+	c.expectRuns("alone:1 undone_by_command:1")
 	run(1+4+16+64, "alone")
-	c.expectRuns("alone:86 undone_command:5")
+	c.expectRuns("alone:86 undone_by_command:5")
 	run(9, "beside")
 	run(1, "alone")
 	run(9, "beside")
-	c.expectRuns("alone:87 undone_command:6")
+	c.expectRuns("alone:87 undone_by_command:6")
 }
 
 func TestATrialThatGoesOnIsUndoneAndBecomesBusy(t *testing.T) {
@@ -387,7 +387,7 @@ func TestATrialThatGoesOnIsUndoneAndBecomesBusy(t *testing.T) {
 	other.expect("SCRIPT KILL", "+OK")
 	<-reply
 	other.expect("EXISTS first", ":0")
-	other.expectRuns("alone:1 undone_time:1")
+	other.expectRuns("alone:1 undone_by_time:1")
 }
 
 func TestAnUndoneScriptIsLookedUpAgain(t *testing.T) {

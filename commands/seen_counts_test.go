@@ -43,7 +43,7 @@ func TestAScriptsSightingsAreCountedOnce(t *testing.T) {
 	expectSeenCounts(t, s.engine, overview.SeenCounts{})
 	s.ask("EVAL", record+undo, "1", "k")
 	s.ask("EVAL", record, "1", "k")
-	s.expectRuns("alone:2 undone_command:2")
+	s.expectRuns("alone:2 undone_by_command:2")
 	want := overview.SeenCounts{New: 1, Seen: 3}
 	expectSeenCounts(t, s.engine, want)
 
