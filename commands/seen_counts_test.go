@@ -33,7 +33,7 @@ func TestRefusedSightingsAreCountedByCause(t *testing.T) {
 	testkit.ExpectParts(t, c.do("CL.SEEN k 600000 1e-9 ITEMS a b c"), "bf-max-filter-size")
 	c.do("CONFIG SET maxmemory 1")
 	testkit.ExpectParts(t, c.do("CL.SEEN k 600000 1e-9 ITEMS b\nCL.SEEN l 600000 1e-9 ITEMS b"), "-OOM")
-	expectSeenCounts(t, c.engine, overview.SeenCounts{New: 1, RefusedForMemory: 2, RefusedForSize: 1})
+	expectSeenCounts(t, c.engine, overview.SeenCounts{New: 1, FailedForMemory: 2, FailedForSize: 1})
 }
 
 func TestAScriptsSightingsAreCountedOnce(t *testing.T) {
@@ -43,7 +43,7 @@ func TestAScriptsSightingsAreCountedOnce(t *testing.T) {
 	expectSeenCounts(t, s.engine, overview.SeenCounts{})
 	s.ask("EVAL", record+undo, "1", "k")
 	s.ask("EVAL", record, "1", "k")
-	s.expectRuns("alone:2 undone_command:2")
+	s.expectRuns("alone:2 undone_by_command:2")
 	want := overview.SeenCounts{New: 1, Seen: 3}
 	expectSeenCounts(t, s.engine, want)
 
