@@ -53,18 +53,11 @@ func parseThrottle(args [][]byte, r *limit.Throttle) error {
 	for i, arg := range args[2:] {
 		var ok bool
 		if numbers[i], ok = limit.ParseCellInt(arg); !ok {
-			return errNotCellInt(arg)
+			return replyError(cellError + "Couldn't parse as integer: " + words.Quote(arg))
 		}
 	}
 	r.Rule.MaxBurst, r.Rule.Count, r.Rule.PeriodSeconds, r.Quantity = numbers[0], numbers[1], numbers[2], numbers[3]
 	return nil
-}
-
-// errNotCellInt is kept out of its caller's frame, since a decision only just fits a stack of 4 KB.
-//
-//go:noinline
-func errNotCellInt(arg []byte) error {
-	return replyError(cellError + "Couldn't parse as integer: " + words.Quote(arg))
 }
 
 func throttleError(err error) error {

@@ -96,15 +96,10 @@ func (s *Session) Serve(input []byte) (consumed int, open bool) {
 	}
 	b.recycle()
 	if wroteInBulk {
-		s.engine.awaitSpillers()
+		s.engine.store.Spool().Spillers.Wait()
 	}
 	return consumed, !s.closing
 }
-
-// awaitSpillers is kept out of its caller's frame, since a decision only just fits a stack of 4 KB.
-//
-//go:noinline
-func (e *Engine) awaitSpillers() { e.store.Spool().Spillers.Wait() }
 
 // parse fills the batch from input.
 func (b *batch) parse(input []byte) (consumed int, err error) {

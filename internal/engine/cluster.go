@@ -160,9 +160,6 @@ func (e *Engine) redirectWaiters(routes *routes) {
 }
 
 // leaveMovedChannels unsubscribes the client from the shard channels that are no longer its node's.
-// It is kept out of its caller's frame, which has little room.
-//
-//go:noinline
 func (c *Call) leaveMovedChannels() {
 	s := c.Session
 	changed := s.mail.slotsChanged.Swap(false)

@@ -1,9 +1,7 @@
 package engine
 
 // hold keeps the requests from one that a pause has held to the end of the batch. Call it inside the
-// gate, so that the pause cannot end unnoticed. It is kept out of its caller's frame, which has little room.
-//
-//go:noinline
+// gate, so that the pause cannot end unnoticed.
 func (b *batch) hold(requests []Request) {
 	w := &waiting{session: b.Session, release: func() {}}
 	for i := range requests {

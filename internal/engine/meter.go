@@ -51,9 +51,6 @@ func (c *Call) runMetered() error {
 // Its time counts from that of the last run, which leaves out those that were undone.
 func (c *Call) beginsItsScript() bool { return c.flags&RunsScript != 0 && !c.Nested() }
 
-// noteTime is kept out of its caller's frame, since a decision only just fits a stack of 4 KB.
-//
-//go:noinline
 func (c *Call) noteTime(began, weight int64) {
 	if c.beginsItsScript() {
 		began = c.Tx.Now()

@@ -97,8 +97,6 @@ func (e *Engine) unblockAllByRole() {
 }
 
 // finishWait writes the awaited reply, if there is one yet.
-//
-//go:noinline
 func (b *batch) finishWait() {
 	w := b.Session.waiting.Load()
 	reply := w.reply.Load()

@@ -51,8 +51,6 @@ func (p penalty) show(d *Decision, now int64) {
 }
 
 // decideWithPenalty takes any rule and any state, whether or not they have one.
-//
-//go:noinline
 func (r *Rule) decideWithPenalty(d *Decision, dst, state []byte, now int64) ([]byte, error) {
 	p, own, err := splitPenalty(state, now)
 	if err != nil {

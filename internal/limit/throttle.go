@@ -53,9 +53,6 @@ func (d *Decider) Throttle(tx *keyspace.Tx, r *Throttle, memoryFull bool) (err e
 	return nil
 }
 
-// stateAsText is kept out of its caller's frame, since a decision only just fits a stack of 4 KB.
-//
-//go:noinline
 func (r *Throttle) stateAsText(tx *keyspace.Tx) (fullAt int64, err error) {
 	v := tx.Get(r.Key)
 	if v.Object != nil {

@@ -39,9 +39,6 @@ func (d *Decider) EndTrial(keep bool) {
 // HoldsTooMuch reports whether the trial should be given up, for the memory that it takes.
 func (d *Decider) HoldsTooMuch() bool { return d.trial.bytes > 1<<20 }
 
-// hold is kept out of its caller's frame, since a decision only just fits a stack of 4 KB.
-//
-//go:noinline
 func (t *trial) hold(now, weight int64, db int, name []byte) {
 	const sampleSize = 48
 	t.samples = append(t.samples, sample{now, weight, db, bytes.Clone(name)})

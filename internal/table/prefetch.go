@@ -96,9 +96,6 @@ const (
 	mostMiddles = 7
 )
 
-// noteMiddles is kept out of its caller's frame, since a decision only just fits a stack of 4 KB.
-//
-//go:noinline
 func (p *Prefetcher) noteMiddles(first, last uintptr) {
 	if last-first > (mostMiddles+1)*lineSize {
 		return

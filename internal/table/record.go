@@ -29,6 +29,8 @@ const (
 	usageOffset = 2
 	headerSize  = 5
 	sizeStep    = 4
+	// Limiters are many and never change their size, so up to here they are padded less. A ref has room for the slabs that this adds.
+	maxTightSize, tightStep = 64, 2
 	// Only a string makes a record larger than maxNarrowSize. In a box, each would be work for the garbage collector.
 	maxNarrowSize = 256
 	maxRecordSize = 4 << 10
@@ -163,6 +165,8 @@ func encode(buf, key []byte, e *Entry) Record {
 	size += copy(buf[size:], key)
 	step := sizeStep
 	switch {
+	case flags&isLimiter != 0 && size <= maxTightSize:
+		step = tightStep
 	case flags&wide != 0:
 		binary.LittleEndian.PutUint16(buf[size:], uint16(len(e.Text)))
 		size += 2 + copy(buf[size+2:], e.Text)

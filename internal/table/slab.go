@@ -2,7 +2,6 @@ package table
 
 import (
 	"math"
-	"math/bits"
 	"unsafe"
 
 	"github.com/cellserver/cellserver/internal/util/allocation"
@@ -30,7 +29,8 @@ type slab struct {
 	pages           []page // only the last may be short
 	count, capacity int
 	size            uint16
-	pageBits        uint8 // a full page has 1<<pageBits records
+	pageRecords     uint16 // in a full page
+	reciprocal      uint64 // of pageRecords, which saves a division
 }
 
 type page struct {
@@ -40,19 +40,25 @@ type page struct {
 	earliest int64
 }
 
+// reciprocalBits makes a slab's reciprocal exact for every number, with up to 2048 records to a page.
+const reciprocalBits = numberBits + 11
+
+// newSlab has pages that fill what the allocator gives for them.
 func newSlab(size int) slab {
-	const narrowPageBits, widePageBytes = 9, 32 << 10
+	const narrowRecords, widePageBytes = 512, 32 << 10
+	perPage := widePageBytes / size
 	if size <= maxNarrowSize {
-		return slab{size: uint16(size), pageBits: narrowPageBits}
+		perPage = int(allocation.Size(narrowRecords*size)) / size
 	}
-	return slab{size: uint16(size), pageBits: uint8(bits.Len(uint(widePageBytes/size)) - 1)}
+	return slab{size: uint16(size), pageRecords: uint16(perPage), reciprocal: (1<<reciprocalBits-1)/uint64(perPage) + 1}
 }
 
-func (s *slab) perPage() int { return 1 << (s.pageBits % 16) }
+func (s *slab) perPage() int { return int(s.pageRecords) }
 
 // locate returns a record's page, and its offset there.
 func (s *slab) locate(r ref) (page, offset int) {
-	return r.number() >> (s.pageBits % 16), r.number() & (s.perPage() - 1) * int(s.size)
+	page = int(uint64(r.number()) * s.reciprocal >> reciprocalBits)
+	return page, (r.number() - page*s.perPage()) * int(s.size)
 }
 
 func (t *Table) pageOf(r ref) *page {

@@ -39,18 +39,28 @@ type conn struct {
 	woken, aborted bool
 }
 
+// serve does little itself, since what it calls must fit the 2 KB that a goroutine's stack begins with. See [stacks].
 func (s *Server) serve(socket net.Conn) {
-	c := &conn{Conn: socket, server: s, in: inbox{pool: &s.buffers}}
-	c.out.socket, c.out.progress = socket, func() { c.session.Touch() }
-	defer context.AfterFunc(s.ctx, c.abortSoon)()
-
-	c.session = s.Engine.NewSession(c)
-	turnedAway := c.session.TurnedAway()
-	if !turnedAway {
+	var c *conn
+	var keepRunning func() bool
+	admitted := s.stacks.run(func() bool {
+		c = s.newConn(socket)
+		keepRunning = context.AfterFunc(s.ctx, c.abortSoon)
+		c.session = s.Engine.NewSession(c)
+		return !c.session.TurnedAway()
+	})
+	defer keepRunning()
+	if admitted {
 		c.readToEnd()
 	}
 	c.out.close() // first, so that CLIENT KILL can reach a client that does not read
 	c.session.Close()
+}
+
+func (s *Server) newConn(socket net.Conn) *conn {
+	c := &conn{Conn: socket, server: s, in: inbox{pool: &s.buffers}}
+	c.out.socket, c.out.progress = socket, func() { c.session.Touch() }
+	return c
 }
 
 // readToEnd serves the connection until it ends. Wake stops the reading only for a moment.
@@ -64,7 +74,7 @@ func (c *conn) readToEnd() {
 		if !woken {
 			return
 		}
-		open = c.received(0)
+		open = c.server.stacks.run(func() bool { return c.received(0) })
 	}
 }
 
@@ -93,9 +103,6 @@ func (c *conn) serveInput(n int) bool {
 	return open && c.server.ctx.Err() == nil
 }
 
-// serveInTurns is kept out of its caller's frame, since a decision only just fits a stack of 4 KB.
-//
-//go:noinline
 func (c *conn) serveInTurns(n int) bool {
 	started := time.Now()
 	open := c.serveInput(n)

@@ -44,6 +44,7 @@ func (c *conn) readFast() (served bool) {
 	s := new(fastSocket)
 	_, isTCP := c.Conn.(*net.TCPConn)
 	s.usesInq = isTCP && c.server.trustsInq
+	readAvailable := func() bool { return c.readAvailable(s) }
 	// One Read for the connection's whole life: each new one would forget
 	// that the poller has reported data.
 	_ = raw.Read(func(fd uintptr) (done bool) {
@@ -55,7 +56,7 @@ func (c *conn) readFast() (served bool) {
 			c.out.letAnyoneWrite(s.send)
 		}
 		c.inThisTurn = 0 // it has waited for input
-		return !c.readAvailable(s)
+		return !c.server.stacks.run(readAvailable)
 	})
 	c.writeNow = nil
 	c.out.letAnyoneWrite(nil) // the socket is closed only after this

@@ -27,6 +27,7 @@ type Server struct {
 	settings   *config.Store
 	log        *slog.Logger
 	buffers    sync.Pool
+	stacks     *stacks
 	ctx        context.Context // ends when the engine has stopped
 	running    sync.WaitGroup
 	waitEngine func() error
@@ -39,7 +40,7 @@ type Server struct {
 // Start loads the data and serves on the listeners, which it takes over, until
 // ctx ends or the engine is stopped.
 func Start(ctx context.Context, listeners []net.Listener, host commands.Host) *Server {
-	s := &Server{settings: host.Settings, log: host.Log, Engine: commands.NewEngine(host)}
+	s := &Server{settings: host.Settings, log: host.Log, stacks: new(stacks), Engine: commands.NewEngine(host)}
 	s.trustsInq = host.Settings.Load().Port != 0 && inqCountsEndOfFile()
 	s.buffers.New = func() any { return new([readBufferSize]byte) }
 	var loaded <-chan struct{}
@@ -82,6 +83,7 @@ func (s *Server) await(loaded <-chan struct{}, timeout <-chan time.Time) bool {
 // Wait returns when the server has stopped and all its goroutines have ended.
 func (s *Server) Wait() error {
 	s.running.Wait()
+	s.stacks.close()
 	err := s.waitEngine()
 	if err == nil {
 		s.log.Info("stopped")
