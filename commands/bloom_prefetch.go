@@ -7,24 +7,28 @@ import (
 	"github.com/cellserver/cellserver/internal/value"
 )
 
-// prefetchedItems are loaded together. Their bits fit in the processor's nearest cache.
-const prefetchedItems = 32
+// A processor drops prefetches when too many lines of known pages are on their way. An item of a Bloom filter takes dozens, and one of a cuckoo filter two.
+const bloomItemsAtOnce, cuckooItemsAtOnce = 1, 32
 
-// prefetchPipeline loads the items of this command, which has one, and of those behind it on the same filter, or else their own filters.
+func itemsAtOnce(filter value.Object) int {
+	if _, isBloom := filter.(value.Filter); isBloom {
+		return bloomItemsAtOnce
+	}
+	return cuckooItemsAtOnce
+}
+
+// prefetchPipeline is for a command with one item. It loads the items of those behind it on the same filter, or else their own filters.
 func prefetchPipeline(c *call, filter value.Object) {
-	if c.Prefetched || len(c.Upcoming) == 0 {
+	if len(c.Upcoming) == 0 || c.Upcoming[0].Prefetched {
 		return
 	}
 	if !isOnSameFilter(c, &c.Upcoming[0]) {
 		c.Tx.PrefetchObjects()
 		return
 	}
-	items := append(make([][]byte, 0, prefetchedItems), c.Args[2])
-	for i := range min(len(c.Upcoming), prefetchedItems-1) {
+	items := make([][]byte, 0, cuckooItemsAtOnce)
+	for i := 0; i < min(len(c.Upcoming), itemsAtOnce(filter)) && isOnSameFilter(c, &c.Upcoming[i]); i++ {
 		r := &c.Upcoming[i]
-		if !isOnSameFilter(c, r) {
-			break
-		}
 		items, r.Prefetched = append(items, r.Args[2]), true
 	}
 	prefetchItems(filter, items)
@@ -36,8 +40,8 @@ func isOnSameFilter(c *call, r *engine.Request) bool {
 
 // prefetchFrom is called with each index of a command's many items in turn.
 func prefetchFrom(filter value.Object, items [][]byte, i int) {
-	if i%prefetchedItems == 0 && i+1 < len(items) {
-		prefetchItems(filter, items[i:min(i+prefetchedItems, len(items))])
+	if count := itemsAtOnce(filter); i%count == 0 && i+1 < len(items) {
+		prefetchItems(filter, items[i+1:min(i+1+count, len(items))])
 	}
 }
 
