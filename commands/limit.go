@@ -19,11 +19,14 @@ func limitCommands() []command {
 	}
 }
 
-func checkLimits(c *call) error {
-	const firstKey = 2
+func checkLimits(c *call) error { return decideLimits(c, 2, (*limit.Request).Parse) }
+
+func takeFromLimit(c *call) error { return decideLimits(c, 1, (*limit.Request).ParseOne) }
+
+func decideLimits(c *call, firstKey int, parse func(*limit.Request, [][]byte, *limit.Calendars) error) error {
 	request := &c.Limits
 	if !c.IsParsed() {
-		if err := request.Parse(c.Args[1:], &c.Engine.Policies().Calendars); err != nil {
+		if err := parse(request, c.Args[1:], &c.Engine.Policies().Calendars); err != nil {
 			return engine.LimitError(err)
 		}
 		c.NoteParsed()
@@ -32,26 +35,7 @@ func checkLimits(c *call) error {
 		check := &request.Checks[i]
 		check.Name, check.Key = c.Args[firstKey+i], c.Key(firstKey+i)
 	}
-	err := c.Decider.Decide(c.Tx, request, c.MemoryFull)
-	if err != nil {
-		return engine.LimitError(err)
-	}
-	replyVerdict(c, request)
-	return nil
-}
-
-// takeFromLimit calls Decide itself, like checkLimits: a shared helper would put one more frame under every decision.
-func takeFromLimit(c *call) error {
-	request := &c.Limits
-	if !c.IsParsed() {
-		if err := request.ParseOne(c.Args[1:], &c.Engine.Policies().Calendars); err != nil {
-			return engine.LimitError(err)
-		}
-		c.NoteParsed()
-	}
-	request.Checks[0].Name, request.Checks[0].Key = c.Args[1], c.Key(1)
-	err := c.Decider.Decide(c.Tx, request, c.MemoryFull)
-	if err != nil {
+	if err := c.Decider.Decide(c.Tx, request, c.MemoryFull); err != nil {
 		return engine.LimitError(err)
 	}
 	replyVerdict(c, request)

@@ -104,6 +104,8 @@ func BenchmarkPipeline(b *testing.B) {
 		{name: "incr", request: "INCR %s"},
 		{name: "bloom-add", request: add, setup: reserve},
 		{name: "bloom-exists", request: "BF.EXISTS filter %s", setup: reserve, fill: add},
+		{name: "bloom-grown", request: "BF.EXISTS filter %s?", fill: add},
+		{name: "bloom-small", request: "BF.ADD %s item"},
 		{name: "cuckoo-addnx", request: "CF.ADDNX filter %s", setup: "CF.RESERVE filter 4000000"},
 		{name: "cuckoo-exists", request: "CF.EXISTS filter %s", setup: "CF.RESERVE filter 4000000", fill: "CF.ADD filter %s"},
 		{name: "seen", request: "CL.SEEN filter 200 0.001 ITEMS %s"},
@@ -112,6 +114,8 @@ func BenchmarkPipeline(b *testing.B) {
 		{name: "leaky", request: "CL.LIMIT 1 %s LEAKY 1 600000 QUEUE 999999"},
 		{name: "fixed", request: "CL.LIMIT 1 %s FIXED 999999 600000"},
 		{name: "sliding", request: "CL.LIMIT 1 %s SLIDING 999999 600000"},
+		{name: "quota", request: "CL.TAKE %s QUOTA 999999 YEAR TZ Europe/Berlin"},
+		{name: "concurrent", request: "CL.TAKE %s CONCURRENT 999999 600000 ID caller"},
 		{name: "check", request: "CL.CHECK %s metered COST tokens 1000 COST monthly 1000"},
 	} {
 		b.Run(load.name, func(b *testing.B) {

@@ -2,7 +2,6 @@ package keyspace
 
 import (
 	"github.com/cellserver/cellserver/internal/table"
-	"github.com/cellserver/cellserver/internal/util/prefetch"
 )
 
 // Prefetch starts to load the given keys' memory, so that the transactions
@@ -28,28 +27,27 @@ func (tx *Tx) PrefetchObjects() {
 		return
 	}
 	for hop := range table.Hops {
-		tx.addresses = tx.addresses[:0]
-		for i := range hints {
-			tx.noteHop(&hints[i], hop)
-			if len(tx.addresses) == 0 {
-				return
-			}
+		found := tx.addHop(&hints[0], hop)
+		if !found {
+			return
 		}
-		prefetch.Lines(tx.addresses) // all at once, since a lock waits for the loads before it
+		for i := range hints[1:] {
+			tx.addHop(&hints[1+i], hop)
+		}
+		tx.prefetcher.Load() // all at once, since a lock waits for the loads before it
 	}
 }
 
-func (tx *Tx) noteHop(hint *table.Hint, hop table.Hop) {
+func (tx *Tx) addHop(hint *table.Hint, hop table.Hop) (found bool) {
 	key := Key{hash: hint.Hash}
 	if tx.lacks(key.Shard()) != 0 {
 		s := tx.firstShard(key.Shard())
 		locked := s.TryLock()
 		if !locked {
-			return
+			return false
 		}
 		defer s.Unlock()
 	}
-	if t := tx.ks.databases[tx.DB][key.shard()].Load(); t != nil {
-		tx.addresses = t.AppendHop(tx.addresses, hint, hop)
-	}
+	t := tx.ks.databases[tx.DB][key.shard()].Load()
+	return t != nil && tx.prefetcher.AddHop(t, hint, hop)
 }

@@ -62,7 +62,6 @@ type Tx struct {
 	trial, spareTrial *trial
 
 	prefetcher table.Prefetcher
-	addresses  []uintptr // of PrefetchObjects
 }
 
 // NewTx returns a Tx for database 0.

@@ -68,9 +68,14 @@ func New(name string) *User { return &User{name: name} }
 
 // Default returns the default user as it is until rules change it.
 func Default(password string) *User {
-	all := User{name: DefaultName, enabled: true, allCommands: true, allKeys: true, allChannels: true}
-	return all.WithOnlyPassword(password)
+	if password == "" {
+		return openDefault
+	}
+	return openDefault.WithOnlyPassword(password)
 }
+
+// openDefault is shared, so that each connection need not have a copy.
+var openDefault = &User{name: DefaultName, enabled: true, noPassword: true, allCommands: true, allKeys: true, allChannels: true}
 
 // WithOnlyPassword replaces the passwords as requirepass does: empty means that none is needed.
 func (u *User) WithOnlyPassword(password string) *User {

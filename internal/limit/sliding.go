@@ -2,6 +2,7 @@ package limit
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/cellserver/cellserver/internal/util/wide"
@@ -31,7 +32,7 @@ type ring struct {
 	at         int64 // now, or the last change if the clock has stepped back
 	cell, into uint64
 	storedEnd  int64 // when the state that was read is forgotten
-	// counts ends at the oldest cell in use. Its capacity is the whole ring, zeroed.
+	// counts takes in the oldest cell in use. Its capacity is the whole ring, zeroed.
 	counts []int64
 }
 
@@ -57,10 +58,13 @@ func (w *ring) read(state []byte, now int64) error {
 	if rest == nil {
 		return errNoState
 	}
-	var n [1]int64
 	w.at = max(now, changedAt)
 	w.cell, w.into = w.locate(w.at)
 	newest, _ := stored.locate(changedAt)
+	if stored == w.grid && newest >= w.cells {
+		return w.readAged(rest, newest, now)
+	}
+	var n [1]int64
 	for age := uint64(0); len(rest) > 0; age++ {
 		var count int
 		count, rest = readNumbers(rest, n[:])
@@ -82,6 +86,31 @@ func (w *ring) read(state []byte, now int64) error {
 			w.counts[age] = later(w.counts[age], uint64(n[0]))
 		}
 	}
+	return nil
+}
+
+// readAged is the short cut of read for counts that were cut as the ring is, and so only move along it.
+func (w *ring) readAged(stored []byte, newest uint64, now int64) error {
+	all := w.counts[:w.cells+1]
+	count, rest := readNumbers(stored, all)
+	if len(rest) > 0 {
+		return errNoState
+	}
+	youngest := slices.IndexFunc(all[:count], func(n int64) bool { return n != 0 })
+	if youngest < 0 {
+		return nil
+	}
+	w.storedEnd = w.forgets(newest - uint64(youngest))
+	if now >= w.storedEnd {
+		clear(all)
+		return nil
+	}
+	passed := int(min(w.cell-newest, w.cells+1))
+	if passed > 0 {
+		copy(all[passed:], all)
+		clear(all[:passed])
+	}
+	w.counts = all[:min(count+passed, len(all))]
 	return nil
 }
 

@@ -33,3 +33,15 @@ func (h *Hints) Ahead(most int) []Hint {
 	h.lookedAt = min(h.taken-1+most, len(h.all))
 	return h.all[h.taken-1 : h.lookedAt]
 }
+
+// A Hop is one of the waits for memory between a record and its object's contents.
+type Hop int
+
+const (
+	toBox Hop = iota
+	toObject
+	toContents
+	toEntries // only of a value.Seen
+	// Hops is their number.
+	Hops
+)

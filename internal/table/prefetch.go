@@ -58,7 +58,7 @@ func (p *Prefetcher) Finish() {
 }
 
 func (p *Prefetcher) loadBuckets() {
-	addresses := p.addresses[:0]
+	addresses := p.addresses
 	for i := range p.lookups {
 		l := &p.lookups[i]
 		directory, pos := l.table.directory, position(p.all[l.hint].Hash)
@@ -68,12 +68,12 @@ func (p *Prefetcher) loadBuckets() {
 		l.segment, l.bucket = segment, int32(home)
 		addresses = append(addresses, prefetch.Address(segment)+uintptr(home)*unsafe.Sizeof(bucket{}))
 	}
-	prefetch.Lines(addresses)
 	p.addresses = addresses
+	p.Load()
 }
 
 func (p *Prefetcher) loadRecords() {
-	addresses := p.addresses[:0]
+	addresses := p.addresses
 	p.middles, p.asked = p.middles[:0], 0
 	for i := range p.lookups {
 		l := &p.lookups[i]
@@ -86,8 +86,14 @@ func (p *Prefetcher) loadRecords() {
 			p.noteMiddles(first, last)
 		}
 	}
-	prefetch.Lines(addresses)
 	p.addresses = addresses
+	p.Load()
+}
+
+// Load starts to load the addresses that have been noted.
+func (p *Prefetcher) Load() {
+	prefetch.Lines(p.addresses)
+	p.addresses = p.addresses[:0]
 }
 
 const (

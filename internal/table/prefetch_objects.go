@@ -1,3 +1,5 @@
+//go:build (amd64 || arm64) && !portable && !race
+
 package table
 
 import (
@@ -8,81 +10,69 @@ import (
 	"github.com/cellserver/cellserver/internal/value"
 )
 
-// A Hop is one of the waits for memory between a record and its object's contents.
-type Hop int
-
-const (
-	toBox Hop = iota
-	toObject
-	toContents
-	toEntries // only of a value.Seen
-	// Hops is their number.
-	Hops
-)
-
-// AppendHop appends the addresses that a hop leads to, and reads only the memory of the earlier ones. Unlike a Prefetcher, it needs the lock.
-func (t *Table) AppendHop(addresses []uintptr, hint *Hint, hop Hop) []uintptr {
+// AddHop notes the memory that a hop leads to, and reports whether the batch has any so far.
+// It reads only the memory of the earlier hops. Unlike the rest of a Prefetcher, it needs t's lock.
+func (p *Prefetcher) AddHop(t *Table, hint *Hint, hop Hop) (found bool) {
 	if hint.Place == nowhere {
 		buckets, home := t.homeOf(position(hint.Hash))
 		hint.Place = buckets.guess(home, hint.Hash)
 	}
-	if !t.hasRecordAt(hint.Place) {
-		return addresses
+	if t.hasRecordAt(hint.Place) {
+		if rec := t.at(ref(hint.Place)); rec.has(boxed) {
+			p.addBoxHop(&t.boxes[rec.boxIndex()], hop)
+		}
 	}
-	rec := t.at(ref(hint.Place))
-	if !rec.has(boxed) {
-		return addresses
-	}
-	b := &t.boxes[rec.boxIndex()]
+	return len(p.addresses) > 0
+}
+
+func (p *Prefetcher) addBoxHop(b *box, hop Hop) {
 	if hop == toBox {
-		return appendWhole(addresses, b)
+		p.addLines(prefetch.Address(b), int(unsafe.Sizeof(*b)))
+		return
 	}
 	switch object := b.object.(type) {
 	case value.Seen:
-		return appendSeenHop(addresses, object, hop)
+		p.addSeenHop(object, hop)
 	case value.Filter:
-		if hop == toObject {
-			return appendLines(addresses, prefetch.Address(object.Filter), mostLines*64) // a tiny filter's bits follow it
+		const tinyFilter = 320 // bytes, with its bits
+		if start := prefetch.Address(object.Filter); hop == toObject {
+			p.addresses = append(p.addresses, start)
+			p.noteMiddles(start, start+tinyFilter)
 		}
-		return addresses
+	default:
+		p.addCollectionHop(object, hop)
 	}
-	return appendCollectionHop(addresses, b.object, hop)
 }
 
-func appendCollectionHop(addresses []uintptr, object value.Object, hop Hop) []uintptr {
+func (p *Prefetcher) addSeenHop(filter value.Seen, hop Hop) {
+	switch hop {
+	case toObject:
+		p.addLines(prefetch.Address(filter.Filter), int(unsafe.Sizeof(*filter.Filter)))
+	case toContents:
+		p.addresses = filter.AppendHeads(p.addresses)
+	default:
+		p.addBytes(filter.FirstBlock())
+	}
+}
+
+func (p *Prefetcher) addCollectionHop(object value.Object, hop Hop) {
 	const head = 48 // which has what a collection's commands read first
 	switch pointer := reflect.ValueOf(object); {
 	case hop == toObject && pointer.Kind() == reflect.Pointer:
-		return appendLines(addresses, pointer.Pointer(), head)
+		p.addLines(pointer.Pointer(), head)
 	case hop == toContents:
-		contents := value.PackedBytes(object)
-		return appendLines(addresses, prefetch.Address(unsafe.SliceData(contents)), len(contents))
+		p.addBytes(value.PackedBytes(object))
 	}
-	return addresses
 }
 
-func appendWhole[T any](addresses []uintptr, p *T) []uintptr {
-	return appendLines(addresses, prefetch.Address(p), int(unsafe.Sizeof(*p)))
+func (p *Prefetcher) addBytes(data []byte) {
+	p.addLines(prefetch.Address(unsafe.SliceData(data)), len(data))
 }
 
-func appendSeenHop(addresses []uintptr, filter value.Seen, hop Hop) []uintptr {
-	switch hop {
-	case toObject:
-		return appendWhole(addresses, filter.Filter)
-	case toContents:
-		return filter.AppendHeads(addresses)
+// addLines stops after a few cache lines, from which the processor goes on by itself.
+func (p *Prefetcher) addLines(start uintptr, size int) {
+	const most = 4
+	for i := range min((int(start%lineSize)+size+lineSize-1)/lineSize, most) {
+		p.addresses = append(p.addresses, start+uintptr(i)*lineSize)
 	}
-	entries := filter.FirstBlock()
-	return appendLines(addresses, prefetch.Address(unsafe.SliceData(entries)), len(entries))
-}
-
-// After mostLines, the processor goes on by itself.
-const mostLines = 5
-
-func appendLines(addresses []uintptr, start uintptr, size int) []uintptr {
-	const lineSize = 64
-	for i := range min((int(start%lineSize)+size+lineSize-1)/lineSize, mostLines) {
-		addresses = append(addresses, start+uintptr(i)*lineSize)
-	}
-	return addresses
 }

@@ -15,3 +15,9 @@ func (*Table) prefetchRecords([]ref) {}
 
 // Continue does nothing.
 func (*Prefetcher) Continue() {}
+
+// AddHop finds nothing.
+func (*Prefetcher) AddHop(*Table, *Hint, Hop) (found bool) { return false }
+
+// Load does nothing.
+func (*Prefetcher) Load() {}

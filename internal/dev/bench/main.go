@@ -16,6 +16,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
@@ -139,6 +140,7 @@ func compare(ctx context.Context, o options, s scenario, core int) (result, erro
 		t := turn{options: o, runs: server, kind: s.kind, work: work, pace: s.pace, trial: s.trial}
 		t.program = testkit.Program{Path: paths[server], Flags: s.flags, Prefix: []string{"taskset", "-c", strconv.Itoa(core)}}
 		t.keys, t.connections = cmp.Or(work.keys, o.keys), cmp.Or(s.connections, o.connections)
+		t.duration *= time.Duration(max(s.longer, 1))
 		return t
 	}
 	sides := [2]turn{side(itself, s.ours), side(s.against, s.yardstick)}

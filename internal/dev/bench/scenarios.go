@@ -52,10 +52,12 @@ type scenario struct {
 	title       string // in the chart; empty to leave it out
 	kind        kind
 	pace        pace
-	connections int      // if not those of the options
-	flags       []string // for both servers, after those that turn persistence off
-	ours        workload // runs on cellserver
-	yardstick   workload
+	connections int // if not those of the options
+	// longer multiplies the length of a turn.
+	longer    int
+	flags     []string // for both servers, after those that turn persistence off
+	ours      workload // runs on cellserver
+	yardstick workload
 	// learn, if set, finds the workload of both sides, with the help of a cellserver that is started for it.
 	learn   func(*testkit.Process) (workload, error)
 	against rival
@@ -105,6 +107,9 @@ func scenarios(rate, keys int) []scenario {
 		replicated  = workload{fill: throttle.fill, measured: throttle.measured, replicated: true}
 		hotThrottle = repeat(newRequest("CL.THROTTLE {key} 999999999 1 1", "*5\r\n:0\r\n:1000000000\r\n:#\r\n:-1\r\n:#\r\n"))
 
+		// The clock gives each request a burst of its own, so that none is like the one before it.
+		varied = repeat(newRequest("CL.THROTTLE {key} {now} 1 600", "*5\r\n:0\r\n:#\r\n:#\r\n:-1\r\n:#\r\n"))
+
 		longKey      = strings.Repeat("x", 43) + traffic.KeyWord // 64 bytes
 		longThrottle = repeat(newRequest("CL.THROTTLE "+longKey+" 999999 1 600", throttle.fill.reply))
 		longSet      = repeat(newRequest("SET "+longKey+" value PX 600000", set.fill.reply))
@@ -136,12 +141,14 @@ func scenarios(rate, keys int) []scenario {
 		{name: "throttle-single", pace: oneAtATime, ours: throttle, yardstick: set, goals: []goal{speedup(1.05)}},
 		aboveFloor("floor-pipelined", pipelined), aboveFloor("floor-shallow", shallow), aboveFloor("floor-single", oneAtATime),
 		{name: "logged-pipelined", title: "The same, both with the log on", pace: pipelined, flags: logged, ours: throttle, yardstick: set, goals: []goal{speedup(1.5)}},
-		{name: "logged-single", pace: oneAtATime, flags: logged, ours: throttle, yardstick: set, goals: []goal{speedup(1)}},
+		// A shorter turn would have one compaction of the log or none, by chance.
+		{name: "logged-single", pace: oneAtATime, longer: 10, flags: logged, ours: throttle, yardstick: set, goals: []goal{speedup(1)}},
 	}, filterScenarios(set, keys), []scenario{
 		plain("GET", get, redis), plain("GET", get, valkey),
 		plain("SET PX", set, redis), plain("SET PX", set, valkey),
 		plain("INCR", incr, redis), plain("INCR", incr, valkey),
 		{name: "hot-key", pace: pipelined, ours: hotThrottle.on(1), yardstick: set.on(1)},
+		{name: "varied-rules", pace: pipelined, ours: varied, yardstick: set},
 		{name: "long-keys", pace: pipelined, ours: longThrottle, yardstick: longSet},
 		{name: "many-connections", pace: oneAtATime, connections: manyConnections, ours: throttle, yardstick: set},
 
