@@ -28,15 +28,15 @@ const (
 )
 
 func throttle(c *call) error {
-	r := &c.Throttle
 	if !c.IsParsed() {
-		if err := parseThrottle(c.Args, r); err != nil {
+		if err := parseThrottle(c.Args, &c.Throttle); err != nil {
 			return err
 		}
 		c.NoteParsed()
 	}
-	r.Name, r.Key = c.Args[1], c.Key(1)
-	if err := c.Decider.Throttle(c.Tx, r, c.MemoryFull); err != nil {
+	var r limit.Throttle
+	r.Name, r.Key, r.ThrottleTerms = c.Args[1], c.Key(1), c.Throttle
+	if err := c.Decider.Throttle(c.Tx, &r, c.MemoryFull); err != nil {
 		return throttleError(err)
 	}
 	d := &r.Decision
@@ -45,7 +45,7 @@ func throttle(c *call) error {
 	return nil
 }
 
-func parseThrottle(args [][]byte, r *limit.Throttle) error {
+func parseThrottle(args [][]byte, r *limit.ThrottleTerms) error {
 	if len(args) != 5 && len(args) != 6 {
 		return errThrottleUsage
 	}

@@ -232,7 +232,7 @@ func (b *batch) forgetRequests() {
 	clear(b.requests)
 	clear(b.words)
 	clear(b.keys)
-	b.latest.head, b.latest.tail, b.Throttle.Name, b.Throttle.Key = nil, nil, nil, keyspace.Key{}
+	b.latest.forget()
 	b.Upcoming = nil
 	if b.host != nil {
 		b.host.keepsGate = false

@@ -67,16 +67,17 @@ type Call struct {
 	MemoryFull bool
 	Decider    *limit.Decider
 	// Throttle, Limits and Subject are room for a handler to parse a request into. See [Call.IsParsed].
-	Throttle    limit.Throttle
-	parsedShape uint64
-	Limits      limit.Request
-	Subject     limit.PolicyRequest
+	Throttle limit.ThrottleTerms
+	Limits   limit.Request
+	Subject  limit.PolicyRequest
 	// Seen is what one CL.SEEN leaves for the next.
 	Seen seen.Pipeline
 
 	source *source
 	// checks are those of the source, less any that a script is excused from.
 	checks checks
+	// parsedShape is that of the request that a handler last parsed into the Call.
+	parsedShape uint64
 	// flags are the request's own, once its arity is known to be right.
 	flags Flags
 	// besideBusyScript means that a script has run for too long, and that this

@@ -14,9 +14,11 @@ type shape struct {
 	number uint64
 }
 
+func (s *shape) forget() { s.head, s.tail = nil, nil }
+
 // note takes a request that has just been parsed from its bytes.
 func (s *shape) note(r *Request, encoded []byte) {
-	s.head, s.tail = nil, nil
+	s.forget()
 	if r.firstAt == 0 || r.Cmd.Flags&Decides == 0 || encoded[0] != '*' {
 		return
 	}

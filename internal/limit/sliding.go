@@ -110,7 +110,7 @@ func (w *ring) readAged(stored []byte, newest uint64, now int64) error {
 		copy(all[passed:], all)
 		clear(all[:passed])
 	}
-	w.counts = all[:min(count+passed, len(all))]
+	w.counts = w.counts[:min(count+passed, len(all))]
 	return nil
 }
 

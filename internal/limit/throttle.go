@@ -14,12 +14,17 @@ var ErrNotThrottle = errors.New("the key holds a string that is not the state of
 
 // A Throttle is a request to redis-cell's limiter, which has a state and a rounding of its own.
 type Throttle struct {
-	Name     []byte
-	Key      keyspace.Key
-	Rule     gcra.Rule
-	Quantity int64
+	Name []byte
+	Key  keyspace.Key
+	ThrottleTerms
 	// Decision is the answer, once the request is decided.
 	Decision gcra.Decision
+}
+
+// ThrottleTerms are what a Throttle asks of its key.
+type ThrottleTerms struct {
+	Rule     gcra.Rule
+	Quantity int64
 }
 
 // Throttle decides r, and charges it if it is allowed. It passes on the errors of package gcra.
