@@ -20,7 +20,7 @@ func TestAPipelineAnswersAsItsRequestsDoOneAtATime(t *testing.T) {
 	newClient := func() *testClient {
 		c := newLoneClient(t, "--test-clock", "yes")
 		usePolicies(t, c.engine, speedPlan)
-		c.expect("CL.CLOCK SET 1800000000000", "+OK\r\n")
+		c.expect("CL.CLOCK SET 1800000000000", "+OK")
 		return c
 	}
 	piped, single := newClient(), newClient()
