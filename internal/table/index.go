@@ -9,7 +9,7 @@ const (
 	slotsPerBucket    = 12
 	bucketsPerSegment = 63 // with its two counters, a segment fits in 4 KB
 
-	splitAbove = 600 // of 756 slots
+	splitAbove = 680 // of 756 slots
 	mergeBelow = 200
 
 	// A small index doubles when it has this many keys to a bucket, and halves at a quarter of that.

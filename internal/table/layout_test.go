@@ -30,7 +30,7 @@ func TestALimiterTakesAboutTheSameAtAnyNumberOfKeys(t *testing.T) {
 	c := newChecked(t)
 	for n := 1; n <= 45_000; n++ {
 		c.set(fmt.Sprintf("benchmark:id:%08d", n), Entry{FullAt: 1})
-		if each := float64(c.held.frame) / float64(n); n >= 20_000 && each > 46 {
+		if each := float64(c.held.frame) / float64(n); n >= 20_000 && each > 45 {
 			t.Fatalf("%.1f bytes each at %d keys", each, n)
 		}
 	}

@@ -36,6 +36,7 @@ func TestSoakLeavesNothingBehind(t *testing.T) {
 				t.Fatalf("round %d left %d goroutines, from %d", round, runtime.NumGoroutine(), goroutines)
 			}
 			server.FastForward(2 * time.Minute)
+			runtime.GC() // which ends the goroutines of spare stacks
 		}
 		for _, client := range clients {
 			client.Close()
