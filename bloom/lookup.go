@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// firstProbes of every layer are tested together. In a full layer, 3 of 4 absent items fail them.
-	firstProbes = 2
+	// firstProbes of every layer are tested together. In a full layer, 7 of 8 absent items fail them.
+	firstProbes = 3
 	// Then this many are tested before each branch, so that their cache misses overlap.
 	probesPerBranch = 4
 )
@@ -34,12 +34,12 @@ func anyHas(layers []layer, hash itemHash) bool {
 
 // passesFirstProbes gives 1 or 0.
 func (l *layer) passesFirstProbes(hash itemHash) uint64 {
-	if l.Probes < firstProbes { // only in a header from elsewhere
-		hash.step = 0
-	}
 	words := l.bits.Words()
-	first, second := l.position(hash.start), l.position(hash.start+hash.step)
-	return words[first/64] >> (first % 64) & (words[second/64] >> (second % 64)) & 1
+	bit := func(probe uint32) uint64 {
+		at := l.position(hash.start + uint64(min(probe, l.Probes-1))*hash.step)
+		return words[at/64] >> (at % 64)
+	}
+	return bit(0) & bit(1) & bit(2) & 1
 }
 
 // hasFrom tests an item's probes, but for so many at the start.

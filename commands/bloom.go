@@ -81,11 +81,11 @@ func bloomAdd(c *call) error {
 	if err != nil {
 		return err
 	}
-	prefetchPipeline(c, filter)
 	added := c.Tx.Edit(key, func() (isNew bool) {
 		isNew, err = filter.Add(c.Args[2], maxFilterSize(c))
 		return isNew
 	})
+	prefetchPipeline(c, filter) // only now, or its loads would crowd out this item's
 	if err != nil {
 		return filterError(err, errFilterStuck)
 	}

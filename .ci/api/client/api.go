@@ -28,14 +28,14 @@ func (*Client) Info(ctx context.Context, key string) (*Info, error)           { 
 func (*Client) Limit(ctx context.Context, limiters []Limiter, opts ...Option) (Decision, error) {
 	panic(0)
 }
-func (*Client) Override(ctx context.Context, key string, override Override) error       { panic(0) }
 func (*Client) Overrides(ctx context.Context, key string) ([]Override, error)           { panic(0) }
 func (*Client) Release(ctx context.Context, key string, id string) (bool, error)        { panic(0) }
 func (*Client) Renew(ctx context.Context, key string, id string) (time.Duration, error) { panic(0) }
 func (*Client) Reset(ctx context.Context, key string) (bool, error)                     { panic(0) }
 func (*Client) ResetRule(ctx context.Context, key string, rule string) (bool, error)    { panic(0) }
 func (*Client) SeenSet(key string, window time.Duration, errorRate float64) SeenSet     { panic(0) }
-func (*Client) Settle(ctx context.Context, receipt *Receipt, trueCosts ...Option) ([]RuleState, error) {
+func (*Client) SetOverride(ctx context.Context, key string, override Override) error    { panic(0) }
+func (*Client) Settle(ctx context.Context, receipt *Receipt, trueCosts map[string]int64) ([]RuleState, error) {
 	panic(0)
 }
 func (*Client) Take(ctx context.Context, key string, rule Rule, opts ...Option) (Decision, error) {
@@ -111,7 +111,7 @@ type FilterConfig struct {
 type FilterInfo struct {
 	Capacity  int64
 	Bytes     int64
-	Parts     int64
+	Layers    int64
 	Items     int64
 	Expansion int64
 }
@@ -203,22 +203,22 @@ type Rule struct {
 func (Rule) String() string { panic(0) }
 
 type RuleInfo struct {
-	Name        string
-	Rule        string
-	Limit       int64
-	Remaining   int64
-	Spent       int64
-	ResetAfter  time.Duration
-	Retired     bool
-	Kind        string
-	Count       int64
-	Period      time.Duration
-	Cells       int
-	Calendar    string
-	Warmth      time.Duration
-	Penalty     time.Duration
-	LastPenalty time.Duration
-	Leases      []LeaseInfo
+	Name             string
+	Rule             string
+	Limit            int64
+	Remaining        int64
+	Spent            int64
+	ResetAfter       time.Duration
+	Retired          bool
+	Kind             string
+	Count            int64
+	Period           time.Duration
+	Cells            int
+	Calendar         string
+	Warmth           time.Duration
+	PenaltyRemaining time.Duration
+	LastPenalty      time.Duration
+	Leases           []LeaseInfo
 }
 type RuleState struct {
 	Name       string

@@ -33,7 +33,6 @@ func (*Engine) MayReadStatus(user string, password string) bool                 
 func (*Engine) NeedsPassword() bool                                                   { panic(0) }
 func (*Engine) NewSession(conn Conn) *Session                                         { panic(0) }
 func (*Engine) Overview(withData bool) overview.Snapshot                              { panic(0) }
-func (*Engine) SetClock(date time.Time) error                                         { panic(0) }
 func (*Engine) Start(ctx context.Context) (loaded <-chan struct{}, wait func() error) { panic(0) }
 func (*Engine) Stop() error                                                           { panic(0) }
 

@@ -107,6 +107,7 @@ func (*Tx) Limiter(key Key) (fullAt int64, ok bool)                             
 func (*Tx) Logged() int                                                             { panic(0) }
 func (*Tx) MakeRoom() bool                                                          { panic(0) }
 func (*Tx) Move(from Key, to Key, db int)                                           { panic(0) }
+func (*Tx) NextPrefetched()                                                         { panic(0) }
 func (*Tx) NextWaiter() *Waiter                                                     { panic(0) }
 func (*Tx) Notify(class event.Classes, name string, key Key)                        { panic(0) }
 func (*Tx) NotifyFields(class event.Classes, name string, key Key, fields [][]byte) { panic(0) }
@@ -117,7 +118,7 @@ func (*Tx) Objects(limit int, visit func(db int, name []byte, object value.Objec
 }
 func (*Tx) Persist(key Key)                                                          { panic(0) }
 func (*Tx) Prefetch(keys []Key)                                                      { panic(0) }
-func (*Tx) PrefetchObjects(keys []Key)                                               { panic(0) }
+func (*Tx) PrefetchObjects()                                                         { panic(0) }
 func (*Tx) PrepareCopy(key Key, text []byte, grownTo int)                            { panic(0) }
 func (*Tx) RandomKey() (name []byte, ok bool)                                        { panic(0) }
 func (*Tx) ReclaimAll()                                                              { panic(0) }
