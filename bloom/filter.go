@@ -11,7 +11,6 @@ package bloom
 import (
 	"errors"
 	"math"
-	"slices"
 )
 
 // The errors of this package. A call that fails changes nothing.
@@ -84,10 +83,13 @@ type tiny struct {
 	words [21]uint64 // which fills the allocator's 320 bytes
 }
 
+// With fewer than leastTinyWords, a filter takes much less memory in three allocations.
+const leastTinyWords = 13
+
 func fromPlans(plans []Layer, expansion uint32, nonScaling bool, maxSize int64) (*Filter, error) {
 	var f *Filter
 	var room []uint64
-	if words := plans[0].Bits / 64; words <= uint64(len(tiny{}.words)) {
+	if words := plans[0].Bits / 64; leastTinyWords <= words && words <= uint64(len(tiny{}.words)) {
 		t := new(tiny)
 		f, room = &t.Filter, t.words[:words]
 		f.layers = t.layer[:0]
@@ -162,13 +164,11 @@ func (f *Filter) Layers() []Layer {
 
 // Clone returns a copy that shares no memory with f.
 func (f *Filter) Clone() *Filter {
-	clone := *f
-	clone.view = nil
-	clone.layers = slices.Clone(f.layers)
-	for i := range clone.layers {
-		clone.layers[i].bits = *f.layers[i].bits.Clone()
+	clone, _ := fromPlans(f.Layers(), f.expansion, f.nonScaling, math.MaxInt64) // what exists is not too large
+	for i := range f.layers {
+		copy(clone.layers[i].bits.Words(), f.layers[i].bits.Words())
 	}
-	return &clone
+	return clone
 }
 
 func (f *Filter) newest() *layer { return &f.layers[len(f.layers)-1] }

@@ -21,7 +21,7 @@ func anyHas(layers []layer, hash itemHash) bool {
 	for group := range slices.Chunk(layers, 64) {
 		var passed uint64 // a bit for each layer, the newest lowest, because that holds the most items
 		for i := range group {
-			passed = passed<<1 | group[i].passesFirstProbes(hash)
+			passed = passed<<1 | group[i].allSet(hash, 0, firstProbes)
 		}
 		for ; passed != 0; passed &= passed - 1 {
 			if group[len(group)-1-bits.TrailingZeros64(passed)].hasFrom(firstProbes, hash) {
@@ -32,29 +32,24 @@ func anyHas(layers []layer, hash itemHash) bool {
 	return false
 }
 
-// passesFirstProbes gives 1 or 0.
-func (l *layer) passesFirstProbes(hash itemHash) uint64 {
-	words := l.bits.Words()
-	bit := func(probe uint32) uint64 {
-		at := l.position(hash.start + uint64(min(probe, l.Probes-1))*hash.step)
-		return words[at/64] >> (at % 64)
-	}
-	return bit(0) & bit(1) & bit(2) & 1
-}
-
 // hasFrom tests an item's probes, but for so many at the start.
 func (l *layer) hasFrom(skipped uint32, hash itemHash) bool {
-	words, x := l.bits.Words(), hash.start+uint64(skipped)*hash.step
-	for left := int(l.Probes) - int(skipped); left > 0; left -= probesPerBranch {
-		all := uint64(1)
-		for range min(left, probesPerBranch) {
-			at := l.position(x)
-			all &= words[at/64] >> (at % 64)
-			x += hash.step
-		}
-		if all == 0 {
+	for from := skipped; from < l.Probes; from += probesPerBranch {
+		if l.allSet(hash, from, from+probesPerBranch) == 0 {
 			return false
 		}
 	}
 	return true
+}
+
+// allSet gives 1 or 0, for those of a range of probes that the layer has. No branch depends on a bit.
+func (l *layer) allSet(hash itemHash, from, to uint32) uint64 {
+	words, x := l.bits.Words(), hash.start+uint64(from)*hash.step
+	all := uint64(1)
+	for range min(to, l.Probes) - from {
+		at := l.position(x)
+		all &= words[at/64] >> (at % 64)
+		x += hash.step
+	}
+	return all
 }

@@ -96,6 +96,7 @@ func (e *Engine) decide(questions []limit.Question, whenHeld func(*decision)) {
 	var putOff map[string]error
 	for i := range questions {
 		q := &questions[i]
+		d.Tx.NextPrefetched()
 		if q.Err = putOff[string(q.Key)]; q.Err != nil {
 			continue
 		}

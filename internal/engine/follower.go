@@ -75,6 +75,9 @@ func (f *follower) applyUnit(unit []Request) error {
 	var shards keyspace.Shards
 	served := unit[:0]
 	for _, f.Request = range unit {
+		if f.firstAt != 0 {
+			f.Tx.NextPrefetched()
+		}
 		refusal := f.admit()
 		if refusal == nil {
 			shards |= f.shards()

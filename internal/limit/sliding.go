@@ -32,7 +32,7 @@ type ring struct {
 	at         int64 // now, or the last change if the clock has stepped back
 	cell, into uint64
 	storedEnd  int64 // when the state that was read is forgotten
-	// counts takes in the oldest cell in use. Its capacity is the whole ring, zeroed.
+	// counts goes at least as far as the oldest cell in use. Its capacity is the whole ring, zeroed.
 	counts []int64
 }
 
@@ -254,8 +254,6 @@ func (r *Rule) decideSliding(d *Decision, dst, state []byte, now int64) ([]byte,
 }
 
 // refundSliding leaves the cells as they were cut and dated, since the rule's own could make a wait longer.
-//
-//go:noinline
 func (r *Rule) refundSliding(d *Decision, dst, state []byte, now int64, amount uint64) ([]byte, error) {
 	if state == nil {
 		return dst, nil

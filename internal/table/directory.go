@@ -28,7 +28,7 @@ func (t *Table) index(hash uint64, r ref) {
 	if t.directory == nil && t.count >= len(t.small)*smallLoad {
 		t.rebuild(2 * len(t.small))
 	}
-	for pos := position(hash); t.directory != nil && t.segmentAt(pos).count >= splitAbove; {
+	for pos := position(hash); t.directory != nil && t.segmentAt(pos).isFull(); {
 		t.split(pos)
 	}
 	t.add(hash, r)

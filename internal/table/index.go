@@ -13,7 +13,7 @@ const (
 	mergeBelow = 200
 
 	// A small index doubles when it has this many keys to a bucket, and halves at a quarter of that.
-	smallLoad       = 10
+	smallLoad       = 8
 	maxSmallBuckets = 32
 )
 
@@ -35,6 +35,12 @@ type segment struct {
 	buckets [bucketsPerSegment]bucket
 	count   int
 	depth   uint8
+}
+
+// isFull is true sooner of a shallow segment, whose first buckets get more than their share. See position.
+func (s *segment) isFull() bool {
+	limits := [...]int{450, 530, 590, 640, splitAbove}
+	return s.count >= limits[min(int(s.depth), len(limits)-1)]
 }
 
 // ring compares s with nil itself. The compiler's check would read the segment's first cache line, which is seldom at hand.

@@ -2,6 +2,7 @@ package table
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 )
 
@@ -34,4 +35,36 @@ func TestALimiterTakesAboutTheSameAtAnyNumberOfKeys(t *testing.T) {
 			t.Fatalf("%.1f bytes each at %d keys", each, n)
 		}
 	}
+}
+
+func TestAMissReadsFewBucketsAtAnyNumberOfKeys(t *testing.T) {
+	const tables = 8 // whose mean is steady
+	var sums [300]float64
+	for range tables {
+		c := newChecked(t)
+		for step := range sums {
+			for i := range 10 {
+				c.set(fmt.Sprint(step, ":", i), Entry{FullAt: 1})
+			}
+			sums[step] += c.bucketsPerMiss()
+		}
+	}
+	if worst := slices.Max(sums[:]) / tables; worst > 2.5 {
+		t.Errorf("a miss reads %.1f buckets", worst)
+	}
+}
+
+func (c *checked) bucketsPerMiss() float64 {
+	const misses = 256
+	read := misses
+	for miss := range uint64(misses) {
+		buckets, i := c.homeOf(position(miss << 56))
+		for range buckets {
+			if buckets[i].overflow == 0 {
+				break
+			}
+			read, i = read+1, buckets.next(i)
+		}
+	}
+	return float64(read) / misses
 }

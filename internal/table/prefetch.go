@@ -44,7 +44,7 @@ func (p *Prefetcher) Add(t *Table, hash uint64) {
 }
 
 // Finish starts to load what the lookups will read, and leaves a hint for each. Each step is a short loop of
-// its own, so that the processor sees many loads at once. It waits even for a prefetch until it has found the page.
+// its own, so that the processor searches for many pages at once: even a prefetch waits until its page is found.
 func (p *Prefetcher) Finish() {
 	p.loadBuckets()
 	for i := range p.lookups {

@@ -167,11 +167,11 @@ func (t *Table) SetFullAt(limiter Record, fullAt int64) {
 }
 
 func (t *Table) put(hash uint64, key []byte, old Record, e *Entry, adopt bool) Record {
-	t.Preserve(old)
 	if e.FullAt != 0 && old.Found() && old.has(isLimiter) {
-		t.retime(old, e.FullAt)
+		t.SetFullAt(old, e.FullAt)
 		return old
 	}
+	t.Preserve(old)
 	if len(e.Text) > 0 && old.Found() && t.overwriteText(old, e) {
 		return old
 	}

@@ -2,7 +2,10 @@
 
 package main
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // filterScenarios compare the ways of asking whether an item has been seen with the yardstick.
 func filterScenarios(set workload, keys int) []scenario {
@@ -25,8 +28,7 @@ func filterScenarios(set workload, keys int) []scenario {
 		bloom    = [][]string{strings.Fields("BF.RESERVE filter 0.001 10000000")}
 		bloomAdd = newRequest("BF.ADD filter {key}", ":?\r\n")
 		// The clock makes each item a new one.
-		addToSmall   = newRequest("BF.ADD {key} {now}", bloomAdd.reply)
-		smallFilters = max(keys/10, 1)
+		addToSmall = newRequest("BF.ADD {key} {now}", bloomAdd.reply)
 
 		cuckoo    = [][]string{strings.Fields("CF.RESERVE filter 10000000")}
 		cuckooAdd = newRequest("CF.ADD filter {key}", ":1\r\n")
@@ -36,13 +38,17 @@ func filterScenarios(set workload, keys int) []scenario {
 		see       = newRequest("CL.SEEN filter 600000 0.001 ITEMS {key}", seeAgeing.reply)
 		seeAgain  = newRequest(strings.Join(see.command, " "), "*1\r\n:1\r\n")
 	)
+	// Each small filter starts half full.
+	onSmall := func(measured request) workload {
+		return workload{fill: addToSmall, history: slices.Repeat([]request{addToSmall}, 49), measured: measured, keys: max(keys/10, 1)}
+	}
 	return []scenario{
 		twiceAsFast("bloom-add", "BF.ADD, against SET PX", adding(bloom, bloomAdd)),
 		twiceAsFast("bloom-exists", "BF.EXISTS, against SET PX", finding(bloom, bloomAdd, newRequest("BF.EXISTS filter {key}", ":1\r\n"))),
 		twiceAsFast("bloom-grown-add", "", adding(nil, bloomAdd)),
 		twiceAsFast("bloom-grown-missing", "", finding(nil, bloomAdd, newRequest("BF.EXISTS filter {key}?", bloomAdd.reply))),
-		twiceAsFast("bloom-small-add", "", repeat(addToSmall).on(smallFilters)),
-		twiceAsFast("bloom-small-missing", "", workload{fill: addToSmall, measured: newRequest("BF.EXISTS {key} {now}", bloomAdd.reply), keys: smallFilters}),
+		twiceAsFast("bloom-small-add", "", onSmall(addToSmall)),
+		twiceAsFast("bloom-small-missing", "", onSmall(newRequest("BF.EXISTS {key} {now}", bloomAdd.reply))),
 		versus("cuckoo-add", "", adding(cuckoo, cuckooAdd)),
 		versus("cuckoo-exists", "", finding(cuckoo, cuckooAdd, newRequest("CF.EXISTS filter {key}", ":1\r\n"))),
 		versus("seen-growing", "", adding(nil, see)),

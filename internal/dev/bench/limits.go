@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// limitScenarios compare each rule of CL.LIMIT and CL.TAKE with CL.THROTTLE. Each has its limit, and keeps a key at least as long.
-func limitScenarios(throttle workload) (all []scenario) {
+// limitScenarios compare each rule of CL.LIMIT and CL.TAKE with CL.THROTTLE. Each rule has the same limit as that, and keeps a key at least as long.
+func limitScenarios(throttle, variedThrottle workload) (all []scenario) {
 	const (
 		allowed = "*7\r\n:0\r\n:1000000\r\n:#\r\n:-1\r\n:#\r\n:#\r\n:0\r\n"
 		// The cells of the full window are days, so that none ends during a turn.
@@ -33,7 +33,9 @@ func limitScenarios(throttle workload) (all []scenario) {
 		add("sliding", "SLIDING 1000000 600000")
 		add("sliding-full", fullWindow, eachCell...)
 		add("quota", "QUOTA 1000000 YEAR TZ Europe/Berlin")
-		add("concurrent", "CONCURRENT 1000000 600000 ID caller")
+		// The clock gives each request a lease of its own.
+		add("concurrent", "CONCURRENT 1000000 600000 ID {now}")
 	}
-	return all
+	varied := repeat(newRequest("CL.TAKE {key} BUCKET 1 600000 CAPACITY {now}", "*7\r\n:0\r\n:#\r\n:#\r\n:-1\r\n:#\r\n:#\r\n:0\r\n"))
+	return append(all, scenario{name: "take-varied", pace: pace{pipeline: 32}, ours: varied, yardstick: variedThrottle, against: itself, goals: []goal{cpuRatio(1.3)}})
 }

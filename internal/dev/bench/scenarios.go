@@ -156,7 +156,7 @@ func scenarios(rate, keys int) []scenario {
 		{name: "replicated", pace: pipelined, ours: replicated, yardstick: throttle, against: itself, goals: []goal{cpuRatio(1.35)}},
 		{name: "many-waiters", pace: pipelined, flags: roomForWaiters(), ours: workload{fill: throttle.fill, measured: throttle.measured, waiters: manyWaiters},
 			yardstick: throttle, against: itself, goals: []goal{cpuRatio(1.05)}},
-	}, limitScenarios(throttle), []scenario{
+	}, limitScenarios(throttle, varied), []scenario{
 		{name: "latency-steady", pace: fixedRate, ours: throttle, yardstick: set, goals: asPrompt},
 		{name: "latency-growing", pace: fixedRate, ours: growing(throttle), yardstick: growing(set), goals: asPrompt},
 		{name: "latency-expiring", kind: expiring, pace: fixedRate, ours: throttle, yardstick: set, goals: asPrompt},

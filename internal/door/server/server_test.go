@@ -59,6 +59,14 @@ func TestAnEndOfFileThatArrivesWithTheDataIsNoticed(t *testing.T) {
 	}
 }
 
+func TestAServerMayBeStoppedFromALockedThread(t *testing.T) {
+	runtime.LockOSThread()
+	t.Cleanup(runtime.UnlockOSThread)
+	if got := converse(t, celltest.Run(t).Addr(), "PING\r\n"); got != "+PONG\r\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestRequestsMayArriveAByteAtATime(t *testing.T) {
 	requests := "*2\r\n$4\r\nECHO\r\n$2\r\nhi\r\nECHO 'a b'\r\n"
 	if got := converse(t, celltest.Run(t).Addr(), strings.Split(requests, "")...); got != "$2\r\nhi\r\n$3\r\na b\r\n" {

@@ -70,6 +70,13 @@ func (all *stacks) remove(c *coroutine) {
 
 // close ends the coroutines, none of which may be lent.
 func (all *stacks) close() {
+	// Not on the caller's goroutine: if that is locked to its thread, changing to a coroutine is fatal.
+	var stopping sync.WaitGroup
+	stopping.Go(all.stopAll)
+	stopping.Wait()
+}
+
+func (all *stacks) stopAll() {
 	all.lock.Lock()
 	defer all.lock.Unlock()
 	for c := range all.live {

@@ -17,4 +17,3 @@ func Short(input []byte, at int) (start, end int, ok bool) {
 	}
 	return start, end, end+2 <= len(input)
 }
-
