@@ -26,7 +26,7 @@ func bloomCommands() []command {
 			Summary: "Adds items like BF.MADD, with parameters for the filter if it is missing."},
 		{Name: "bf.exists", Arity: 3, Flags: reads, ACL: aclBloom, Keys: read, Run: bloomExists,
 			Syntax: "key item", Summary: "Tells whether an item may have been added. A no is certain."},
-		{Name: "bf.mexists", Arity: -3, Flags: reads, ACL: aclBloom, Keys: read, Run: bloomExistsMany,
+		{Name: "bf.mexists", Arity: -3, Flags: reads, ACL: aclBloom, Keys: read, Run: existsMany[value.Filter],
 			Syntax: "key item [item ...]", Summary: "Tells for each item whether it may have been added."},
 		{Name: "bf.card", Arity: 2, Flags: reads, ACL: aclBloom, Keys: read, Run: bloomCard,
 			Syntax: "key", Summary: "Counts the items that were new when added."},
@@ -142,8 +142,13 @@ func bloomExists(c *call) error {
 	return nil
 }
 
-func bloomExistsMany(c *call) error {
-	filter, isFilter := c.Tx.Get(c.Key(1)).Object.(value.Filter)
+type anyFilter interface {
+	value.Object
+	Exists(item []byte) bool
+}
+
+func existsMany[F anyFilter](c *call) error {
+	filter, isFilter := c.Tx.Get(c.Key(1)).Object.(F)
 	items := c.Args[2:]
 	c.Out.Array(len(items))
 	for i, item := range items {

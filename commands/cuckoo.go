@@ -28,7 +28,7 @@ func cuckooCommands() []command {
 			Syntax: insertSyntax, Summary: "Adds items like CF.ADDNX, and answers -1 for one that finds no room."},
 		{Name: "cf.exists", Arity: 3, Flags: reads, ACL: aclCuckoo, Keys: read, Run: cuckooExists,
 			Syntax: "key item", Summary: "Tells whether an item may be in the filter."},
-		{Name: "cf.mexists", Arity: -3, Flags: reads, ACL: aclCuckoo, Keys: read, Run: cuckooExistsMany,
+		{Name: "cf.mexists", Arity: -3, Flags: reads, ACL: aclCuckoo, Keys: read, Run: existsMany[value.Cuckoo],
 			Syntax: "key item [item ...]", Summary: "Tells for each item whether it may be in the filter."},
 		{Name: "cf.count", Arity: 3, Flags: reads, ACL: aclCuckoo, Keys: read, Run: cuckooCount,
 			Syntax: "key item", Summary: "Estimates how often an item is in the filter. It may say too much."},
@@ -163,19 +163,6 @@ func cuckooExists(c *call) error {
 		prefetchPipeline(c, filter)
 	}
 	c.Out.Bool(isFilter && filter.Exists(c.Args[2]))
-	return nil
-}
-
-func cuckooExistsMany(c *call) error {
-	filter, isFilter := cuckooOrNone(c, c.Key(1))
-	items := c.Args[2:]
-	c.Out.Array(len(items))
-	for i, item := range items {
-		if isFilter {
-			prefetchFrom(filter, items, i)
-		}
-		c.Out.Bool(isFilter && filter.Exists(item))
-	}
 	return nil
 }
 
