@@ -68,7 +68,7 @@ func (s *Shell) Follow(page Page) {
 	}
 }
 
-// Expect runs one line. Like a reader, it repeats a look at the state of replication until that is as shown.
+// Expect runs one line. Like a reader, it repeats a look at the state of replication until that is as shown, and what a server that is loading has refused.
 func (s *Shell) Expect(line, want string) {
 	s.t.Helper()
 	deadline := time.Now().Add(testkit.DefaultTimeout)
@@ -77,7 +77,8 @@ func (s *Shell) Expect(line, want string) {
 		if got == strings.TrimSpace(want) {
 			return
 		}
-		if !strings.Contains(line, "INFO replication") || time.Now().After(deadline) {
+		mayChange := strings.Contains(line, "INFO replication") || strings.HasPrefix(got, "(error) LOADING")
+		if !mayChange || time.Now().After(deadline) {
 			s.t.Fatalf("$ %s\n%s\nbut the page shows:\n%s", line, got, want)
 		}
 		time.Sleep(PollInterval)
