@@ -81,8 +81,8 @@ func bound(m *config.Memory, data int64) int64 {
 
 // limit takes the bytes that the keys use.
 func (g *governor) limit(m *config.Memory, data int64, h heap) int64 {
-	// A collection costs in proportion to what is live, and so must the garbage that it finds. Stacks cost the most.
-	room := h.live/8 + h.stacks + 4<<20
+	// A collection costs in proportion to what is live, and so must the garbage that it finds. Stacks cost the most, even small ones.
+	room := h.live/8 + 2*h.stacks + 4<<20
 	if m.ContainerLimit > 0 {
 		room = min(room, max(m.ContainerLimit-h.live-h.overhead, 2<<20)/2)
 	}

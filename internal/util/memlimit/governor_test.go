@@ -30,12 +30,12 @@ func TestTheCollectorHasRoomWhateverIsLive(t *testing.T) {
 		data int64
 		heap heap
 	}{
-		"connections":          {100 * megabyte, heap{live: 150 * megabyte, stacks: 40 * megabyte}},
+		"connections":          {100 * megabyte, heap{live: 150 * megabyte, stacks: 20 * megabyte}},
 		"a backlog":            {100 * megabyte, heap{live: 300 * megabyte}},
 		"data above the bound": {400 * megabyte, heap{live: 410 * megabyte, overhead: 20 * megabyte}},
 	} {
 		room := new(governor).limit(memory, c.data, c.heap) - c.heap.live - c.heap.overhead
-		if room < c.heap.live/8 || room > c.heap.live/2 {
+		if room < c.heap.live/8+2*c.heap.stacks || room > c.heap.live/2 {
 			t.Errorf("%s: %d MB of room", name, room/megabyte)
 		}
 	}
