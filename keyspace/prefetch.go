@@ -16,7 +16,11 @@ func (tx *Tx) Prefetch(keys []Key) {
 }
 
 // NextPrefetched says that it is the turn of the next of those keys, which then need not be searched for.
-func (tx *Tx) NextPrefetched() { tx.found = tx.prefetcher.Next() }
+func (tx *Tx) NextPrefetched() {
+	if hint := tx.prefetcher.Next(); hint.HasPlace() { // a small table leaves none, and the key may be the last one again
+		tx.found = hint
+	}
+}
 
 // PrefetchObjects goes on from Prefetch to the contents of small objects, if the key whose turn it is holds one and so the
 // later ones are likely to. It is called inside a transaction, and leaves out the keys whose shards are in use elsewhere.

@@ -6,6 +6,9 @@ type Hint struct {
 	Place Place
 }
 
+// HasPlace is false if no record was seen.
+func (h Hint) HasPlace() bool { return h.Place != nowhere }
+
 // Hints are those of a batch's lookups, in order.
 type Hints struct {
 	all []Hint
