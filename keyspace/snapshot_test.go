@@ -7,8 +7,6 @@ import (
 	"maps"
 	"math/rand/v2"
 	"testing"
-
-	"github.com/cellserver/cellserver/internal/dev/testkit"
 )
 
 func (f *fixture) contents() map[string]string {
@@ -88,11 +86,10 @@ func TestAViewOfALongTextKeepsItsMomentAndCopiesOnlyWhatChanges(t *testing.T) {
 		f.Move(f.key("a"), f.key("b"), 0)
 		defer view.Close()
 
-		var edited []byte
-		copied := testkit.AllocatedBy(func() { edited = f.EditParts(f.key("b"), 1, [2]int{0, 1}) })
+		edited := f.EditParts(f.key("b"), 1, [2]int{0, 1})
 		edited[0]++
-		if &edited[0] != &text[0] || copied > 8<<10 {
-			t.Errorf("%d bytes were copied to change one", copied)
+		if &edited[0] != &text[0] || view.(*textView).pages.Copies() != 1 {
+			t.Error("more than a page was copied")
 		}
 		var got []byte
 		for len(got) < length {

@@ -50,6 +50,13 @@ func (v *View) Preserve(start, end int) (reading bool) {
 	return true
 }
 
+// Copies counts the pages that the view holds.
+func (v *View) Copies() int {
+	v.lock.Lock()
+	defer v.lock.Unlock()
+	return len(v.originals)
+}
+
 // Read gives the bytes once, and then io.EOF.
 func (v *View) Read(into []byte) (n int, err error) {
 	v.lock.Lock()
