@@ -71,17 +71,15 @@ func (s *Shell) Follow(page Page) {
 // Expect runs one line. Like a reader, it repeats a look at the state of replication until that is as shown, and what a server that is loading has refused.
 func (s *Shell) Expect(line, want string) {
 	s.t.Helper()
-	deadline := time.Now().Add(testkit.DefaultTimeout)
-	for {
-		got := strings.TrimSpace(s.run(line))
-		if got == strings.TrimSpace(want) {
-			return
-		}
+	var got string
+	want = strings.TrimSpace(want)
+	testkit.Poll(testkit.DefaultTimeout, PollInterval, func() bool {
+		got = strings.TrimSpace(s.run(line))
 		mayChange := strings.Contains(line, "INFO replication") || strings.HasPrefix(got, "(error) LOADING")
-		if !mayChange || time.Now().After(deadline) {
-			s.t.Fatalf("$ %s\n%s\nbut the page shows:\n%s", line, got, want)
-		}
-		time.Sleep(PollInterval)
+		return got == want || !mayChange
+	})
+	if got != want {
+		s.t.Fatalf("$ %s\n%s\nbut the page shows:\n%s", line, got, want)
 	}
 }
 
